@@ -1,0 +1,1 @@
+"""Notewright: agents that work inside your notes and run on your machine."""

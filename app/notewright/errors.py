@@ -1,0 +1,43 @@
+"""Problems that are the person's to know about. Any other exception is a bug."""
+
+
+class NotewrightError(Exception):
+    """Its message names the cause and the mend, and is shown without a traceback."""
+
+
+class BadInput(NotewrightError):
+    """What was typed, named or written is wrong."""
+
+
+class Question(BadInput):
+    """The words fit several things, or none. The message is a question for the person."""
+
+    def __init__(self, message: str, options: tuple[str, ...] = (), argument: str = "") -> None:
+        super().__init__(message)
+        # Each option, given as that argument, settles the question.
+        self.options = options
+        self.argument = argument
+
+
+class Refused(NotewrightError):
+    """The run's grant does not allow this."""
+
+
+class OutOfScope(Refused):
+    """The path lies in the vault but outside the run's folders."""
+
+
+class Conflict(NotewrightError):
+    """The note changed under a write, so nothing was written."""
+
+
+class ModelError(NotewrightError):
+    """The model could not be reached or did not finish."""
+
+
+class NoModel(ModelError):
+    """No model is chosen, or the chosen bundled one is not downloaded yet."""
+
+
+class Cancelled(Exception):
+    """The person stopped the work."""

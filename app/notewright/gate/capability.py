@@ -1,0 +1,48 @@
+"""A capability: one typed function that touches the world."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from notewright.gate.grant import Effect, Grant
+
+
+class Args(BaseModel):
+    """The base of every capability's arguments."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True)
+class Caller:
+    grant: Grant
+    # When the run began, so that "tomorrow" means the same before and after an approval.
+    now: datetime
+    who: str = "person"
+    run: str | None = None
+    # The note that the run is inside, if any.
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change that has been worked out but not made. Only the gate calls `apply`."""
+
+    summary: str
+    diff: str
+    # What a yes is bound to: the same for the same change, even if other lines have moved.
+    meaning: str
+    apply: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Capability:
+    name: str
+    description: str
+    effects: frozenset[Effect]
+    args: type[Args]
+    # Returns JSON data, or a Proposal if it has any effect but `read`.
+    function: Callable[[Caller, Any], Any]

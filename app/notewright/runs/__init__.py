@@ -1,0 +1,1 @@
+"""Runs, their trails and threads."""

@@ -1,0 +1,57 @@
+"""What the backend reports while it works. Events arrive on the thread that does the work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from notewright.runs.run import Step
+
+
+@dataclass(frozen=True)
+class Started:
+    run: str
+    thread: str | None
+
+
+@dataclass(frozen=True)
+class Text:
+    """More of the answer. It is a preview: the finished run's `answer` replaces it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Slow work, such as a download or a long prompt. `total` is 0 when unknown."""
+
+    what: str
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something the person should be told, such as a source that refused or history left out."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    """Text streamed before this was not the answer."""
+
+    name: str
+    args: Any
+
+
+@dataclass(frozen=True)
+class ToolFinished:
+    step: Step
+
+
+Event = Started | Text | Progress | Notice | ToolStarted | ToolFinished
+Emit = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """For callers that want only the result."""

@@ -1,0 +1,44 @@
+"""A run, as front ends and scripts see it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal[
+    "running",
+    "done",
+    "needs_approval",
+    "max_steps",
+    "over_budget",
+    "check_failed",
+    "cancelled",
+    "interrupted",
+    "error",
+]
+
+# {"kind": "tool", "name", "args"} with "result" or "error".
+Step = dict[str, Any]
+
+
+@dataclass
+class Run:
+    id: str
+    agent: str
+    status: Status = "running"
+    answer: str = ""
+    steps: list[Step] = field(default_factory=list)
+    # prompt_tokens, cached_tokens, reply_tokens, model_calls, model_seconds and seconds.
+    usage: dict[str, float] = field(default_factory=dict)
+    message: str = ""
+    thread: str | None = None
+    # {"kind", "note"}, and whatever else the starter needs when the run ends.
+    trigger: dict[str, Any] = field(default_factory=dict)
+    started: str = ""
+    model: str = ""
+    # Why the status is not `done`, with the mend.
+    error: str = ""
+    # The answer is a question for the person.
+    question: bool = False
+    # What stopped a call: the run's folders, its effects, or the person's no.
+    refused: list[Literal["scope", "access", "denied"]] = field(default_factory=list)
+    # The id of the approval that the run is waiting for.
+    approval: str | None = None

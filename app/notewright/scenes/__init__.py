@@ -1,0 +1,1 @@
+"""The scene format, its evaluator and the plain nodes."""

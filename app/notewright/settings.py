@@ -1,0 +1,100 @@
+"""Where the app keeps its files, and the person's settings."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from notewright.errors import BadInput, NotewrightError
+
+Tier = Literal["deep", "general", "mini"]
+Strategy = Literal["direct", "guided"]
+
+
+def home_dir() -> Path:
+    return Path(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright")).expanduser()
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright")).expanduser()
+
+
+def vault_dir(root: Path) -> Path:
+    """The folder in the home for one vault's databases and locks."""
+    key = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
+    return home_dir() / "vaults" / key
+
+
+def shipped(folder: Literal["scenes", "resources"]) -> Path:
+    """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
+    package = Path(__file__).resolve().parent
+    inside = package / "shipped" / folder
+    return inside if inside.is_dir() else package.parents[1] / folder
+
+
+def read_text(path: Path) -> str:
+    """Read a settings, scene or prompt file, however an editor saved it."""
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+class Settings(BaseModel):
+    # Keys from a newer version survive a save.
+    model_config = ConfigDict(extra="allow", validate_assignment=True)
+
+    model: str = ""
+    tiers: dict[Tier, str] = {}
+    strategies: dict[str, Strategy] = {}
+    openai_url: str = ""
+    allow_remote: bool = False
+    window_tokens: int = Field(4096, ge=512)
+    idle_minutes: int = Field(15, ge=1)
+    theme: Literal["system", "light", "dark"] = "system"
+    last_vault: str = ""
+
+    @classmethod
+    def load(cls) -> "Settings":
+        path = home_dir() / "settings.json"
+        if not path.exists():
+            return cls()
+        try:
+            return cls.model_validate_json(read_text(path))
+        except ValidationError as error:
+            raise BadInput(f"{path}: {describe(error)}. Mend the file or delete it.") from error
+
+    def change(self, **values: object) -> None:
+        """Set and save these keys, keeping what another process saved meanwhile."""
+        stored = Settings.load()
+        try:
+            for key, value in values.items():
+                setattr(stored, key, value)
+        except ValidationError as error:
+            raise BadInput(f"That setting is not valid: {describe(error)}.") from error
+        home = home_dir()
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=home) as scratch:
+                draft = Path(scratch, "settings.json")
+                draft.write_text(stored.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
+                draft.replace(home / draft.name)
+        except OSError as error:
+            raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
+        for key in values:
+            setattr(self, key, getattr(stored, key))
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's faults on one line, without the input, which may be secret or huge."""
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault["loc"] else fault["msg"]
+        for fault in error.errors()
+    )

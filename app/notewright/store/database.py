@@ -1,0 +1,84 @@
+"""One SQLite file, shared by threads and by processes."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from notewright.errors import NotewrightError
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._guard():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            self.connection = apsw.Connection(str(path))
+            self.connection.set_busy_timeout(15_000)
+            self.query("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        """Run a statement and return its rows as tuples."""
+        with self._guard():
+            return list(self.connection.execute(sql, values))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._guard():
+            if self.connection.in_transaction:
+                yield
+                return
+            self.connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.connection.execute("COMMIT")
+            finally:
+                if self.connection.in_transaction:
+                    self.connection.execute("ROLLBACK")
+
+    def migrate(self, migrations: Sequence[str]) -> None:
+        """Apply the numbered scripts that this file has not had yet."""
+        if self.query("PRAGMA user_version") == [(len(migrations),)]:
+            return
+        with self.transaction():
+            [(version,)] = self.query("PRAGMA user_version")
+            if version > len(migrations):
+                raise NotewrightError(f"{self.path} was written by a newer Notewright. Upgrade to open it.")
+            for script in migrations[version:]:
+                self.query(script)
+            self.query(f"PRAGMA user_version={len(migrations)}")
+
+    def close(self) -> None:
+        with self._lock:
+            self.connection.close()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except apsw.FullError as error:
+                raise NotewrightError(f"The disk that holds {self.path} is full. Free some space.") from error
+            except apsw.BusyError as error:
+                raise NotewrightError(f"Another process is holding {self.path}. Try again.") from error
+            except (apsw.CorruptError, apsw.NotADBError) as error:
+                raise Damaged(f"{self.path} is damaged. Restore it, or move it away.") from error
+            except (apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, OSError) as error:
+                raise NotewrightError(
+                    f"Cannot use {self.path}: {error}. Check the free space and the folder's permissions."
+                ) from error
+
+
+class Damaged(NotewrightError):
+    """The file is not a sound database."""
+
+
+def to_json(value: object) -> str:
+    # ASCII only: models can produce lone surrogates, which SQLite refuses.
+    return json.dumps(value, separators=(",", ":"))

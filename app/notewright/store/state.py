@@ -1,0 +1,49 @@
+"""The `state` database: what cannot be rebuilt from the vault.
+
+Migrations are numbered by their place in the list. Add to the end; never edit a released one.
+"""
+
+from pathlib import Path
+
+from notewright.store.database import Database
+
+MIGRATIONS = [
+    """
+    CREATE TABLE threads (
+        id TEXT PRIMARY KEY, title TEXT NOT NULL, agent TEXT NOT NULL, updated TEXT NOT NULL
+    );
+    CREATE TABLE turns (
+        thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,
+        run TEXT NOT NULL UNIQUE, message TEXT NOT NULL, answer TEXT NOT NULL, focus TEXT NOT NULL
+    );
+    CREATE INDEX turns_by_thread ON turns (thread);
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, thread TEXT, status TEXT NOT NULL, owner TEXT NOT NULL,
+        start TEXT NOT NULL, outcome TEXT NOT NULL
+    );
+    CREATE INDEX runs_by_thread ON runs (thread);
+    CREATE TABLE trail (
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        number INTEGER NOT NULL, at TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, data TEXT NOT NULL,
+        PRIMARY KEY (run, number)
+    );
+    CREATE TABLE approvals (
+        id TEXT PRIMARY KEY, run TEXT NOT NULL, step INTEGER NOT NULL, capability TEXT NOT NULL,
+        args TEXT NOT NULL, summary TEXT NOT NULL, diff TEXT NOT NULL, meaning TEXT NOT NULL,
+        status TEXT NOT NULL, asked TEXT NOT NULL, decided TEXT
+    );
+    CREATE INDEX approvals_by_run ON approvals (run);
+    CREATE TABLE history (
+        id INTEGER PRIMARY KEY, path TEXT NOT NULL, at TEXT NOT NULL, who TEXT NOT NULL, run TEXT,
+        before BLOB, after BLOB
+    );
+    CREATE INDEX history_by_path ON history (path);
+    CREATE INDEX history_by_run ON history (run);
+    """,
+]
+
+
+def open_state(folder: Path) -> Database:
+    state = Database(folder / "state.sqlite")
+    state.migrate(MIGRATIONS)
+    return state

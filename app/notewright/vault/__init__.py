@@ -1,0 +1,1 @@
+"""Files, Markdown and tasks."""

@@ -1,0 +1,42 @@
+import os
+import socket
+from datetime import datetime
+
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+# A Monday.
+NOW = datetime(2026, 3, 2, 9, 14).astimezone()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keep every test away from the person's settings, keyring and Ollama."""
+    monkeypatch.setenv("NOTEWRIGHT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NOTEWRIGHT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+    for name in ("NOTEWRIGHT_MODEL", "NOTEWRIGHT_OPENAI_URL", "NOTEWRIGHT_OPENAI_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def no_ollama(monkeypatch, closed_port):
+    monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{closed_port}")
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """A port that we hold and do not listen on."""
+
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def root(tmp_path):
+    """An empty vault folder."""
+    (tmp_path / "vault").mkdir()
+    return tmp_path / "vault"
