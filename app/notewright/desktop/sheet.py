@@ -1,0 +1,92 @@
+"""The application's style sheet. Each `$name` is a field of the theme's Colors."""
+
+from string import Template
+
+SHEET = Template("""
+QToolTip { background: $card; color: $text; border: 1px solid $border; padding: 4px 6px; }
+QSplitter::handle { background: $border; }
+QMenuBar { background: $window; border-bottom: 1px solid $border; padding: 2px 6px; }
+QMenuBar::item { padding: 4px 10px; border-radius: 5px; background: transparent; }
+QMenuBar::item:selected { background: $hover; }
+QMenu { background: $card; border: 1px solid $border; padding: 5px; }
+QMenu::item { padding: 6px 22px 6px 12px; border-radius: 5px; }
+QMenu::item:selected { background: $tint; color: $text; }
+QMenu::item:disabled { color: $muted; }
+QMenu::separator { height: 1px; background: $border; margin: 5px 6px; }
+QStatusBar { background: $window; border-top: 1px solid $border; color: $muted; }
+QStatusBar::item { border: none; }
+
+QLabel[role="muted"] { color: $muted; }
+QLabel[role="danger"] { color: $danger; }
+QLabel[role="heading"] { font-weight: 600; }
+QLabel[role="title"] { font-size: 13pt; font-weight: 600; }
+QLabel[role="bubble"] { background: $tint; border-radius: 10px; padding: 8px 12px; }
+QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 10px; }
+QFrame[role="attention"] { background: $card; border: 1px solid $accent; border-radius: 10px; }
+
+QPushButton {
+    background: $card; color: $text; border: 1px solid $border; border-radius: 7px; padding: 6px 14px;
+    outline: none;
+}
+QPushButton:hover { background: $hover; }
+QPushButton:focus { border-color: $accent; }
+QPushButton:disabled { color: $muted; background: $window; }
+QPushButton[role="primary"]:enabled { background: $accent; color: $on_accent; border-color: $accent; }
+QPushButton[role="primary"]:enabled:focus, QPushButton[role="primary"]:enabled:hover { border-color: $text; }
+QPushButton[role="danger"] { color: $danger; }
+QPushButton[role="quiet"] {
+    background: transparent; color: $muted; border-color: transparent; padding: 4px 6px; text-align: left;
+}
+QPushButton[role="quiet"]:hover { background: $hover; color: $text; }
+QPushButton[role="quiet"]:focus { border-color: $accent; }
+QPushButton[role="example"] { text-align: left; padding: 9px 12px; }
+QPushButton[role="remote"] { background: $removed; color: $danger; border-color: $danger; padding: 3px 8px; }
+QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
+QToolButton:hover { background: $hover; }
+QToolButton:focus { border-color: $accent; }
+QToolButton[role="primary"]:enabled { background: $accent; }
+QToolButton[role="primary"]:focus { border-color: $text; }
+
+QLineEdit, QComboBox, QSpinBox {
+    background: $base; color: $text; border: 1px solid $border; border-radius: 7px; padding: 5px 8px;
+}
+QLineEdit:focus, QComboBox:focus, QSpinBox:focus { border-color: $accent; }
+QLineEdit:disabled, QComboBox:disabled { color: $muted; }
+QComboBox { padding-right: 24px; combobox-popup: 0; }
+QComboBox::drop-down { border: none; width: 0; }
+QComboBox[role="quiet"] { background: transparent; border-color: transparent; }
+QComboBox[role="quiet"]:hover { background: $hover; }
+QComboBox[role="quiet"]:focus { border-color: $accent; }
+QComboBox QAbstractItemView { background: $card; border: 1px solid $border; padding: 4px; outline: none; }
+QComboBox QAbstractItemView::item { padding: 5px 6px; border-radius: 5px; }
+QComboBox QAbstractItemView::item:selected { background: $tint; color: $text; }
+QCheckBox { spacing: 8px; }
+
+QTreeView[role="side"], QListView[role="side"] {
+    background: transparent; border: none; outline: none; selection-background-color: transparent;
+    show-decoration-selected: 0;
+}
+QTreeView[role="side"]::item, QListView[role="side"]::item {
+    padding: 4px; border: 1px solid transparent; border-radius: 6px;
+}
+QTreeView[role="side"]::item:hover, QListView[role="side"]::item:hover { background: $hover; }
+QTreeView[role="side"]::item:selected, QListView[role="side"]::item:selected {
+    background: $tint; color: $text;
+}
+QTreeView[role="side"]::item:focus, QListView[role="side"]::item:focus { border-color: $accent; }
+QTextEdit[role="bare"], QPlainTextEdit[role="bare"] { background: transparent; border: none; color: $text; }
+QTextEdit[role="code"] { background: $code; border: none; border-radius: 6px; color: $text; }
+
+QProgressBar { background: $border; border: none; border-radius: 3px; max-height: 6px; min-height: 6px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
+
+QScrollBar { background: transparent; border: none; }
+QScrollBar:vertical { width: 11px; }
+QScrollBar:horizontal { height: 11px; }
+QScrollBar::handle { background: $border; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 32px; }
+QScrollBar::handle:horizontal { min-width: 32px; }
+QScrollBar::handle:hover { background: $muted; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+""")
