@@ -1,0 +1,64 @@
+"""Child processes for llama.cpp, whose failures abort. A child ends when its parent does."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from notewright.errors import ModelError
+from notewright.settings import cache_dir
+
+LOG_BYTES = 1_000_000
+
+
+def require_runtime() -> None:
+    if not all(importlib.util.find_spec(name) for name in ("llama_cpp", "llguidance", "gguf", "jinja2")):
+        raise ModelError(
+            "This installation has no llama.cpp, so it cannot run a model file. "
+            'Install Notewright with its "bundled" extra, or start Ollama.'
+        )
+
+
+def log_path() -> Path:
+    return cache_dir() / "llama.log"
+
+
+def spawn(module: str, *args: str) -> "subprocess.Popen[bytes]":
+    log = log_path()
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("wb" if log.exists() and log.stat().st_size > LOG_BYTES else "ab") as errors:
+            return subprocess.Popen(
+                # -P: a Python file in the current folder, which may be a vault, must not be imported.
+                [sys.executable, "-P", "-m", module, *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                # The thread pool of numpy's BLAS is never used and slows the start.
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                # Ctrl+C is for the parent, which cancels the request and keeps the model.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+    except OSError as error:
+        raise ModelError(f"Cannot start llama.cpp: {error.strerror}. Check {log.parent}.") from error
+
+
+def end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout):
+        if pipe:
+            with suppress(OSError):
+                pipe.close()
+
+
+def lines_from_parent() -> Iterator[bytes]:
+    """In the child, on a thread of its own. The pipe closes however the parent ends."""
+    # Not sys.stdin, whose lock would be held here while the interpreter exits.
+    with os.fdopen(os.dup(0), "rb") as pipe:
+        yield from pipe
+    os._exit(0)

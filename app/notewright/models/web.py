@@ -1,0 +1,85 @@
+"""HTTP that a cancel token can break, even while it waits for the first byte."""
+
+import ipaddress
+import socket
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from notewright.cancel import Cancel
+
+CONNECT_SECONDS = 5.0
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Honours SSL_CERT_FILE and SSL_CERT_DIR. Slow to make, so it is made once."""
+    return httpx.create_ssl_context()
+
+
+@contextmanager
+def stream(
+    url: str,
+    cancel: Cancel,
+    *,
+    patience: float,
+    body: object = None,
+    headers: Mapping[str, str] | None = None,
+    redirects: bool = False,
+) -> Iterator[httpx.Response]:
+    """GET, or POST `body` as JSON. `patience` is the longest silence in seconds. Raises httpx's errors."""
+    sockets: list[socket.socket] = []
+
+    def hang_up() -> None:
+        for held in sockets:
+            with suppress(OSError):
+                held.shutdown(socket.SHUT_RDWR)
+
+    def trace(event: str, info: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.complete"):
+            # A duplicate, since TLS takes the original over.
+            sockets.append(info["return_value"].get_extra_info("socket").dup())
+            if cancel.is_set():
+                hang_up()
+
+    plain = url.startswith("http://") and not redirects
+    try:
+        with (
+            cancel.calling(hang_up),
+            httpx.Client(
+                # An empty context is quick to make and trusts nobody.
+                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _certificates(),
+                # A proxy from the environment would carry a local request off the machine.
+                trust_env=not is_loopback(url),
+                timeout=httpx.Timeout(patience, connect=min(patience, CONNECT_SECONDS)),
+                follow_redirects=redirects,
+            ) as client,
+            client.stream(
+                "GET" if body is None else "POST",
+                url,
+                json=body,
+                headers=headers,
+                extensions={"trace": trace},
+            ) as response,
+        ):
+            yield response
+    except httpx.HTTPError:
+        cancel.check()
+        raise
+    finally:
+        for held in sockets:
+            held.close()
+    cancel.check()
