@@ -1,0 +1,159 @@
+"""Running a block through the channel agent and writing its reply."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from notewright.agents.runner import Runner
+from notewright.blocks.parse import Access, Block, Scope, ask_fences, find_again
+from notewright.blocks.replies import bare, put_reply, render
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.gate.grant import READ, WRITE, Grant
+from notewright.runs.events import Emit, Notice, ignore
+from notewright.runs.run import Run
+from notewright.vault.links import resolve_link
+from notewright.vault.markdown import reply_lines, wikilinks
+from notewright.vault.tasks import mark_done
+from notewright.vault.text import newline_of, split_lines
+from notewright.vault.vault import Vault
+
+_NOTE_LINK = re.compile(r"\]\(<?([^()<>:#\n]+\.md)[#>)]")
+_LIMITS = {
+    "scope": "Stopped at the edge of this note's folder. To allow the whole vault, add `scope=vault` {where}.",
+    "access": "Stopped because this run may only read. To allow changes, add `access=write` {where}.",
+}
+
+
+class Blocks:
+    def __init__(self, vault: Vault, runner: Runner, clock: Callable[[], datetime]) -> None:
+        self._vault = vault
+        self._runner = runner
+        self._clock = clock
+
+    def run(
+        self,
+        path: str,
+        block: Block,
+        *,
+        scope: Scope | None = None,
+        access: Access | None = None,
+        approve: bool = False,
+        emit: Emit = ignore,
+        cancel: Cancel | None = None,
+    ) -> Run:
+        """Raises BadInput, before any model is called, if the block cannot run or its note cannot change."""
+        note = self._vault.read(path)
+        if note.read_only:
+            raise BadInput(f"{note.path} is read-only, so it cannot take a reply. {note.read_only}")
+        if block.fault:
+            raise BadInput(f"{note.path}, line {block.line}: {block.fault}")
+        current = block.anchor and find_again(note.text, self._runner.agent_ids(), block.anchor)
+        if not current:
+            raise BadInput(
+                f"{note.path} no longer has the block from line {block.line}. Run it as it is now."
+            )
+        if current.fault:
+            raise BadInput(f"{note.path}, line {current.line}: {current.fault}")
+        linked = self._linked(note.path, current.prompt, emit)
+        scope, access = scope or current.scope, access or current.access
+        run = self._runner.ask(
+            current.prompt,
+            agent=current.agent,
+            context="\n\n".join(filter(None, [_without_blocks(note.text), *linked.values()])),
+            trigger={
+                "kind": current.kind,
+                "note": note.path,
+                "line": current.line,
+                "access": access,
+                "anchor": current.anchor,
+            },
+            grant=Grant(
+                effects=WRITE if access == "write" else READ,
+                folder="" if scope == "vault" else note.path.rpartition("/")[0],
+                notes=frozenset(linked),
+            ),
+            approve=approve,
+            emit=emit,
+            cancel=cancel,
+        )
+        return self.finish(run)
+
+    def finish(self, run: Run) -> Run:
+        """Write the reply of a block's run that has ended. If it cannot land, the returned run says why."""
+        if "anchor" not in run.trigger or run.status in ("running", "needs_approval", "cancelled"):
+            return run
+        limits = _limits(run)
+        if run.status != "done":
+            return replace(run, error=" ".join([run.error, *limits]).strip())
+        if not run.answer.strip() and not limits:
+            return replace(run, status="error", error="The agent gave no answer. Reword the prompt.")
+        path, now = run.trigger["note"], self._clock()
+        reply = render(run.agent, now, "\n\n".join([run.answer, *limits]))
+
+        def write(text: str) -> str:
+            block = find_again(text, [run.agent], run.trigger["anchor"])
+            if not block or block.fault:
+                raise Conflict(f"Its block in {path} was changed or removed meanwhile. Run it again.")
+            text = put_reply(text, block.end_line, block.prefix, reply)
+            succeeded = block.kind == "task" and not run.refused and not run.question
+            return _tick(text, block.line, now) if succeeded else text
+
+        try:
+            self._vault.update(path, write, run.agent, run.id)
+        except NotewrightError as error:
+            return replace(run, status="error", error=f"The reply was not written. {error}")
+        return run
+
+    def context(self, path: str) -> str:
+        """The note as the channel agent is given it."""
+        return _without_blocks(self._vault.read(path).text)
+
+    def _linked(self, path: str, prompt: str, emit: Emit) -> dict[str, str]:
+        """The notes that the prompt links to, each headed by its title."""
+        targets = [*wikilinks(prompt), *map(unquote, _NOTE_LINK.findall(prompt))]
+        paths = self._vault.notes() if targets else []
+        linked = {}
+        for target in targets:
+            found = resolve_link(target, path, paths)
+            if found is None:
+                emit(Notice(f"The prompt links to “{target}”, but no note has that name."))
+            elif found != path:
+                title, text = PurePosixPath(found).stem, self.context(found)
+                linked[found] = text if text.partition("\n")[0] == f"# {title}" else f"# {title}\n\n{text}"
+        return linked
+
+
+def _without_blocks(text: str) -> str:
+    """Earlier prompts and answers cost tokens, and a small model answers or copies them."""
+    hidden = set(reply_lines(text))
+    for fence in ask_fences(text):
+        if fence.closed:
+            hidden.update(range(fence.line, fence.end_line + 1))
+    kept = [""]
+    for number, line in enumerate(split_lines(text.removeprefix("\ufeff")), 1):
+        beside_gap = number - 1 in hidden or number - 2 in hidden
+        if number not in hidden and (line.strip() or kept[-1].strip() or not beside_gap):
+            kept.append(bare(line))
+    return "\n".join(kept).strip("\n")
+
+
+def _limits(run: Run) -> list[str]:
+    """What stopped the run, and how to widen it."""
+    where = "after `ask`" if run.trigger["kind"] == "ask" else "after the agent's name"
+    limits = {reason: text.format(where=where) for reason, text in _LIMITS.items()}
+    if run.trigger["access"] == "write":
+        limits["access"] = "Stopped because an agent inside a note sends nothing out. Ask in the console."
+    return [text for reason, text in limits.items() if reason in run.refused]
+
+
+def _tick(text: str, number: int, now: datetime) -> str:
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    lines = split_lines(text.removeprefix(mark))
+    task = bare(lines[number - 1])
+    done = mark_done(task, now.date()).replace("\n", newline_of(text))
+    lines[number - 1] = done + lines[number - 1][len(task) :]
+    return mark + "".join(lines)
