@@ -1,0 +1,196 @@
+"""The disk: which paths are notes, how they are listed and read, and the atomic write."""
+
+import errno
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from notewright.errors import BadInput, NotewrightError
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A note as a listing finds it."""
+
+    # The path itself, or where it leads if it is a symlink.
+    real: str
+    modified: float
+    # Changes when the file does. Empty while the file is so new that its time could hide a second change.
+    stamp: str
+
+
+def title_of(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name[:-3] if is_markdown(name) else name
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(".md")
+
+
+def is_text(text: str) -> bool:
+    """False if it holds surrogates, as an undecodable file name does."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def real_path(root: Path, path: str) -> str:
+    """Where a note's path leads, symlinks followed. BadInput unless both are notes in the vault."""
+    if not is_text(path) or "\0" in path:
+        raise BadInput(f"{path!a} holds characters that a note's path cannot.")
+    parts = PurePath(path).parts
+    if PurePath(path).anchor or ".." in parts:
+        raise BadInput(f'{path} leaves the vault. Give a path inside it, such as "Projects/Plan.md".')
+    if any(part.startswith(".") for part in parts):
+        raise BadInput(f"{path} is hidden: names that begin with a dot are not notes.")
+    if not is_markdown(path):
+        raise BadInput(f'"{path}" is not a note. The name of a note ends in .md.')
+    target = Path(os.path.realpath(root / path))
+    if not target.is_relative_to(root):
+        raise BadInput(f"{path} is a link that leaves the vault. Move the note itself into the vault.")
+    real = target.relative_to(root).as_posix()
+    if "/." in "/" + real or not is_markdown(real) or not is_text(real):
+        raise BadInput(f"{path} is a link to something that is not a note.")
+    return real
+
+
+def scan(root: Path, folder: str = "") -> tuple[dict[str, Entry], list[str]]:
+    """The notes and folders below a folder. Linked folders are not entered, so no loop can form."""
+    notes: dict[str, Entry] = {}
+    folders: list[str] = []
+    now = time.time()
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            with os.scandir(root / prefix) as listing:
+                found = [each for each in listing if not each.name.startswith(".") and is_text(each.name)]
+        except OSError:
+            continue
+        for each in found:
+            path = prefix + each.name
+            inside = not folder or path.startswith(folder + "/")
+            with suppress(OSError, BadInput):
+                if each.is_dir(follow_symlinks=False):
+                    if inside:
+                        folders.append(path)
+                    if inside or (folder + "/").startswith(path + "/"):
+                        waiting.append(path + "/")
+                elif inside and is_markdown(path) and each.is_file():
+                    stat = each.stat()
+                    stamp = f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
+                    real = real_path(root, path) if each.is_symlink() else path
+                    notes[path] = Entry(real, stat.st_mtime, stamp if abs(now - stat.st_mtime) > 2 else "")
+    return dict(sorted(notes.items())), sorted(folders)
+
+
+def read_bytes(file: Path) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        # Reading a pipe would wait for ever.
+        if file.exists() and not file.is_file():
+            raise OSError(errno.EINVAL, "It is not a file")
+        return file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(data: bytes) -> tuple[str, bool]:
+    """The text, and whether it was UTF-8."""
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return data.decode("utf-16", "replace"), False
+    try:
+        # UTF-16 without a BOM can pass for UTF-8 that is half zeros.
+        return data.decode(), data.count(0) * 3 <= len(data)
+    except UnicodeDecodeError:
+        return data.decode(errors="replace"), False
+
+
+def is_writable(file: Path) -> bool:
+    # The mode counts even for a user whom the system would let through.
+    return os.access(file, os.W_OK) and bool(file.stat().st_mode & 0o222)
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """Turn the system's refusal into words for the person."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise NotewrightError(f"Cannot {action}: the disk is full. Free some space.") from error
+        if error.errno == errno.ENAMETOOLONG:
+            raise BadInput(f"Cannot {action}: the name is too long. Choose a shorter one.") from error
+        reason = error.strerror or error
+        raise NotewrightError(f"Cannot {action}: {reason}. Check the file and its folder.") from error
+
+
+@contextmanager
+def drafted(file: Path, data: bytes) -> Iterator[Path]:
+    """A hidden sibling that holds `data` safely on disk, with the file's permissions. Gone afterwards."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".notewright-{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            if file.exists():
+                _copy_permissions(file, draft)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(file: Path, draft: Path) -> None:
+    # Some file systems have no owners or modes.
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            stat = file.stat()
+            os.chown(draft, stat.st_uid if os.geteuid() == 0 else -1, stat.st_gid)
+    with suppress(OSError):
+        shutil.copystat(file, draft)
+        os.utime(draft)
+
+
+def put(draft: Path, file: Path, *, new: bool) -> None:
+    """Make the draft the file in one step. A new one never takes the place of another."""
+    if not new:
+        draft.replace(file)
+    else:
+        try:
+            os.link(draft, file)
+        except OSError:
+            # FAT and some shares have no hard links.
+            if os.path.lexists(file):
+                raise FileExistsError(errno.EEXIST, "It exists already") from None
+            draft.rename(file)
+    # Makes the new name last through a power cut. Windows cannot open a folder.
+    with suppress(OSError):
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def move_to_trash(root: Path, path: str) -> None:
+    """Move a note into the vault's .trash folder, under a name that is free there."""
+    trash = root / ".trash"
+    if trash.is_symlink():
+        raise BadInput(f"{trash} is a link, which may leave the vault. Make it an ordinary folder.")
+    trash.mkdir(exist_ok=True)
+    file = root / path
+    target, number = trash / file.name, 1
+    while os.path.lexists(target):
+        number += 1
+        target = trash / f"{file.stem} {number}{file.suffix}"
+    file.rename(target)

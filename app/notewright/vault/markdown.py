@@ -1,0 +1,212 @@
+"""The one Markdown parser. It finds where things are; edits are made on the original lines."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from notewright.vault.text import bare_lines
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+# Matches from the start of a line. `prefix` is what stands before the reply's own ">".
+REPLY_HEADER = re.compile(
+    r"(?P<prefix>[ \t>]*)> ?🤖 \*\*(?P<agent>[^*\r\n]+)\*\* · (?P<at>\d{4}-\d\d-\d\d \d\d:\d\d)"
+    r"(?: <!--(?P<checksum>[0-9a-f]+)-->)?"
+)
+TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
+
+_KEY = re.compile(r"""\s*(?:"[^"]*"|'[^']*'|[^\s>`*-][^:]*)\s*:(?:\s|$)""")
+_WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
+_LINK = re.compile(r"\]\((?:<([^<>\n]+)>|([^()\s]+))(?: \"[^\"\n]*\")?\)")
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+
+
+@dataclass(frozen=True)
+class Fence:
+    line: int
+    # The closing fence, or the last line of one that is not closed.
+    end_line: int
+    info: str
+    body: str
+    closed: bool
+    # What a further line needs in front to stay in the same list item or quote.
+    prefix: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    end_line: int
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    lines: tuple[str, ...]
+    # How many lines the front matter takes, with its two rules.
+    front: int
+    fences: tuple[Fence, ...]
+    headings: tuple[Heading, ...]
+    # The first line of each list item, and its last one that is not blank.
+    items: dict[int, int]
+    code: frozenset[int]
+    comments: frozenset[int]
+    replies: frozenset[int]
+
+    def is_live(self, line: int) -> bool:
+        """Whether the line is the note's own prose, where a task counts."""
+        return line > self.front and not (line in self.code or line in self.comments or line in self.replies)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
+    # It compiles its rules on first use, which two threads must not do at once.
+    parser.parse("- a\n> b\n\n[c]: d\ne\nf")
+    return parser
+
+
+@lru_cache(maxsize=16)
+def outline(text: str) -> Outline:
+    lines = bare_lines(text)
+    front = _front_length(lines)
+    found: list[Fence] = []
+    headings: list[Heading] = []
+    items: dict[int, int] = {}
+    code: set[int] = set()
+    comments: set[int] = set()
+    replies: set[int] = set()
+    tokens = _parser().parse("\n" * front + "".join(line + "\n" for line in lines[front:]))
+    for place, token in enumerate(tokens):
+        if not token.map:
+            continue
+        first, last = token.map[0] + 1, min(token.map[1], len(lines))
+        span = range(first, last + 1)
+        if token.type == "fence":
+            lead = lines[first - 1].partition(token.markup)[0]
+            # The parser does not say whether it met a closer; a closer is the one line not in the body.
+            closed = token.content.count("\n") == last - first - 1
+            prefix = re.sub(r"[^>\s]", " ", lead)
+            found.append(Fence(first, last, token.info.strip(), token.content, closed, prefix))
+            code.update(span)
+        elif token.type == "code_block":
+            code.update(span)
+        elif token.type == "html_block" and token.content.lstrip().startswith("<!--"):
+            comments.update(span)
+        elif token.type == "blockquote_open" and REPLY_HEADER.match(lines[first - 1]):
+            replies.update(span)
+        elif token.type == "heading_open":
+            headings.append(Heading(first, last, int(token.tag[1]), tokens[place + 1].content))
+        elif token.type == "list_item_open":
+            items[first] = next((n for n in reversed(span) if lines[n - 1].strip(" \t>")), first)
+    comments |= _percent_comments(lines, {*range(front + 1), *code, *replies})
+    sets = frozenset(code), frozenset(comments), frozenset(replies)
+    return Outline(tuple(lines), front, tuple(found), tuple(headings), items, *sets)
+
+
+def _front_length(lines: list[str]) -> int:
+    if not lines or lines[0].rstrip() != "---":
+        return 0
+    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
+    # Two rules around prose are not front matter.
+    first = next((line for line in lines[1:end] if line.strip() and not line.startswith("#")), "")
+    return end + 1 if end and (not first or _KEY.match(first)) else 0
+
+
+def _percent_comments(lines: list[str], skipped: set[int]) -> set[int]:
+    """The lines of Obsidian's %% comments that span several lines."""
+    inside: set[int] = set()
+    start = 0
+    for number, line in enumerate(lines, 1):
+        if number in skipped or line.count("%%") % 2 == 0:
+            continue
+        if start:
+            inside.update(range(start, number + 1))
+            start = 0
+        elif line.lstrip().startswith("%%"):
+            start = number
+    return inside
+
+
+def fences(text: str) -> list[Fence]:
+    """Every fenced block, those inside replies included."""
+    return list(outline(text).fences)
+
+
+def reply_lines(text: str) -> set[int]:
+    return set(outline(text).replies)
+
+
+def front_matter(text: str) -> dict[str, Any]:
+    """The note's properties; none if they are not valid YAML."""
+    lines = bare_lines(text)
+    length = _front_length(lines)
+    if not length:
+        return {}
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.allow_duplicate_keys = True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            data = yaml.load("\n".join(lines[1 : length - 1]))
+    except (YAMLError, ValueError, TypeError, RecursionError):
+        return {}
+    return {str(key): value for key, value in data.items()} if isinstance(data, dict) else {}
+
+
+def _listed(text: str, *keys: str) -> list[str]:
+    """The values of properties that hold a list, or text with commas."""
+    # YAML is slow to load, and most notes have none of the keys.
+    if not re.search(rf"(?i)(?:{'|'.join(keys)})[\"' ]*:", text):
+        return []
+    values: list[object] = []
+    for key, value in front_matter(text).items():
+        if key.lower() in keys and value is not None:
+            values += value if isinstance(value, list) else str(value).split(",")
+    return [str(value).strip() for value in values if isinstance(value, str | int) and str(value).strip()]
+
+
+def aliases(text: str) -> list[str]:
+    return _listed(text, "aliases", "alias")
+
+
+def tags(text: str) -> list[str]:
+    """The tags in the front matter and the prose, without "#"."""
+    listed = [tag.lstrip("#") for value in _listed(text, "tags", "tag") for tag in value.split()]
+    inline = TAG.findall(_prose(text, outline(text).front)) if "#" in text else []
+    return list(dict.fromkeys(listed + inline))
+
+
+def _prose(text: str, skip: int = 0) -> str:
+    shape = outline(text)
+    lines = (line for number, line in enumerate(shape.lines, 1) if number > skip and number not in shape.code)
+    return _CODE_SPAN.sub(" ", "\n".join(lines))
+
+
+def wikilinks(text: str) -> list[str]:
+    """The targets of [[links]] and embeds outside code, without heading or label."""
+    if "[[" not in text:
+        return []
+    targets = (link_target(inner) for inner in _WIKILINK.findall(_prose(text)))
+    return list(dict.fromkeys(target for target in targets if target))
+
+
+def links(text: str) -> list[str]:
+    """The targets of wikilinks, and of Markdown links that are not web addresses."""
+    pairs = _LINK.findall(_prose(text)) if "](" in text else []
+    targets = (unquote((angled or plain).partition("#")[0]) for angled, plain in pairs)
+    return wikilinks(text) + [target for target in targets if target and ":" not in target]
+
+
+def link_target(inner: str) -> str:
+    # In a table the label's bar is written "\|".
+    return inner.partition("|")[0].partition("#")[0].rstrip("\\").strip()

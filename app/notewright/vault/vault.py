@@ -1,0 +1,293 @@
+"""A folder of notes, and the one path by which they change."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.store.database import Database
+from notewright.vault import files, history
+from notewright.vault.text import merge
+
+if TYPE_CHECKING:
+    from notewright.vault.watcher import Watcher
+
+# How often a write starts over because the note changed under it.
+ATTEMPTS = 20
+LOCK_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Note:
+    path: str
+    # Exact: a BOM is "\ufeff" and line ends are untouched.
+    text: str
+    # Why it cannot be changed, or "".
+    read_only: str = ""
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    # None is an absent note.
+    before: str | None
+    after: str | None
+    who: str
+    run: str | None = None
+
+
+class Buffer(Protocol):
+    """An open note. It is called on worker threads, with none of the vault's locks held."""
+
+    def text(self) -> str:
+        """The exact text, unsaved typing included."""
+
+    def replace(self, before: str, after: str) -> bool:
+        """Make one undo step and then save, or return False if the text is no longer `before`."""
+
+
+class Vault:
+    def __init__(self, root: Path, state: Database, clock: Callable[[], datetime]) -> None:
+        self.root = root.resolve()
+        self._state = state
+        self._clock = clock
+        self._writing = threading.Lock()
+        self._buffers: dict[str, Buffer] = {}
+        self._subscribers: dict[object, Callable[[set[str]], None]] = {}
+        self._watcher: Watcher | None = None
+
+    def entries(self, folder: str = "") -> dict[str, files.Entry]:
+        return files.scan(self.root, folder.strip("/"))[0]
+
+    def notes(self, folder: str = "") -> list[str]:
+        return list(self.entries(folder))
+
+    def folders(self) -> list[str]:
+        return files.scan(self.root)[1]
+
+    def real(self, path: str) -> str:
+        """Where the path leads, symlinks followed. BadInput unless that is a place for a note."""
+        return files.real_path(self.root, path)
+
+    def exists(self, path: str) -> bool:
+        try:
+            return (self.root / self.real(path)).is_file()
+        except (BadInput, OSError):
+            return False
+
+    def read(self, path: str) -> Note:
+        """The note as the person sees it: from its buffer, if it is open."""
+        buffer = self._buffer(path)
+        if buffer is None:
+            return self.read_disk(path)
+        return Note(path, buffer.text(), self.read_disk(path).read_only if self.exists(path) else "")
+
+    def read_disk(self, path: str) -> Note:
+        file = self.root / self.real(path)
+        with files.explained(f"read {path}"):
+            data = files.read_bytes(file)
+            if data is None:
+                raise BadInput(f"There is no note {path}. Check the name, or create it.")
+            return _note(path, file, data)
+
+    def write(
+        self, path: str, before: str | None, after: str | None, who: str, run: str | None = None
+    ) -> Change:
+        """Turn `before` into `after`, merging with what changed meanwhile. None creates, or trashes."""
+        buffer = self._buffer(path)
+        if buffer is None or before is None:
+            return self._write_disk(path, lambda now: _merged(path, before, after, now), who, run)
+        if after is not None:
+            return self.update(path, lambda now: _merged(path, before, after, now) or "", who, run)
+        _merged(path, before, None, buffer.text())
+        change = self._write_disk(path, lambda now: None, who, run)
+        if change.before != before:
+            # Typing that was never saved is not in the trashed file.
+            with history.recorded(self._state, path, _encode(path, before), None, who, run, self._clock()):
+                return Change(path, before, None, who, run)
+        return change
+
+    def update(self, path: str, change: Callable[[str], str], who: str, run: str | None = None) -> Change:
+        """Apply `change` to the text as it is now, and again if it moves on before the result lands."""
+        for _ in range(ATTEMPTS):
+            note = self.read(path)
+            after = change(note.text)
+            if after == note.text:
+                return Change(path, after, after, who, run)
+            if note.read_only:
+                raise BadInput(note.read_only)
+            with suppress(_Stale):
+                buffer = self._buffer(path)
+                if buffer is None:
+                    return self._write_disk(path, _only_from(note.text, after), who, run)
+                old, new = _encode(path, note.text), _encode(path, after)
+                with history.recorded(self._state, path, old, new, who, run, self._clock()):
+                    if not buffer.replace(note.text, after):
+                        raise _Stale
+                self._announce({path})
+                return Change(path, note.text, after, who, run)
+        raise Conflict(f"{path} keeps changing, so nothing was written. Try again.")
+
+    def save(self, path: str, before: str | None, after: str) -> str:
+        """Save a buffer that last saw `before` on disk. Returns what is there now, outside edits merged."""
+
+        def saved(now: str | None) -> str | None:
+            return after if now == after else _merged(path, before, after, now)
+
+        change = self._write_disk(path, saved, history.PERSON, None)
+        if change.before != change.after:
+            # The note is saved. Failing to tidy its history must not say otherwise.
+            with suppress(NotewrightError):
+                history.fold_autosave(self._state, path)
+        return change.after or ""
+
+    def attach(self, path: str, buffer: Buffer) -> None:
+        self._buffers[path] = buffer
+
+    def detach(self, path: str) -> None:
+        self._buffers.pop(path, None)
+
+    def is_open(self, path: str) -> bool:
+        return path in self._buffers
+
+    def subscribe(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
+        """Hear which notes or folders changed. Returns the function that ends it."""
+        key = object()
+        self._subscribers[key] = callback
+
+        def unsubscribe() -> None:
+            self._subscribers.pop(key, None)
+
+        return unsubscribe
+
+    def watch(self) -> None:
+        """Announce other programs' changes too."""
+        from notewright.vault.watcher import Watcher
+
+        with self._writing, files.explained(f"watch {self.root}"):
+            self._watcher = self._watcher or Watcher(self.root, self._announce)
+
+    def close(self) -> None:
+        self._subscribers.clear()
+        watcher, self._watcher = self._watcher, None
+        if watcher:
+            watcher.close()
+
+    def _buffer(self, path: str) -> Buffer | None:
+        real = self.real(path)
+        return self._buffers.get(path, self._buffers.get(real))
+
+    def _write_disk(
+        self, path: str, change: Callable[[str | None], str | None], who: str, run: str | None
+    ) -> Change:
+        real = self.real(path)
+        with files.explained(f"save {path}"), self._locked():
+            for _ in range(ATTEMPTS):
+                with suppress(_Moved):
+                    made = self._attempt(path, self.root / real, change, who, run)
+                    break
+            else:
+                raise Conflict(f"{path} keeps changing, so nothing was written. Try again.")
+        if made.before != made.after:
+            self._announce({path, real})
+        return made
+
+    def _attempt(
+        self, path: str, file: Path, change: Callable[[str | None], str | None], who: str, run: str | None
+    ) -> Change:
+        old = files.read_bytes(file)
+        note = None if old is None else _note(path, file, old)
+        before = note.text if note else None
+        after = change(before)
+        if after == before:
+            return Change(path, before, after, who, run)
+        if after is None:
+            with history.recorded(self._state, path, old, None, who, run, self._clock()):
+                files.move_to_trash(self.root, path)
+            return Change(path, before, None, who, run)
+        if note and note.read_only:
+            raise BadInput(note.read_only)
+        if not self.root.is_dir():
+            raise NotewrightError(f"The vault's folder {self.root} is gone. Bring it back, then save again.")
+        new = _encode(path, after)
+        with (
+            files.drafted(file, new) as draft,
+            history.recorded(self._state, path, old, new, who, run, self._clock()),
+        ):
+            # Other editors do not take our lock, and syncing the draft took time.
+            if files.read_bytes(file) != old:
+                raise _Moved
+            files.put(draft, file, new=old is None)
+        return Change(path, before, after, who, run)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        try:
+            with self._writing, FileLock(self._state.path.with_name("write.lock"), timeout=LOCK_SECONDS):
+                yield
+        except Timeout as error:
+            raise NotewrightError(
+                "Another Notewright process is writing to this vault. Try again."
+            ) from error
+
+    def _announce(self, paths: set[str]) -> None:
+        for callback in list(self._subscribers.values()):
+            try:
+                callback(set(paths))
+            except Exception:
+                # The write has happened, and the others must still hear of it.
+                logging.getLogger(__name__).exception("A subscriber to the vault failed")
+
+
+class _Moved(Exception):
+    """The file changed while its draft was being written."""
+
+
+class _Stale(Exception):
+    """The text that an update was computed from is no longer the note's."""
+
+
+def _only_from(before: str, after: str) -> Callable[[str | None], str]:
+    def change(now: str | None) -> str:
+        if now != before:
+            raise _Stale
+        return after
+
+    return change
+
+
+def _merged(path: str, before: str | None, after: str | None, now: str | None) -> str | None:
+    if now == before:
+        return after
+    if before is None:
+        raise Conflict(f"{path} exists already. Choose another name, or add to that note.")
+    if now is None:
+        raise Conflict(f"{path} was moved or deleted meanwhile, so nothing was written.")
+    merged = None if after is None else merge(before, after, now)
+    if merged is None:
+        raise Conflict(f"{path} was changed meanwhile in the same place, so nothing was written.")
+    return merged
+
+
+def _note(path: str, file: Path, data: bytes) -> Note:
+    text, is_utf8 = files.decode(data)
+    if not is_utf8:
+        return Note(
+            path, text, f"{path} is not UTF-8 text, so it is read-only. Save it as UTF-8 to change it."
+        )
+    if not files.is_writable(file):
+        return Note(path, text, f"{path} is read-only. Give yourself permission to write to it.")
+    return Note(path, text)
+
+
+def _encode(path: str, text: str) -> bytes:
+    if not files.is_text(text):
+        raise BadInput(f"The text for {path} holds a broken character, so nothing was written. Remove it.")
+    return text.encode()
