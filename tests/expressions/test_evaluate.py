@@ -44,7 +44,10 @@ NAMES = {
         ('" it\'s so ".trim().title()', "It's So"),
         ("'ab'.repeat(2).reverse().slice(1, -1)", "ab"),
         ("['a,b,c'.split(',', 2), 'a1b22c'.split(/\\d+/)]", [["a", "b"], ["a", "b", "c"]]),
-        ("['a:a'.replace('a', 'b'), 'a:a'.replace(/a/, 'b'), 'a:a'.replace(/A/gi, 'b')]", ["b:b", "b:a", "b:b"]),
+        (
+            "['a:a'.replace('a', 'b'), 'a:a'.replace(/a/, 'b'), 'a:a'.replace(/A/gi, 'b')]",
+            ["b:b", "b:a", "b:b"],
+        ),
         (r"'Jo March'.replace(/(\w+) (\w+)/, '$2, $1 $$')", "March, Jo $"),
         ("/^two [a-z/]+/i.matches(answer)", True),
         ("[2.5.round(), 2.345.round(2), (-2.1).floor(), 2.1.ceil(), (-3).abs()]", [3, 2.35, -3, 3, 3]),
@@ -56,7 +59,10 @@ NAMES = {
         ("[1, 2, 3].reduce(acc + value, 10)", 16),
         ("[[10, 9], [9, [2]]].flat().unique().sort().join('-')", "2-9-10"),
         ("[1, 2].contains(2) && ![1, 2].contains('2')", True),
-        ("[today(), now(), now().date(), now().time()]", ["2026-03-02", "2026-03-02T09:14:00", "2026-03-02", "09:14:00"]),
+        (
+            "[today(), now(), now().date(), now().time()]",
+            ["2026-03-02", "2026-03-02T09:14:00", "2026-03-02", "09:14:00"],
+        ),
         ("[date('2026-01-31') + '1M', today() - '2 weeks']", ["2026-02-28", "2026-02-16"]),
         ("today() + '1h 30m'", "2026-03-02T01:30:00"),
         ("today() + duration('1d') * 2 == '2026-03-04'", True),
@@ -67,7 +73,7 @@ NAMES = {
         ("now().format('dddd Do MMM YYYY [at] h:mm A')", "Monday 2nd Mar 2026 at 9:14 AM"),
         ("[(today() - '3d').relative(), (now() + '1h').relative()]", ["3 days ago", "in 1 hour"]),
     ],
-)  # fmt: skip
+)
 def test_values(source, expected):
     # As JSON, 1, 1.0 and true all differ.
     assert json.dumps(evaluate(source, NAMES, NOW)) == json.dumps(expected)

@@ -129,7 +129,9 @@ class _Evaluation:
             case "call":
                 return call(text, values, self.context)
             case "method":
-                return call_method(values[0], text, values[1:], self.context)
+                result = call_method(values[0], text, values[1:], self.context)
+                self.context.weigh(result)
+                return result
             case "object":
                 keys = [unquote(part.text) if part.text[0] in "\"'" else part.text for part in parts]
                 return dict(zip(keys, values, strict=True))

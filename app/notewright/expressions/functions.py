@@ -73,7 +73,7 @@ def _number(context: Context, value: Any) -> Decimal | None:
 
 
 def _round(context: Context, number: Decimal, digits: Decimal | int = 0) -> Decimal:
-    if abs(digits) > 100:
+    if abs(int(digits)) > 100:
         raise Fault("Give at most 100 digits.")
     return number.scaleb(int(digits)).to_integral_value(ROUND_HALF_UP).scaleb(-int(digits))
 
