@@ -4,7 +4,6 @@ import importlib.util
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,11 +53,3 @@ def end(process: "subprocess.Popen[bytes]") -> None:
         if pipe:
             with suppress(OSError):
                 pipe.close()
-
-
-def lines_from_parent() -> Iterator[bytes]:
-    """In the child, on a thread of its own. The pipe closes however the parent ends."""
-    # Not sys.stdin, whose lock would be held here while the interpreter exits.
-    with os.fdopen(os.dup(0), "rb") as pipe:
-        yield from pipe
-    os._exit(0)

@@ -91,7 +91,7 @@ def _install(entry: Entry, source: Source, folder: Path, emit: Emit, cancel: Can
         return
     what, draft = f"Converting {entry.name}", folder / "converted.gguf"
     emit(Progress(what))
-    process = child.spawn("notewright.models.convert", str(folder), str(draft))
+    process = child.spawn("notewright.models.llama.convert", str(folder), str(draft))
     try:
         with cancel.calling(process.kill):
             for line in process.stdout or ():

@@ -17,7 +17,7 @@ import llama_cpp
 import numpy as np
 
 from notewright.models.catalogue import cores
-from notewright.models.child import lines_from_parent
+from notewright.models.llama.parent import lines_from_parent
 
 
 def _json(path: Path) -> Any:
