@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from typing import Literal
 
 from notewright.blocks.anchors import Anchor, Place, fingerprint, follow, place_of
-from notewright.blocks.replies import bare, find_reply
+from notewright.blocks.replies import find_reply
 from notewright.vault.markdown import Fence, fences, reply_lines
 from notewright.vault.tasks import parse_task, parse_tasks
-from notewright.vault.text import split_lines
+from notewright.vault.text import bare_lines
 
 Scope = Literal["branch", "vault"]
 Access = Literal["read", "write"]
@@ -23,7 +23,6 @@ _OPTION = re.compile(r"[a-z]+=\S*")
 _BINDING = re.compile(
     rf"[ \t]*🤖\ufe0f?[ \t]*(?P<agent>{_AGENT})(?P<options>(?:[ \t]+(?:scope|access)=\w*)*)"
 )
-_CONTAINERS = re.compile(r"(?:[ \t>]|(?:[-*+]|\d+[.)])(?=[ \t]))*")
 
 
 @dataclass(frozen=True)
@@ -66,30 +65,24 @@ def _scan(text: str, agents: Collection[str]) -> list[tuple[Block, bool]]:
     """Blocks, each with whether it is open. Finished tasks count as twins, so ticking one moves no other."""
     if "ask" not in text and "🤖" not in text:
         return []
-    lines = split_lines(text.removeprefix("\ufeff"))
+    lines = bare_lines(text)
     replies = reply_lines(text)
     found = [(_ask(fence, agents), True) for fence in ask_fences(text) if fence.line not in replies]
     if "🤖" in text:
-        found += _bindings(text, lines, agents)
+        found += _bindings(text, agents)
     twins: dict[int, list[Place]] = {}
     blocks = []
     for block, is_open in sorted(found, key=lambda pair: pair[0].line):
         places = twins.setdefault(_key(block), [])
         anchor: Anchor = {"key": _key(block), "twins": places, "index": len(places)}
         places.append(place_of(lines, block.line, block.end_line, replies))
-        prefix = _prefix(lines[block.line - 1])
-        reply = find_reply(lines, block.end_line, prefix)
-        blocks.append((replace(block, prefix=prefix, reply=reply, anchor=anchor), is_open))
+        reply = find_reply(lines, block.end_line, block.prefix)
+        blocks.append((replace(block, reply=reply, anchor=anchor), is_open))
     return blocks
 
 
 def _key(block: Block) -> int:
     return fingerprint(f"{block.kind} {block.agent} {block.prompt}")
-
-
-def _prefix(line: str) -> str:
-    containers = _CONTAINERS.match(line)
-    return re.sub(r"[^\t>]", " ", containers[0]) if containers else ""
 
 
 def _ask(fence: Fence, agents: Collection[str]) -> Block:
@@ -98,7 +91,9 @@ def _ask(fence: Fence, agents: Collection[str]) -> Block:
     agent = words.pop(0) if _names_agent(words, fence.body, agents) else DEFAULT_AGENT
     options += _take_options(words)
     prompt = f"{' '.join(words)}\n{fence.body}".strip()
-    block = _with_options(Block("ask", fence.line, fence.end_line, agent, prompt), options)
+    block = _with_options(
+        Block("ask", fence.line, fence.end_line, agent, prompt, prefix=fence.prefix), options
+    )
     if not fence.closed:
         return replace(block, fault="This ask block is never closed. End it with a fence like its first.")
     if agent not in agents:
@@ -123,15 +118,16 @@ def _names_agent(words: Sequence[str], body: str, agents: Collection[str]) -> bo
     return words[1].partition("=")[0] in OPTIONS and "=" in words[1] if words[1:] else bool(body.strip())
 
 
-def _bindings(text: str, lines: Sequence[str], agents: Collection[str]) -> Iterator[tuple[Block, bool]]:
+def _bindings(text: str, agents: Collection[str]) -> Iterator[tuple[Block, bool]]:
     for task in parse_tasks(text):
-        line = bare(lines[task.line - 1])
-        binding = next((match for match in _BINDING.finditer(line) if match["agent"] in agents), None)
-        if binding:
-            # The space keeps "[ ]" a checkbox when the binding comes straight after it.
-            rest = parse_task(f"{line[: binding.start()]} {line[binding.end() :].lstrip()}")
-            block = Block("task", task.line, task.line, binding["agent"], rest.text.strip() if rest else "")
-            yield _with_options(block, binding["options"].split()), task.status in ("open", "in_progress")
+        binding = next((match for match in _BINDING.finditer(task.raw) if match["agent"] in agents), None)
+        if not binding:
+            continue
+        rest = parse_task(f"{task.raw[: binding.start()]} {task.raw[binding.end() :].lstrip()}")
+        prompt = rest.text if rest else ""
+        content_column = re.sub(r"[^\t>]", " ", task.raw.partition("[")[0])
+        block = Block("task", task.line, task.line, binding["agent"], prompt, prefix=content_column)
+        yield _with_options(block, binding["options"].split()), task.is_open
 
 
 def _with_options(block: Block, options: Sequence[str]) -> Block:

@@ -1,29 +1,26 @@
 """Running a block through the channel agent and writing its reply."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
-from urllib.parse import unquote
 
 from notewright.agents.runner import Runner
 from notewright.blocks.parse import Access, Block, Scope, ask_fences, find_again
-from notewright.blocks.replies import bare, put_reply, render
+from notewright.blocks.replies import put_reply, render
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Conflict, NotewrightError
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.runs.events import Emit, Notice, ignore
 from notewright.runs.run import Run
 from notewright.vault.links import resolve_link
-from notewright.vault.markdown import reply_lines, wikilinks
+from notewright.vault.markdown import links, reply_lines
 from notewright.vault.tasks import mark_done
-from notewright.vault.text import newline_of, split_lines
+from notewright.vault.text import bare_lines, split_lines
 from notewright.vault.vault import Vault
 
-_NOTE_LINK = re.compile(r"\]\(<?([^()<>:#\n]+\.md)[#>)]")
 _LIMITS = {
-    "scope": "Stopped at the edge of this note's folder. To allow the whole vault, add `scope=vault` {where}.",
+    "scope": "Stopped at the edge of this note's folder. To allow the vault, add `scope=vault` {where}.",
     "access": "Stopped because this run may only read. To allow changes, add `access=write` {where}.",
 }
 
@@ -58,6 +55,8 @@ class Blocks:
             )
         if current.fault:
             raise BadInput(f"{note.path}, line {current.line}: {current.fault}")
+        # A rehearsal, so that no model works on a reply that cannot be written.
+        _answered(note.text, current, render(current.agent, self._clock(), "…"), self._clock())
         linked = self._linked(note.path, current.prompt, emit)
         scope, access = scope or current.scope, access or current.access
         run = self._runner.ask(
@@ -98,9 +97,7 @@ class Blocks:
             block = find_again(text, [run.agent], run.trigger["anchor"])
             if not block or block.fault:
                 raise Conflict(f"Its block in {path} was changed or removed meanwhile. Run it again.")
-            text = put_reply(text, block.end_line, block.prefix, reply)
-            succeeded = block.kind == "task" and not run.refused and not run.question
-            return _tick(text, block.line, now) if succeeded else text
+            return _answered(text, block, reply, None if run.refused or run.question else now)
 
         try:
             self._vault.update(path, write, run.agent, run.id)
@@ -114,7 +111,7 @@ class Blocks:
 
     def _linked(self, path: str, prompt: str, emit: Emit) -> dict[str, str]:
         """The notes that the prompt links to, each headed by its title."""
-        targets = [*wikilinks(prompt), *map(unquote, _NOTE_LINK.findall(prompt))]
+        targets = links(prompt)
         paths = self._vault.notes() if targets else []
         linked = {}
         for target in targets:
@@ -134,10 +131,10 @@ def _without_blocks(text: str) -> str:
         if fence.closed:
             hidden.update(range(fence.line, fence.end_line + 1))
     kept = [""]
-    for number, line in enumerate(split_lines(text.removeprefix("\ufeff")), 1):
+    for number, line in enumerate(bare_lines(text), 1):
         beside_gap = number - 1 in hidden or number - 2 in hidden
         if number not in hidden and (line.strip() or kept[-1].strip() or not beside_gap):
-            kept.append(bare(line))
+            kept.append(line)
     return "\n".join(kept).strip("\n")
 
 
@@ -150,10 +147,10 @@ def _limits(run: Run) -> list[str]:
     return [text for reason, text in limits.items() if reason in run.refused]
 
 
-def _tick(text: str, number: int, now: datetime) -> str:
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
-    lines = split_lines(text.removeprefix(mark))
-    task = bare(lines[number - 1])
-    done = mark_done(task, now.date()).replace("\n", newline_of(text))
-    lines[number - 1] = done + lines[number - 1][len(task) :]
-    return mark + "".join(lines)
+def _answered(text: str, block: Block, reply: list[str], done_at: datetime | None) -> str:
+    text = put_reply(text, block.end_line, block.prefix, reply)
+    if block.kind != "task" or done_at is None:
+        return text
+    lines = split_lines(text)
+    lines[block.line - 1] = mark_done(lines[block.line - 1], done_at.date())
+    return "".join(lines)
