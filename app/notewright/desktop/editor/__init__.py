@@ -1,0 +1,1 @@
+"""The tabbed Markdown editor."""
