@@ -179,6 +179,13 @@ def aliases(text: str) -> list[str]:
     return _listed(text, "aliases", "alias")
 
 
+def names(text: str) -> list[str]:
+    """What else the note is called: its aliases, and a heading that opens it."""
+    lines = bare_lines(text)
+    first = next((line for line in lines[_front_length(lines) :] if line.strip()), "")
+    return aliases(text) + ([first[2:].strip()] if first.startswith("# ") else [])
+
+
 def tags(text: str) -> list[str]:
     """The tags in the front matter and the prose, without "#"."""
     listed = [tag.lstrip("#") for value in _listed(text, "tags", "tag") for tag in value.split()]

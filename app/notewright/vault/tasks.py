@@ -36,7 +36,7 @@ _LAST_FIELD = {
 }
 _ANY_SIGN = re.compile(f"[{''.join(signs for signs, _ in _FIELDS.values())}]")
 # A tag or an agent binding may sit between fields. It stays in the description.
-_LAST_MARK = re.compile(r"(?:(?<!\S)#[^\s#]+|🤖\ufe0f?\s*[\w./-]+)$")
+_LAST_MARK = re.compile(r"(?:(?<!\S)#[^\s#]+|🤖\ufe0f?\s*[\w./-]+(?:\s+\w+=\w+)*)$")
 _BLOCK_ID = re.compile(r"\s\^[a-zA-Z0-9-]+$")
 _CHECKBOX = re.compile(r"\ufeff?([ \t>]*)([-*+]|\d{1,9}[.)])[ \t]+\[([^\r\n\]])\](?!\S)")
 _ANY_CHECKBOX = re.compile(r"[-*+.)][ \t]+\[.\]")

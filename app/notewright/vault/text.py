@@ -37,7 +37,8 @@ def splice(text: str, start: int, end: int, new: list[str]) -> str:
     """Put `new` (lines without ends) in place of lines[start:end], keeping the BOM and the final newline."""
     bom = BOM if text.startswith(BOM) else ""
     lines = split_lines(text.removeprefix(BOM))
-    newline = newline_of(text)
+    # The neighbour's end: where ends are mixed, another could join a CR and an LF into one.
+    newline = end_of("".join(lines[: max(start + (end > start), 1)][-1:])) or newline_of(text)
     unended = bool(lines) and not end_of(lines[-1])
     if unended:
         lines[-1] += newline

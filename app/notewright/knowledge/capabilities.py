@@ -1,0 +1,21 @@
+"""The knowledge.* capabilities."""
+
+from typing import Any
+
+from pydantic import Field
+
+from notewright.gate.capability import Args, Caller, Capability
+from notewright.gate.grant import READ
+from notewright.knowledge.index import Index
+
+
+class SearchArgs(Args):
+    query: str
+    k: int = Field(5, ge=1, le=100)
+
+
+def capabilities(index: Index) -> list[Capability]:
+    def search(caller: Caller, args: SearchArgs) -> list[dict[str, Any]]:
+        return index.search(args.query, args.k, caller.grant)
+
+    return [Capability("knowledge.search", "Find passages in the notes.", READ, SearchArgs, search)]

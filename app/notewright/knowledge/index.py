@@ -1,0 +1,174 @@
+"""Keyword search over the vault, in a database that can be deleted at any time."""
+
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+import apsw
+
+from notewright.errors import BadInput, NotewrightError
+from notewright.gate.grant import Grant
+from notewright.knowledge.chunks import chunks
+from notewright.store.database import Damaged, Database, to_json
+from notewright.vault.files import explained, title_of
+from notewright.vault.vault import Vault
+from notewright.vault.words import STOP_WORDS, UNSPACED, words_of
+
+T = TypeVar("T")
+
+# Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
+VERSION = 1
+SCHEMA = """
+CREATE TABLE notes (path TEXT PRIMARY KEY, stamp TEXT NOT NULL);
+CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE INDEX chunks_by_path ON chunks (path);
+CREATE VIRTUAL TABLE words USING fts5(
+    title, place, body, tokenize='porter simplify casefold true strip true unicodewords'
+);
+"""
+# Notes per transaction, so that another process never waits long.
+BATCH = 100
+MOST_TERMS = 64
+EVERYWHERE = Grant()
+
+
+class Index:
+    def __init__(self, vault: Vault, folder: Path) -> None:
+        self._vault = vault
+        self._path = folder / "index.sqlite"
+        self._lock = threading.RLock()
+        self._database: Database | None = None
+        self._closed = False
+
+    def refresh(self) -> dict[str, int]:
+        """Index the notes that changed, and count what the index holds."""
+
+        def count(database: Database) -> dict[str, int]:
+            [(notes, passages)] = database.query("SELECT (SELECT count(*) FROM notes), count(*) FROM chunks")
+            return {"notes": notes, "chunks": passages}
+
+        return self._when_fresh(count)
+
+    def search(self, query: str, k: int = 5, grant: Grant = EVERYWHERE) -> list[dict[str, Any]]:
+        """The best passages for any typed text, best first, from the notes as they are on disk now."""
+        if k < 1:
+            raise BadInput("Ask for at least one result.")
+        terms = _terms(query)
+        if not terms:
+            return []
+
+        def best(database: Database) -> list[Any]:
+            paths = database.query("SELECT path FROM notes") if grant.folder else []
+            return database.query(
+                "SELECT path, line, text, -bm25(words, 2, 1, 1) AS score "
+                "FROM words CROSS JOIN chunks ON chunks.id = words.rowid "
+                "WHERE words MATCH ? AND (? OR path IN (SELECT value FROM json_each(?))) "
+                "ORDER BY score DESC, path, line LIMIT ?",
+                " OR ".join(f'"{term}"' for term in terms),
+                not grant.folder,
+                to_json([path for (path,) in paths if grant.can_read(path)]),
+                min(k, 100_000),
+            )
+
+        return [
+            {"path": path, "line": line, "text": text, "score": score, "title": title_of(path)}
+            for path, line, text, score in self._when_fresh(best)
+        ]
+
+    def close(self) -> None:
+        # Set first: a refresh on another thread stops at its next batch.
+        self._closed = True
+        with self._lock:
+            self._disconnect()
+
+    def _when_fresh(self, work: Callable[[Database], T]) -> T:
+        with self._lock:
+            try:
+                return work(self._update())
+            except (Damaged, apsw.SQLError):
+                self._disconnect()
+                with explained(f"rebuild {self._path}"):
+                    for suffix in ("", "-wal", "-shm"):
+                        Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+                return work(self._update())
+
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def _connect(self) -> Database:
+        if self._closed:
+            raise NotewrightError("The vault was closed.")
+        if self._database is None:
+            from apsw import fts5
+
+            database = self._database = Database(self._path)
+            fts5.register_tokenizers(database.connection, fts5.map_tokenizers)
+            if database.query("PRAGMA user_version") != [(VERSION,)]:
+                with database.transaction():
+                    [(version,)] = database.query("PRAGMA user_version")
+                    if version == 0:
+                        database.query(f"{SCHEMA} PRAGMA user_version={VERSION}")
+                    elif version != VERSION:
+                        raise Damaged(f"{self._path} was made by another version.")
+        return self._database
+
+    def _update(self) -> Database:
+        database = self._connect()
+        indexed = dict(database.query("SELECT path, stamp FROM notes"))
+        # A symlink's target is indexed under its own name, where scope can see it.
+        stamps = {path: each.stamp for path, each in self._vault.entries().items() if each.real == path}
+        stale = [
+            path for path in indexed | stamps if not stamps.get(path) or stamps[path] != indexed.get(path)
+        ]
+        for start in range(0, len(stale), BATCH):
+            with self._connect().transaction():
+                for path in stale[start : start + BATCH]:
+                    self._index(database, path, stamps.get(path))
+        return database
+
+    def _index(self, database: Database, path: str, stamp: str | None) -> None:
+        database.query("DELETE FROM words WHERE rowid IN (SELECT id FROM chunks WHERE path = ?)", path)
+        database.query("DELETE FROM chunks WHERE path = ?", path)
+        database.query("DELETE FROM notes WHERE path = ?", path)
+        text = None
+        # One unreadable note must not stop the search of the rest.
+        with suppress(NotewrightError):
+            text = None if stamp is None else self._vault.read_disk(path).text
+        if text is None:
+            return
+        database.query("INSERT INTO notes VALUES (?, ?)", path, stamp)
+        for chunk in chunks(text):
+            [(row,)] = database.query(
+                "INSERT INTO chunks (path, line, text) VALUES (?, ?, ?) RETURNING id",
+                path,
+                chunk.line,
+                chunk.text,
+            )
+            place = " ".join([*path.split("/")[:-1], *chunk.headings])
+            database.query(
+                "INSERT INTO words (rowid, title, place, body) VALUES (?, ?, ?, ?)",
+                row,
+                *map(_spaced, (title_of(path), place, chunk.text)),
+            )
+
+
+def _spaced(text: str) -> str:
+    """Split as a query is: the tokenizer alone would keep "ann.lee" or "snake_case" in one piece."""
+    return " ".join(words_of(text))
+
+
+def _terms(query: str) -> list[str]:
+    """What to look for. Terms hold only letters, digits and spaces, so quoting them is safe."""
+    words = words_of(query)
+    terms = [word for word in words if word not in STOP_WORDS] or list(words)
+    # Neighbours count again as a phrase, where they make up one word or number: "会议", "555-0134".
+    for first, second in pairwise(words):
+        if re.fullmatch(rf"[{UNSPACED}]{{2}}|\d+", first + second):
+            terms.append(f"{first} {second}")
+    return list(dict.fromkeys(terms))[:MOST_TERMS]
