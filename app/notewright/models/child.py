@@ -13,8 +13,12 @@ from notewright.settings import cache_dir
 LOG_BYTES = 1_000_000
 
 
+def has_runtime() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("llama_cpp", "llguidance", "gguf", "jinja2"))
+
+
 def require_runtime() -> None:
-    if not all(importlib.util.find_spec(name) for name in ("llama_cpp", "llguidance", "gguf", "jinja2")):
+    if not has_runtime():
         raise ModelError(
             "This installation has no llama.cpp, so it cannot run a model file. "
             'Install Notewright with its "bundled" extra, or start Ollama.'

@@ -12,8 +12,8 @@ class Options:
     # Halves the memory and the saved states. It needs flash attention.
     quantised_cache: bool = False
     # Rearrange the weights for this CPU as they load.
-    repack: bool = True
+    repack: bool = False
     # Mapped weights that are then repacked count twice in the process's memory.
-    mmap: bool = False
+    mmap: bool = True
     batch_forced: bool = True
     draft: bool = True

@@ -1,0 +1,313 @@
+"""Which model answers: listing, choosing, fetching and opening them.
+
+Providers are imported when they are first used, so that commands start fast.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, ModelError, NoModel, NotewrightError
+from notewright.models.base import Model
+from notewright.models.catalogue import Entry, catalogue, size_text
+from notewright.models.child import has_runtime, require_runtime
+from notewright.models.keys import save_key
+from notewright.models.queued import Queued
+from notewright.runs.events import Emit, Notice
+from notewright.settings import Settings, Tier, home_dir
+
+if TYPE_CHECKING:
+    from notewright.models.embedder import Embedder
+    from notewright.models.ollama import Details
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    provider: str
+    local: bool
+    installed: bool
+    # Bytes on disk, or to download if it is not installed.
+    size: int
+    description: str
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    name: str
+    ready: bool
+    local: bool
+    # Why this model, or what is wrong.
+    reason: str
+    offer: Listing | None = None
+
+
+class NotAllowed(ModelError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} is not on this machine, so your notes would be sent to it. To accept that, allow remote "
+            f'models in the settings ("allow_remote": true in {home_dir() / "settings.json"}).'
+        )
+
+
+def _parse(name: str) -> tuple[str, str]:
+    provider, _, rest = name.strip().partition(":")
+    if provider in ("ollama", "bundled", "gguf", "openai") and rest:
+        return provider, rest
+    if any(entry.name == name for entry in catalogue().models):
+        return "bundled", name
+    raise BadInput(
+        f"{name!r} does not name a model. Write ollama:NAME, bundled:NAME, gguf:PATH or openai:NAME; "
+        "`notewright models list` shows what there is."
+    )
+
+
+def _listing(entry: Entry) -> Listing:
+    installed, description = entry.path.is_file(), entry.description
+    if installed:
+        size = entry.path.stat().st_size
+    else:
+        extra = 0 if catalogue().has_embedder() else catalogue().embedder.size
+        size, largest = entry.sources[0].size + extra, catalogue().largest_download(entry) + extra
+        if largest > size:
+            description += f" If its source refuses, up to {size_text(largest)} is downloaded instead."
+    return Listing(f"bundled:{entry.name}", "bundled", True, installed, size, description)
+
+
+class Models:
+    def __init__(self, settings: Settings, fixed: Model | None = None) -> None:
+        self._settings, self._fixed = settings, fixed
+        self._lock = threading.Lock()
+        self._open: dict[str, Queued] = {}
+        self._opened_with = self._setup()
+        # The model that was found when none is set, and why.
+        self._found: tuple[str, str] | None = None
+        self._known: dict[str, Details] = {}
+        self._embedder: Embedder | None = None
+
+    def get(self, tier: str = "general") -> Model:
+        return self._fixed or self._model(self._choice(tier)[0])
+
+    def status(self) -> ModelStatus:
+        if self._fixed:
+            return ModelStatus(self._fixed.info.name, True, self._fixed.info.local, "Given by the caller.")
+        name, local = "", True
+        try:
+            self._found = None
+            name, reason = self._choice("general")
+            model = self._model(name)
+            local = model.info.local
+            if check := getattr(model.model, "check", None):
+                check()
+            return ModelStatus(model.info.name, True, local, reason)
+        except NoModel as error:
+            entry = catalogue().entry(_parse(name)[1]) if name else catalogue().recommended()
+            return ModelStatus(name, False, True, str(error), _listing(entry) if has_runtime() else None)
+        except NotewrightError as error:
+            return ModelStatus(name, False, local and not isinstance(error, NotAllowed), str(error))
+
+    def list(self) -> builtins.list[Listing]:
+        """Servers that are down, or remote and not allowed, are left out."""
+        from notewright.models import ollama, openai, web
+
+        found = [
+            Listing(
+                f"ollama:{model.name}",
+                "ollama",
+                web.is_loopback(ollama.address()) and not model.cloud,
+                True,
+                model.size,
+                "Runs in Ollama's cloud." if model.cloud else model.description,
+            )
+            for model in self._ollama_models()
+        ]
+        found += map(_listing, catalogue().models)
+        for name in sorted(self._named()):
+            if name.startswith("gguf:"):
+                path = Path(name.removeprefix("gguf:"))
+                size = path.stat().st_size if path.is_file() else 0
+                found.append(Listing(name, "gguf", True, size > 0, size, "Your own model file."))
+        with suppress(NotewrightError):
+            url = self._openai_url()
+            if web.is_loopback(url) or self._settings.allow_remote:
+                for name in openai.OpenAI(url, "", 0).names():
+                    local = openai.OpenAI(url, name, 0).info.local
+                    found.append(Listing(f"openai:{name}", "openai", local, True, 0, f"At {url}."))
+        return found
+
+    def pull(self, name: str, emit: Emit, cancel: Cancel) -> str:
+        """Returns the name of what was installed, which is a smaller model if the one asked for was refused."""
+        from notewright.models import download, ollama
+
+        if name == "embedder":
+            download.pull_embedder(emit, cancel)
+            return name
+        provider, rest = _parse(name)
+        if provider == "ollama":
+            ollama.pull(self._ollama_host(name), rest, emit, cancel)
+        elif provider == "bundled":
+            rest = download.pull_model(catalogue().entry(rest), emit, cancel).name
+            try:
+                download.pull_embedder(emit, cancel)
+            except ModelError as error:
+                emit(Notice(f"The model is ready, but the embedder is not. {error}"))
+        else:
+            raise BadInput(f"{name} cannot be downloaded. Pull bundled:NAME, ollama:NAME or embedder.")
+        self._found = None
+        return f"{provider}:{rest}"
+
+    def use(self, name: str, tier: Tier | None = None) -> None:
+        """An empty name goes back to the default. A bundled model may be chosen before it is downloaded."""
+        if tier not in (None, *get_args(Tier)):
+            raise BadInput(f"There is no tier {tier!r}. Choose from {', '.join(get_args(Tier))}.")
+        if name:
+            provider, rest = _parse(name)
+            name = f"{provider}:{Path(rest).expanduser().absolute() if provider == 'gguf' else rest}"
+            with suppress(NoModel):
+                self._model(name)
+        if tier:
+            tiers = {**self._settings.tiers, tier: name}
+            self._settings.change(tiers={key: value for key, value in tiers.items() if value})
+        else:
+            # The general tier would hide the choice.
+            tiers = {key: value for key, value in self._settings.tiers.items() if key != "general"}
+            self._settings.change(model=name, tiers=tiers)
+        self.reload()
+
+    def reload(self) -> None:
+        """Close the models that the settings no longer call for."""
+        self._found = None
+        setup, self._opened_with = self._opened_with, self._setup()
+        wanted = self._named()
+        if not (self._settings.model or os.environ.get("NOTEWRIGHT_MODEL")) and self._open:
+            with suppress(NoModel):
+                wanted.add(self._find()[0])
+        self._close(wanted if setup == self._opened_with else set())
+
+    def set_openai_key(self, key: str) -> None:
+        save_key(self._openai_url(), key)
+        self._close({name for name in self._open if not name.startswith("openai:")})
+
+    def embedder(self) -> Embedder | None:
+        if not self._fixed and not self._embedder and catalogue().has_embedder():
+            from notewright.models.embedder import Embedder
+
+            with self._lock:
+                self._embedder = self._embedder or Embedder(catalogue().embedder_dir)
+        return self._embedder
+
+    def close(self) -> None:
+        self._close(set())
+
+    def _close(self, keep: set[str]) -> None:
+        with self._lock:
+            closing = [self._open.pop(name) for name in self._open.keys() - keep]
+        for model in closing:
+            model.close()
+
+    def _setup(self) -> tuple[object, ...]:
+        settings = self._settings
+        return settings.window_tokens, settings.idle_minutes, settings.openai_url, settings.allow_remote
+
+    def _named(self) -> set[str]:
+        return {os.environ.get("NOTEWRIGHT_MODEL", ""), self._settings.model, *self._settings.tiers.values()}
+
+    def _choice(self, tier: str) -> tuple[str, str]:
+        if name := os.environ.get("NOTEWRIGHT_MODEL"):
+            return name, "Set by NOTEWRIGHT_MODEL."
+        tiers = {str(key): value for key, value in self._settings.tiers.items()}
+        if name := tiers.get(tier) or tiers.get("general") or self._settings.model:
+            return name, "Chosen in the settings."
+        return self._find()
+
+    def _find(self) -> tuple[str, str]:
+        if found := self._found:
+            return found
+        served = [model for model in self._ollama_models() if not model.cloud]
+        downloaded = [entry for entry in catalogue().models if entry.path.is_file()]
+        if served:
+            best = max(served, key=lambda model: "tools" in model.capabilities)
+            found = f"ollama:{best.name}", "Ollama is running and has this chat model."
+        elif downloaded and has_runtime():
+            found = (
+                f"bundled:{downloaded[0].name}",
+                "It is downloaded, and no Ollama with a chat model is running.",
+            )
+        elif has_runtime():
+            offer = _listing(catalogue().recommended())
+            raise NoModel(
+                f"There is no model yet. Run `notewright models pull {offer.name}` ({size_text(offer.size)}), "
+                "or start Ollama with a chat model."
+            )
+        else:
+            raise NoModel(
+                'There is no model yet. Start Ollama with a chat model, or install the "bundled" extra.'
+            )
+        self._found = found
+        return found
+
+    def _model(self, name: str) -> Queued:
+        provider, rest = _parse(name)
+        if not (model := self._open.get(name)):
+            # Making one starts nothing, so the loser of a race is simply dropped.
+            model = Queued(self._make(provider, rest))
+            with self._lock:
+                model = self._open.setdefault(name, model)
+        self._allow(name, model.info.local)
+        return model
+
+    def _make(self, provider: str, rest: str) -> Model:
+        name, window, idle = (
+            f"{provider}:{rest}",
+            self._settings.window_tokens,
+            self._settings.idle_minutes * 60,
+        )
+        if provider == "ollama":
+            from notewright.models import ollama
+
+            self._allow(name, not ollama.named_cloud(rest))
+            return ollama.Ollama(self._ollama_host(name), rest, window, idle)
+        if provider == "openai":
+            from notewright.models.openai import OpenAI
+
+            return OpenAI(self._openai_url(), rest, window)
+        from notewright.models.bundled import Bundled
+
+        if provider == "gguf":
+            return Bundled(name, Path(rest).expanduser().absolute(), window, idle)
+        entry = catalogue().entry(rest)
+        require_runtime()
+        if not entry.path.is_file():
+            size = size_text(_listing(entry).size)
+            raise NoModel(f"{name} is not downloaded yet. Run `notewright models pull {name}` ({size}).")
+        return Bundled(name, entry.path, window, idle)
+
+    def _allow(self, name: str, local: bool) -> None:
+        if not local and not self._settings.allow_remote:
+            raise NotAllowed(name)
+
+    def _ollama_host(self, name: str) -> str:
+        from notewright.models import ollama, web
+
+        host = ollama.address()
+        self._allow(f"{name} at {host}", web.is_loopback(host))
+        return host
+
+    def _ollama_models(self) -> builtins.list[Details]:
+        from notewright.models import ollama
+
+        with suppress(ModelError):
+            return ollama.chat_models(self._ollama_host("Ollama"), self._known)
+        return []
+
+    def _openai_url(self) -> str:
+        from notewright.models import openai
+
+        return openai.address(os.environ.get("NOTEWRIGHT_OPENAI_URL") or self._settings.openai_url)
