@@ -7,7 +7,11 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import pytest
+
 from notewright.errors import NotewrightError
+from notewright.models.catalogue import catalogue
+from tests import runtimes
 from tests.benchmarks import bfcl, cases, crowd
 from tests.benchmarks.report import TASK_KINDS, report
 from tests.benchmarks.sides import MemoryWatch, Side
@@ -66,17 +70,16 @@ def choose(options):
 
 
 def open_sides(options, folder, stack):
-    from tests.runtimes import model_file, ollama_server
-
-    weights = model_file(options.model)
+    weights = runtimes.model_file(options.model)
     sides = []
     if "guided" in options.sides:
-        side = stack.enter_context(closing(Side("guided", folder, f"bundled:{options.model}", "guided")))
-        if side.workspace.models.embedder() is None:
-            raise NotewrightError("The embedder is missing. Run `notewright models pull embedder`.")
-        sides.append(side)
+        runtimes.embedder()
+        # The tests' tiny model is kept apart from the app's own.
+        bundled = weights == catalogue().entry(options.model).path
+        model = f"bundled:{options.model}" if bundled else f"gguf:{weights}"
+        sides.append(stack.enter_context(closing(Side("guided", folder, model, "guided"))))
     if "baseline" in options.sides:
-        host = stack.enter_context(ollama_server({options.model: weights}))
+        host = stack.enter_context(runtimes.ollama_server({options.model: weights}))
         side = Side("baseline", folder, f"ollama:{options.model}", "direct", ollama=host)
         sides.append(stack.enter_context(closing(side)))
     return sides
@@ -155,7 +158,7 @@ def _names(text):
 if __name__ == "__main__":
     try:
         main()
-    except (NotewrightError, OSError) as error:
+    except (NotewrightError, OSError, pytest.skip.Exception) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
