@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 from datetime import datetime
@@ -40,3 +41,34 @@ def root(tmp_path):
     """An empty vault folder."""
     (tmp_path / "vault").mkdir()
     return tmp_path / "vault"
+
+
+@pytest.fixture
+def open_with(root):
+    """Opens the vault with a scripted model: open_with("a reply", ..., window=1024)."""
+    from notewright.workspace import Workspace
+    from tests.scripted import Scripted
+
+    opened = []
+
+    def open_with(*replies, **options):
+        model = Scripted(*replies, **options)
+        opened.append(Workspace(root, model=model, clock=lambda: NOW))
+        return opened[-1], model
+
+    yield open_with
+    for workspace in opened:
+        workspace.close()
+
+
+@pytest.fixture
+def install(home):
+    """Puts a scene among the person's own, and gives its file."""
+
+    def install(id, nodes, output, **more):
+        file = home / "scenes" / f"{id}.json"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps({"format": 1, "id": id, "nodes": nodes, "output": output, **more}))
+        return file
+
+    return install

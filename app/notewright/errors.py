@@ -1,5 +1,8 @@
 """Problems that are the person's to know about. Any other exception is a bug."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class NotewrightError(Exception):
     """Its message names the cause and the mend, and is shown without a traceback."""
@@ -27,6 +30,10 @@ class OutOfScope(Refused):
     """The path lies in the vault but outside the run's folders."""
 
 
+class Denied(Refused):
+    """The person said no."""
+
+
 class Conflict(NotewrightError):
     """The note changed under a write, so nothing was written."""
 
@@ -41,3 +48,11 @@ class NoModel(ModelError):
 
 class Cancelled(Exception):
     """The person stopped the work."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name is unknown, and which was probably meant."""
+    names = sorted(known)
+    if near := difflib.get_close_matches(name, names, n=1):
+        return f"There is no {what} {name!r}. Did you mean {near[0]!r}?"
+    return f"There is no {what} {name!r}." + (f" Choose from: {', '.join(names)}." if names else "")

@@ -15,7 +15,7 @@ Status = Literal[
     "error",
 ]
 
-# {"kind": "tool", "name", "args"} with "result" or "error".
+# {"kind": "tool", "name", "args"} with "result" or "error", and "reply" if the tool renders one.
 Step = dict[str, Any]
 
 
@@ -40,5 +40,16 @@ class Run:
     question: bool = False
     # What stopped a call: the run's folders, its effects, or the person's no.
     refused: list[Literal["scope", "access", "denied"]] = field(default_factory=list)
+    # The answer says that what was asked was not done: a tool failed, none could, or a claim was withheld.
+    undone: bool = False
     # The id of the approval that the run is waiting for.
     approval: str | None = None
+
+
+class Stopped(Exception):
+    """Ends a run early, with a named status."""
+
+    def __init__(self, status: Status, reason: str = "", answer: str = "") -> None:
+        super().__init__(reason)
+        self.status = status
+        self.answer = answer

@@ -1,0 +1,67 @@
+"""A run's model calls: each is written to the trail and counted."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from notewright.agents.decider import Choice, Decider, Decision
+from notewright.models.base import Reply, Request, Tokens, ToolCall
+from notewright.runs.events import Progress, Text
+from notewright.scenes.evaluator import Evaluation
+from notewright.settings import Tier
+
+
+class Calls:
+    def __init__(self, evaluation: Evaluation, tier: Tier) -> None:
+        self._evaluation = evaluation
+        self.model = evaluation.models.get(tier)
+        self.embedder = evaluation.models.embedder()
+        self.decider = Decider(self.model, self.embedder)
+        evaluation.run.model = self.model.info.name
+
+    def chat(self, purpose: str, request: Request, stream: Callable[[str], None] | None = None) -> Reply:
+        def listen(event: Text | Progress) -> None:
+            if isinstance(event, Progress):
+                self._evaluation.emit(event)
+            elif stream:
+                stream(event.text)
+
+        def work() -> dict[str, Any]:
+            began = time.perf_counter()
+            reply = self.model.chat(request, self._evaluation.cancel, listen)
+            return asdict(reply) | {"seconds": time.perf_counter() - began}
+
+        result = self._record("model", purpose, _plain(request), work)
+        calls = tuple(ToolCall(**call) for call in result["calls"])
+        return Reply(result["text"], calls, result["cut"], Tokens(**result["tokens"]))
+
+    def decide(
+        self, purpose: str, question: str, choices: Sequence[Choice], text: str, by_nearness: bool = True
+    ) -> Decision:
+        def work() -> dict[str, Any]:
+            decision, request = self.decider.decide(
+                question, choices, text, self._evaluation.cancel, self._evaluation.emit, by_nearness
+            )
+            return asdict(decision) | {"choice": decision.choice, "request": _plain(request)}
+
+        result = self._record("decision", purpose, {"question": question, "text": text}, work)
+        return Decision(result["chances"], Tokens(**result["tokens"]), result["seconds"])
+
+    def _record(self, kind: str, purpose: str, given: Any, work: Callable[[], dict[str, Any]]) -> Any:
+        self._evaluation.cancel.check()
+        result = self._evaluation.trail.step(kind, purpose, given, work)
+        usage = self._evaluation.run.usage
+        usage["model_calls"] += 1
+        usage["model_seconds"] += result["seconds"]
+        for key, count in result["tokens"].items():
+            usage[f"{key}_tokens"] += count
+        return result
+
+
+def _plain(request: Request) -> dict[str, Any]:
+    messages = [
+        {"role": m.role, "text": m.text} | ({"calls": [asdict(call) for call in m.calls]} if m.calls else {})
+        for m in request.messages
+    ]
+    return {"messages": messages, "tools": [asdict(t) for t in request.tools], "schema": request.schema}

@@ -1,0 +1,83 @@
+"""Keeping an answer from claiming a change that the run did not make."""
+
+import re
+from collections.abc import Callable, Sequence
+
+NOTHING_CHANGED = "I have not made that change."
+
+# What a verb claims, as the capabilities that would make it true.
+_ADDS = ("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update")
+_VERBS = {
+    r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set": _ADDS,
+    r"mark(?:ed)?|completed?|tick(?:ed)?|(?:check|cross)(?:ed)?(?: \w+)? off|closed|reopen(?:ed)?": (
+        *("tasks.complete", "tasks.reopen", "tasks.toggle", "tasks.update", "notes.edit"),
+    ),
+    r"updated?|changed?|edit(?:ed)?|moved?|reschedul(?:ed|e)|postponed?|push(?:ed)?|renamed?|replaced?": (
+        *("tasks.update", "tasks.complete", "tasks.reopen", "tasks.toggle", "notes.edit", "notes.append"),
+    ),
+    r"deleted?|removed?|cancel(?:l?ed)?|trash(?:ed)?|clear(?:ed)?|archived?": (
+        *("tasks.delete", "notes.trash", "notes.edit", "tasks.update"),
+    ),
+    r"sent|send|e-?mail(?:ed)?|text(?:ed)?|book(?:ed)?|order(?:ed)?|paid|reserved?|forward(?:ed)?": (),
+}
+_ADVERBS = r"(?:(?:just|now|already|also|all|successfully|gone ahead and|go ahead and|went ahead and) )*"
+_SELF = rf"\bI(?:['’]ve| have| had|['’]ll| will|['’]m going to| am going to)? {_ADVERBS}"
+_PASSIVE = (
+    rf"(?:(?:\bhas|\bhave|['’]s) {_ADVERBS}been|\b(?:is|are) now|\b(?:was|were) successfully) {_ADVERBS}"
+)
+_BARE = r"^\W*(?:(?:ok|okay|sure|done)\W+)?(?:(?:the |your )?(?:task|note|reminder) )?"
+_PAST = r"(?:(?<=ed)|(?<=sent)|(?<=been set))"
+_CLAIMS = [
+    (re.compile(rf"(?:{_SELF}(?:{verbs})|(?:{_PASSIVE}|{_BARE})(?P<told>{verbs}){_PAST})\b", re.I), made)
+    for verbs, made in _VERBS.items()
+]
+_DONE = re.compile(r"\W*(?:(?:ok|okay|sure|all|it['’]s|that['’]s|consider it)\W+)*done\W*", re.I)
+_SENTENCE = re.compile(r".*?(?:[.!?]+[ \t]+|\n|\Z)", re.S)
+
+
+class Claims:
+    """`changes` are the capabilities that have changed something; `sources`, the text the model was given."""
+
+    def __init__(self, changes: Sequence[str], sources: Sequence[str]) -> None:
+        self._changes = changes
+        self._sources = sources
+
+    def is_false(self, sentence: str) -> bool:
+        if _DONE.fullmatch(sentence):
+            return not self._changes
+        return any(
+            not set(made) & set(self._changes) and not self._repeats(found)
+            for pattern, made in _CLAIMS
+            for found in pattern.finditer(sentence)
+        )
+
+    def _repeats(self, found: re.Match[str]) -> bool:
+        # "The launch has been moved" may be what a note says, and no claim of the agent's.
+        words = re.compile(rf"\b{re.escape(found['told'] or found[0])}\b", re.I)
+        return any(words.search(source) for source in self._sources)
+
+    def vet(self, answer: str) -> tuple[str, list[str]]:
+        """The answer without its false claims, and those claims."""
+        sentences = _SENTENCE.findall(answer)
+        false = [sentence for sentence in sentences if self.is_false(sentence)]
+        if not false:
+            return answer, []
+        before = "".join(sentences[: sentences.index(false[0])]).strip()
+        # What follows a false claim builds on it.
+        return f"{before}\n\n{NOTHING_CHANGED}".strip(), false
+
+    def stream(self, show: Callable[[str], None]) -> Callable[[str], None]:
+        """Pass text on a few words behind the model, so that a false claim is stopped before it is seen."""
+        text, shown, stopped = "", 0, False
+
+        def feed(more: str) -> None:
+            nonlocal text, shown, stopped
+            text += more
+            for sentence in _SENTENCE.finditer(text, shown):
+                if stopped or (sentence.end() == len(text) and not text.endswith("\n")) or not sentence[0]:
+                    return
+                if not (stopped := self.is_false(sentence[0])):
+                    show(sentence[0])
+                    shown = sentence.end()
+
+        return feed

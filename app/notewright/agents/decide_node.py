@@ -1,0 +1,44 @@
+"""The `decide` node."""
+
+from typing import Any
+
+from notewright.agents.calls import Calls
+from notewright.agents.decider import Choice
+from notewright.errors import BadInput
+from notewright.scenes.evaluator import Node
+from notewright.scenes.nodes import TEXT
+from notewright.scenes.scene import NodeType
+
+# A name, or an object with a name, a description and examples.
+CHOICE = {
+    "type": ["string", "object"],
+    "minLength": 1,
+    "properties": {
+        "name": TEXT | {"minLength": 1},
+        "description": TEXT,
+        "examples": {"type": "array", "items": TEXT},
+    },
+    "required": ["name"],
+    "additionalProperties": False,
+}
+
+
+def _decide(node: Node) -> dict[str, Any]:
+    choices = [
+        Choice(c)
+        if isinstance(c, str)
+        else Choice(c["name"], c.get("description", ""), (*c.get("examples", ()),))
+        for c in node.get("choices", ["yes", "no"])
+    ]
+    if len({choice.name for choice in choices}) < len(choices):
+        raise BadInput(f"{node.where('choices')}: two choices have the same name.")
+    question, text = node.get("question", "Which fits the text best?"), node.get("text")
+    decision = Calls(node.evaluation, "mini").decide(node.name, question, choices, text)
+    return {"choice": decision.choice, "confidence": decision.confidence}
+
+
+DECIDE = NodeType(
+    _decide,
+    {"text": TEXT, "question": TEXT, "choices": {"type": "array", "items": CHOICE, "minItems": 2}},
+    required=("text",),
+)

@@ -1,0 +1,133 @@
+"""Answers "which one?" and "yes or no?" with a confidence, and generates nothing.
+
+Two kinds of evidence are added: the model's log-probability of each choice's name, and how near the text
+lies to each choice's description and examples.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from notewright.agents.nearness import nearness
+from notewright.cancel import Cancel
+from notewright.errors import BadInput
+from notewright.models.base import Listener, Message, Model, Request, Tokens
+from notewright.models.embedder import Embedder
+
+# Log-probability that one unit of nearness is worth.
+NEARNESS_WEIGHT = 10.0
+# A small model is often sure and wrong, so its word against a choice counts only this far.
+LOWEST_LOGPROB = -8.0
+# The share of the window that the stable prompt may take.
+PROMPT_SHARE = 0.45
+# How many of the nearest choices are brought in when the prompt cannot hold them all.
+GUESTS = 3
+NAME_TOKENS = 24
+TURN_TOKENS = 6
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    # Added to its score, in log-probability: what the caller knows beyond the text.
+    lean: float = 0.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    # The probability of each choice, best first.
+    chances: dict[str, float]
+    tokens: Tokens
+    seconds: float
+
+    @property
+    def choice(self) -> str:
+        return next(iter(self.chances))
+
+    @property
+    def confidence(self) -> float:
+        return self.chances[self.choice]
+
+
+@dataclass(frozen=True)
+class Decider:
+    model: Model
+    embedder: Embedder | None
+
+    def decide(
+        self,
+        question: str,
+        choices: Sequence[Choice],
+        text: str,
+        cancel: Cancel,
+        listen: Listener,
+        by_nearness: bool = True,
+    ) -> tuple[Decision, Request]:
+        near = (
+            nearness(self.embedder, [_texts(choice) for choice in choices], text)
+            if by_nearness
+            else np.zeros(len(choices))
+        )
+        stable, seated = self.prompt(question, choices)
+        guests = [int(i) for i in np.argsort(-near)[:GUESTS] if i >= seated]
+        asked = [*range(seated), *guests]
+        introduced = [m for i in reversed(guests) for m in _shot(choices[i], _texts(choices[i])[0])]
+        request = Request([*stable, *introduced, Message("user", text)], len(stable), max_tokens=NAME_TOKENS)
+        if self.model.count(text) > self.model.info.window * (0.9 - PROMPT_SHARE):
+            raise BadInput(
+                f"The text is too long to decide on in a window of {self.model.info.window} tokens."
+            )
+        began = time.perf_counter()
+        scored = self.model.score(request, [choices[i].name for i in asked], cancel, listen)
+        seconds = time.perf_counter() - began
+        scores = np.maximum(scored.logprobs, LOWEST_LOGPROB) + NEARNESS_WEIGHT * near[asked]
+        scores += [choices[i].lean for i in asked]
+        chances = np.exp(scores - scores.max())
+        ranked = {choices[asked[i]].name: float(chances[i] / chances.sum()) for i in np.argsort(-scores)}
+        return Decision(ranked, scored.tokens, seconds), request
+
+    def prompt(self, question: str, choices: Sequence[Choice]) -> tuple[tuple[Message, ...], int]:
+        """The stable messages, and how many of the choices, from the first, they cover."""
+        plain = tuple(Choice(choice.name, choice.description, choice.examples) for choice in choices)
+        return _prompt(self.model, question, plain)
+
+
+def _texts(choice: Choice) -> tuple[str, ...]:
+    return (*choice.examples, f"{choice.name.replace('_', ' ')}: {choice.description}".strip(": "))
+
+
+def _shot(choice: Choice, say: str) -> tuple[Message, Message]:
+    return Message("user", say), Message("assistant", choice.name)
+
+
+@lru_cache(maxsize=32)
+def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[tuple[Message, ...], int]:
+    def cost(choice: Choice, says: Sequence[str]) -> int:
+        return sum(model.count(f"{say} {choice.name}") + 2 * TURN_TOKENS for say in says)
+
+    room = int(model.info.window * PROMPT_SHARE) - model.count(question)
+    lines = []
+    for choice in choices:
+        line = f"{choice.name}: {choice.description}" if choice.description else choice.name
+        needed = model.count(line) + cost(choice, choice.examples[:2])
+        if needed > room and lines:
+            break
+        room -= needed
+        lines.append(line)
+    seated = choices[: len(lines)]
+    rounds = 2
+    while any(choice.examples[rounds:] for choice in seated):
+        room -= sum(cost(choice, choice.examples[rounds : rounds + 1]) for choice in seated)
+        if room < 0:
+            break
+        rounds += 1
+    shots = [(choice, say) for choice in seated for say in choice.examples[:rounds]]
+    # Mixed, and the same every time: a model copies any order that it can see.
+    order = np.random.RandomState(0).permutation(len(shots))
+    system = Message("system", f"{question}\nReply with one of these, and nothing else:\n" + "\n".join(lines))
+    return (system, *(message for i in order for message in _shot(*shots[i]))), len(seated)

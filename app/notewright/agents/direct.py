@@ -1,0 +1,124 @@
+"""The direct strategy: one model call per step, which either calls tools or is the answer."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+from notewright.agents.turn import Turn, as_text
+from notewright.errors import ModelError
+from notewright.models.base import Message, Model, Reply, Request, ToolCall, ToolSpec
+from notewright.runs.run import Step
+from notewright.scenes.scene import Scene
+
+TEXT_CALLS = (
+    'To use a tool, reply with only this JSON: {"tool": "<name>", "args": {<arguments>}}\n'
+    "You will then get its result. Any other reply is your answer. The tools:"
+)
+FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_call>", re.S)
+# The first prompt leaves this much of the window's room to tool results.
+RESULTS_SHARE = 0.4
+
+
+def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
+    """The stable start of every request."""
+    specs = [ToolSpec(tool.id, tool.description, tool.args) for tool in tools]
+    if model.info.native_tools:
+        return Request([Message("system", prompt)], stable=1, tools=specs)
+    listed = "\n".join(as_text(asdict(spec)) for spec in specs)
+    return Request([Message("system", f"{prompt}\n\n{TEXT_CALLS}\n{listed}")], stable=1)
+
+
+class Direct:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._opening = opening(turn.calls.model, turn.prompt, list(turn.tools.values()))
+        self._budget = turn.budget()
+        self._messages = list(self._opening.messages)
+        self._repeated = False
+
+    def respond(self) -> str:
+        turn = self._turn
+        specs = [as_text(asdict(spec)) for spec in self._opening.tools]
+        self._budget.require("The agent's prompt with its tools", self._messages[0].text, *specs)
+        request = f"{turn.message}\n\n(Today is {turn.evaluation.caller.now:%A %Y-%m-%d}.)"
+        found = turn.knowledge(turn.message)
+        self._messages += turn.conversation(self._budget, request, found, 1 - RESULTS_SHARE)
+        return self._loop()
+
+    def retry(self, answer: str, reason: str) -> str:
+        self._budget.require("The answer with its failed check", answer, reason)
+        self._messages += [Message("assistant", answer), Message("user", reason)]
+        return self._loop()
+
+    def _loop(self) -> str:
+        turn = self._turn
+        while True:
+            request = Request(tuple(self._messages), 1, self._opening.tools, max_tokens=self._budget.reply)
+            reply = turn.calls.chat("step", request, _unless_a_call(turn.stream()))
+            calls = reply.calls or _text_call(reply.text)
+            if reply.cut and (calls or reply.text.lstrip().startswith('{"tool"')):
+                raise ModelError(
+                    "The model's tool call was cut off, so it was not run. Ask for less at a time."
+                )
+            if not calls:
+                answer = turn.answer_of(reply)
+                unsettled = bool(turn.steps) and "question" in turn.steps[-1]
+                turn.evaluation.run.question = unsettled or (answer.endswith("?") and len(answer) < 300)
+                turn.evaluation.run.undone |= bool(turn.steps) and "error" in turn.steps[-1]
+                return answer
+            self._follow(reply, calls)
+
+    def _follow(self, reply: Reply, calls: tuple[ToolCall, ...]) -> None:
+        self._budget.require("This run's tool calls", reply.text, *(as_text(asdict(c)) for c in reply.calls))
+        self._messages.append(Message("assistant", reply.text, reply.calls))
+        for call in calls:
+            step = self._fire(call)
+            outcome = f"Error: {step['error']}" if "error" in step else as_text(step["result"])
+            text = self._budget.fit(f"the result of {call.name}", outcome, 0.7)
+            if "result" in step:
+                self._turn.sources.append(text)
+            native = Message("tool", text, (call,))
+            self._messages.append(
+                native if reply.calls else Message("user", f"Result of {call.name}: {text}")
+            )
+
+    def _fire(self, call: ToolCall) -> Step:
+        """A call is not run twice, unless something has changed since. The second repeat ends the run."""
+        for earlier in reversed(self._turn.steps):
+            if (earlier["name"], earlier["args"]) == (call.name, call.args):
+                if self._repeated:
+                    raise self._turn.stop(f"The agent kept repeating the same call to {call.name}.")
+                self._repeated = True
+                return {"error": "You already made this call, and its result is above. Answer now."}
+            if earlier.get("changed") and not any(
+                s.get("changed") and (s["name"], s["args"]) == (call.name, call.args)
+                for s in self._turn.steps
+            ):
+                break
+        return self._turn.fire(call.name, call.args)
+
+
+def _text_call(text: str) -> tuple[ToolCall, ...]:
+    fenced = FENCED.fullmatch(text.strip())
+    try:
+        value = json.loads(fenced[1] or fenced[2] or "" if fenced else text)
+    except (ValueError, RecursionError):
+        return ()
+    if not isinstance(value, dict) or not isinstance(value.get("tool"), str):
+        return ()
+    args = value.get("args") or {}
+    return (ToolCall(value["tool"], args if isinstance(args, dict) else as_text(args)),)
+
+
+def _unless_a_call(stream: Callable[[str], None]) -> Callable[[str], None]:
+    """Hold back a reply that starts as a call does."""
+    start = ""
+
+    def feed(text: str) -> None:
+        nonlocal start
+        start = start or text.strip()[:1]
+        if start not in ("{", "`", "<"):
+            stream(text)
+
+    return feed

@@ -1,0 +1,135 @@
+"""Filling one tool's arguments, under a grammar that code has narrowed to what the request can mean.
+
+How an argument is filled is learnt from the tool's examples. If its value is always the whole request, it
+is copied. If it is always a part of the request, the model may only choose a span of it.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from notewright.agents import wording
+from notewright.agents.turn import as_text
+from notewright.models.base import Message
+from notewright.scenes.scene import Scene
+
+MOST_SHOTS = 16
+
+
+def properties(tool: Scene) -> dict[str, dict[str, Any]]:
+    found = tool.args.get("properties", {})
+    return {name: schema if isinstance(schema, dict) else {} for name, schema in found.items()}
+
+
+def _shots(tool: Scene) -> list[dict[str, Any]]:
+    return [example for example in tool.examples if "args" in example][:MOST_SHOTS]
+
+
+def _values(tool: Scene, name: str) -> list[tuple[str, Any]]:
+    return [(shot["say"], shot["args"][name]) for shot in _shots(tool) if name in shot["args"]]
+
+
+def is_copied(tool: Scene, name: str) -> bool:
+    values = _values(tool, name)
+    return bool(values) and all(say == value for say, value in values)
+
+
+def _is_quoted(tool: Scene, name: str) -> bool:
+    values = _values(tool, name)
+    return len(values) > 1 and all(isinstance(v, str) and v.casefold() in say.casefold() for say, v in values)
+
+
+def _blank(tool: Scene, name: str) -> bool:
+    """Whether the argument is always written, as "" when not given: one shape is easier to follow."""
+    return bool(_shots(tool)) and properties(tool)[name].get("type") == "string"
+
+
+def opening(tool: Scene) -> list[Message]:
+    """The stable start of the tool's fill."""
+    lines = [f"Write the arguments of {tool.id} as JSON, from the user's words. {tool.description}"]
+    for name, schema in properties(tool).items():
+        kind = " | ".join(map(as_text, schema["enum"])) if "enum" in schema else schema.get("type", "any")
+        need = "" if name in tool.args.get("required", []) else ", optional"
+        lines.append(f"- {name} ({kind}{need}): {schema.get('description', '')}".rstrip(": "))
+    messages = [Message("system", "\n".join(lines))]
+    for shot in _shots(tool):
+        args = {n: shot["args"].get(n, "") for n in properties(tool) if n in shot["args"] or _blank(tool, n)}
+        messages += Message("user", shot["say"]), Message("assistant", as_text(args))
+    return messages
+
+
+def needs_model(tool: Scene) -> bool:
+    return not all(is_copied(tool, name) for name in properties(tool))
+
+
+@dataclass(frozen=True)
+class Fill:
+    tool: Scene
+    request: str
+    today: date
+
+    def schema(self) -> dict[str, Any]:
+        dated = [name for name, p in properties(self.tool).items() if p.get("format") == "date"]
+        dates = wording.date_spans(self.request, self.today) if dated else []
+        fields = {name: self._field(name, dates, len(dated)) for name in properties(self.tool)}
+        required = [n for n in fields if _blank(self.tool, n) or n in self.tool.args.get("required", [])]
+        return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+
+    def _field(self, name: str, dates: list[wording.Span], dated: int) -> dict[str, Any]:
+        schema = properties(self.tool)[name]
+        if is_copied(self.tool, name):
+            return _one_of([self.request])
+        if schema.get("format") == "date" and _blank(self.tool, name):
+            phrases = [self.request[start:end] for start, end in dates]
+            settled = len(phrases) == dated == 1 and "examples" not in schema
+            return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
+        if "enum" in schema:
+            return _one_of(["", *schema["enum"]]) if _blank(self.tool, name) else schema
+        if _is_quoted(self.tool, name) and len(self.request.split()) <= wording.MOST_WORDS:
+            # A date belongs to the date argument, unless it stands in the middle of the words.
+            return _one_of(
+                [""]
+                + [
+                    self.request[start:end]
+                    for start, end in wording.spans(self.request)
+                    if len(dates) != 1 or not any(dates[0][0] <= at <= dates[0][1] for at in (start, end))
+                ]
+            )
+        return {key: value for key, value in schema.items() if key not in ("format", "examples", "default")}
+
+    def copied(self) -> dict[str, Any]:
+        return {name: self.request for name in properties(self.tool) if is_copied(self.tool, name)}
+
+    def read(self, reply: str) -> dict[str, Any]:
+        """The arguments that the request really gave."""
+        try:
+            written = json.loads(reply)
+        except ValueError:
+            return {}
+        if not isinstance(written, dict):
+            return {}
+        return {name: _tidy(value) for name, value in written.items() if self._is_given(name, value)}
+
+    def _is_given(self, name: str, value: Any) -> bool:
+        schema = properties(self.tool).get(name)
+        if schema is None or value is None or value == "":
+            return False
+        if "enum" in schema or value in schema.get("examples", []):
+            return True
+        if isinstance(value, str) and _is_quoted(self.tool, name):
+            return wording.place(value) is not None or not wording.is_empty(value)
+        composed = any(not wording.is_grounded(v, say) for say, v in _values(self.tool, name))
+        return composed or wording.is_grounded(value, self.request)
+
+
+def _one_of(values: list[Any]) -> dict[str, Any]:
+    return {"enum": list({json.dumps(value): value for value in values}.values())}
+
+
+def _tidy(value: Any) -> Any:
+    """Close a quotation that the end of a span left open."""
+    if isinstance(value, str) and value.count('"') == 1 and re.search(r'\s"\w', value):
+        return value + '"'
+    return value

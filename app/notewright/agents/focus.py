@@ -1,0 +1,88 @@
+"""What a thread is about just now, so that code can tell what "it" and "the second one" mean."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from notewright.agents import fill, wording
+from notewright.scenes.scene import Scene
+
+MOST_ITEMS = 100
+# An earlier answer up to this long is added to text that points at it.
+ASIDE_CHARACTERS = 200
+
+
+@dataclass
+class Focus:
+    # The last step: the person's words, the call, and what they were told.
+    request: str = ""
+    tool: str = ""
+    args: dict[str, Any] = field(default_factory=dict)
+    answer: str = ""
+    # The last list shown, and the tasks or notes that the last step was about.
+    listed: list[dict[str, Any]] = field(default_factory=list)
+    latest: list[dict[str, Any]] = field(default_factory=list)
+    # The question that waits for a reply, with what is needed to go on.
+    asked: dict[str, Any] = field(default_factory=dict)
+
+    def look_at(self, tool: str, args: dict[str, Any], request: str, result: Any, answer: str) -> None:
+        self.tool, self.args, self.request, self.answer = tool, args, request, answer
+        items = result if isinstance(result, list) else [result]
+        self.latest = [
+            {"note": item["path"], "task": item["text"] if "status" in item else None}
+            for item in items[:MOST_ITEMS]
+            if isinstance(item, dict) and "path" in item
+        ]
+        if isinstance(result, list):
+            self.listed = self.latest
+
+    def in_full(self, request: str, follows: bool = False) -> str:
+        """The request as a search query: with the one before it, if it leans on that."""
+        return f"{self.request} {request}".strip() if follows or wording.refers_back(request) else request
+
+    def resolve(
+        self, tool: Scene, request: str, args: dict[str, Any], today: date, note: str | None
+    ) -> list[dict[str, Any]]:
+        """The arguments with their references filled in: once for each thing meant.
+
+        A reference that means nothing is dropped, so that the person is asked.
+        """
+        calls = [dict(args)]
+        for name, schema in fill.properties(tool).items():
+            kind, value = schema.get("format"), args.get(name)
+            if kind in ("task", "note"):
+                if value is None and name in tool.args.get("required", []):
+                    value = "it" if wording.refers_back(request) or (kind == "note" and note) else None
+                if isinstance(value, str) and wording.is_reference(value):
+                    meant = self._meant(kind, value) or ([note] if kind == "note" and note else [])
+                    rest = [{key: v for key, v in call.items() if key != name} for call in calls]
+                    calls = [call | {name: each} for call in rest for each in meant] or rest
+            elif (
+                isinstance(value, str)
+                and kind is None
+                and "enum" not in schema
+                and not fill.is_copied(tool, name)
+            ):
+                text = self._spelt_out(value)
+                calls = [
+                    {key: v for key, v in (call | {name: text}).items() if v is not None} for call in calls
+                ]
+        return calls
+
+    def _meant(self, kind: str, reference: str) -> list[str]:
+        # Several tasks or passages of one note are one note.
+        latest = list(dict.fromkeys(item[kind] for item in self.latest))
+        return [each for each in wording.referents(reference, [i[kind] for i in self.listed], latest) if each]
+
+    def _spelt_out(self, text: str) -> str | None:
+        """Text that will stand alone in a note cannot say "it" or "him"."""
+        looked_up = self.answer if not any(item["task"] for item in self.latest) else ""
+        if wording.is_reference(text) and wording.place(text) is None:
+            return looked_up or None
+        if (
+            wording.refers_back(text)
+            and self.tool == "search_knowledge"
+            and 0 < len(looked_up) <= ASIDE_CHARACTERS
+        ):
+            return f"{text} ({' '.join(looked_up.split()).rstrip('.')})"
+        return text

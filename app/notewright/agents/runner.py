@@ -1,0 +1,174 @@
+"""Starting runs, and continuing those that stopped."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, Cancelled, NotewrightError
+from notewright.gate.approvals import Approvals
+from notewright.gate.capability import Caller
+from notewright.gate.gate import Gate, NeedsApproval
+from notewright.gate.grant import Grant
+from notewright.models.registry import Models
+from notewright.runs.events import Emit, Started, ignore
+from notewright.runs.records import Runs
+from notewright.runs.run import Run, Stopped
+from notewright.runs.threads import Threads
+from notewright.runs.trail import Trail
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.evaluator import Evaluation
+from notewright.scenes.scene import Scene
+from notewright.settings import Settings
+from notewright.store.database import Database, to_json
+
+log = logging.getLogger(__name__)
+
+WHOLE_VAULT = Grant()
+USAGE = ("prompt_tokens", "cached_tokens", "reply_tokens", "model_calls", "model_seconds", "seconds")
+
+
+class Runner:
+    def __init__(
+        self,
+        state: Database,
+        catalog: Catalog,
+        gate: Gate,
+        models: Models,
+        settings: Settings,
+        clock: Callable[[], datetime],
+    ) -> None:
+        self._state = state
+        self._catalog = catalog
+        self._gate = gate
+        self._models = models
+        self._settings = settings
+        self._clock = clock
+        self._runs = Runs(state)
+        self._threads = Threads(state)
+        self._approvals = Approvals(state, clock)
+
+    def agent_ids(self) -> list[str]:
+        self._catalog.refresh()
+        return self._catalog.ids("agent")
+
+    def ask(
+        self,
+        text: str,
+        *,
+        agent: str = "assistant",
+        thread: str | None = None,
+        context: str = "",
+        trigger: dict[str, Any] | None = None,
+        grant: Grant = WHOLE_VAULT,
+        approve: bool = False,
+        emit: Emit = ignore,
+        cancel: Cancel | None = None,
+    ) -> Run:
+        if not text.strip():
+            raise BadInput("The message is empty. Say what you would like.")
+        self._catalog.refresh()
+        scene = self._catalog.get(agent, "agent")
+        if any(node["type"] == "agent_brain" for node in scene.nodes.values()):
+            # With no model there should be an offer to get one, not a failed run.
+            self._models.get()
+        # Bytes that are not UTF-8 arrive from a command line as lone surrogates.
+        text = text.encode(errors="replace").decode()
+        trigger = trigger or {"kind": "console", "note": None}
+        run = Run(secrets.token_hex(6), agent, message=text, trigger=trigger)
+        run.thread = thread or secrets.token_hex(6)
+        self._threads.touch(run.thread, agent, text, self._clock())
+        args = {"message": text, "context": context, "trigger": {k: trigger.get(k) for k in ("kind", "note")}}
+        return self._start(run, scene, args, grant, approve, emit, cancel)[0]
+
+    def run_scene(
+        self, scene: Scene, args: Any, approve: bool, emit: Emit, cancel: Cancel | None
+    ) -> tuple[Run, Any]:
+        run = Run(secrets.token_hex(6), scene.id, trigger={"kind": "console", "note": None})
+        return self._start(run, scene, args, WHOLE_VAULT, approve, emit, cancel)
+
+    def decide(self, approval: str, yes: bool, emit: Emit, cancel: Cancel | None) -> Run:
+        with self._state.transaction():
+            decided = self._approvals.decide(approval, yes)
+            run, start = self._runs.claim(decided.run, "needs_approval")
+        return self._evaluate(run, start, None, emit, cancel)[0]
+
+    def resume(self, run_id: str, emit: Emit, cancel: Cancel | None) -> Run:
+        run, start = self._runs.claim(run_id, "interrupted")
+        return self._evaluate(run, start, None, emit, cancel)[0]
+
+    def _start(
+        self,
+        run: Run,
+        scene: Scene,
+        args: Any,
+        grant: Grant,
+        approve: bool,
+        emit: Emit,
+        cancel: Cancel | None,
+    ) -> tuple[Run, Any]:
+        run.started = self._clock().isoformat()
+        start = {
+            "file": str(scene.file.resolve()),
+            "args": args,
+            "approve": approve,
+            "grant": {"effects": sorted(grant.effects), "folder": grant.folder, "notes": sorted(grant.notes)},
+        }
+        self._runs.add(run, start)
+        return self._evaluate(run, start, scene, emit, cancel)
+
+    def _evaluate(
+        self, run: Run, start: dict[str, Any], scene: Scene | None, emit: Emit, cancel: Cancel | None
+    ) -> tuple[Run, Any]:
+        began = time.perf_counter() - run.usage.get("seconds", 0)
+        # Replaying the trail builds these again.
+        run = replace(run, status="running", steps=[], refused=[], error="", approval=None)
+        run.usage = dict.fromkeys(USAGE, 0)
+        evaluation = self._evaluation(run, start, emit, cancel or Cancel())
+        output = None
+        try:
+            emit(Started(run.id, run.thread))
+            self._catalog.refresh()
+            output = evaluation.evaluate(scene or self._catalog.load(Path(start["file"])), start["args"])
+            run.status = "done"
+            run.answer = output if isinstance(output, str) else "" if output is None else to_json(output)
+        except NeedsApproval as waiting:
+            run.status, run.approval = "needs_approval", waiting.approval
+        except Stopped as stopped:
+            run.status, run.error, run.answer = stopped.status, str(stopped), stopped.answer
+        except (Cancelled, KeyboardInterrupt):
+            run.status = "cancelled"
+        except NotewrightError as error:
+            run.status, run.error = "error", str(error)
+        except Exception as error:
+            log.exception("Run %s met a bug", run.id)
+            run.status, run.error = "error", f"Notewright met a bug: {error!r}. Please report it."
+        run.usage["seconds"] = time.perf_counter() - began
+        with self._state.transaction():
+            evaluation.trail.append("end", run.status, {"answer": run.answer, "error": run.error})
+            self._runs.save(run)
+            if run.status == "done":
+                self._threads.add_turn(run, evaluation.focus)
+        return run, output
+
+    def _evaluation(self, run: Run, start: dict[str, Any], emit: Emit, cancel: Cancel) -> Evaluation:
+        stored = start["grant"]
+        grant = Grant(frozenset(stored["effects"]), stored["folder"], frozenset(stored["notes"]))
+        return Evaluation(
+            run=run,
+            trail=Trail(self._state, run.id, self._clock),
+            caller=Caller(grant, datetime.fromisoformat(run.started), run.agent, run.id, run.trigger["note"]),
+            approve=start["approve"],
+            cancel=cancel,
+            listener=emit,
+            catalog=self._catalog,
+            gate=self._gate,
+            models=self._models,
+            settings=self._settings,
+            turns=lambda: self._threads.turns(run.thread),
+        )

@@ -1,0 +1,80 @@
+"""A run's append-only record.
+
+To continue a run, its scene is evaluated again from the start: each step that the trail already holds
+gives its recorded outcome instead of being done twice.
+"""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from notewright import errors
+from notewright.errors import NotewrightError, Question
+from notewright.runs.run import Stopped
+from notewright.store.database import Database, to_json
+
+# Entries that only tell what happened, and are not replayed.
+REMARKS = ("approval", "applying", "withheld", "end")
+
+
+class Trail:
+    def __init__(self, state: Database, run: str, clock: Callable[[], datetime]) -> None:
+        self._state = state
+        self._run = run
+        self._clock = clock
+        self._entries = read_trail(state, run)
+        self._count = len(self._entries)
+        self._recorded = [entry for entry in self._entries if entry["kind"] not in REMARKS]
+        # How many steps this evaluation has passed.
+        self.position = 0
+
+    @property
+    def replaying(self) -> bool:
+        return self.position < len(self._recorded)
+
+    def step(self, kind: str, name: str, given: Any, work: Callable[[], Any]) -> Any:
+        """Do the work and record its JSON result or its failure, unless that is on record already."""
+        if self.replaying:
+            return self._replay(kind, name)
+        try:
+            result = work()
+        except NotewrightError as error:
+            failure: dict[str, Any] = {"error": str(error), "type": type(error).__name__}
+            if isinstance(error, Question):
+                failure |= {"options": error.options, "argument": error.argument}
+            self.append(kind, name, {"given": given, **failure})
+            self.position += 1
+            raise
+        self.append(kind, name, {"given": given, "result": result})
+        self.position += 1
+        return result
+
+    def append(self, kind: str, name: str, data: Any) -> None:
+        row = (self._run, self._count + 1, self._clock().isoformat(), kind, name, to_json(data))
+        self._state.query("INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?)", *row)
+        self._count += 1
+
+    def died_applying(self) -> bool:
+        """Whether an earlier process began this step's change and never recorded how it went."""
+        return any(e["kind"] == "applying" and e["data"]["step"] == self.position for e in self._entries)
+
+    def _replay(self, kind: str, name: str) -> Any:
+        entry = self._recorded[self.position]
+        if (entry["kind"], entry["name"]) != (kind, name):
+            raise Stopped("error", "A scene has changed since this run began, so it cannot go on. Ask again.")
+        self.position += 1
+        data = entry["data"]
+        if "error" not in data:
+            return data["result"]
+        if "options" in data:
+            raise Question(data["error"], tuple(data["options"]), data["argument"])
+        raise getattr(errors, data["type"], NotewrightError)(data["error"])
+
+
+def read_trail(state: Database, run: str) -> list[dict[str, Any]]:
+    rows = state.query("SELECT number, at, kind, name, data FROM trail WHERE run = ? ORDER BY number", run)
+    return [
+        {"number": number, "at": at, "kind": kind, "name": name, "data": json.loads(data)}
+        for number, at, kind, name, data in rows
+    ]

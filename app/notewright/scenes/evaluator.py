@@ -1,0 +1,137 @@
+"""Evaluating a scene: pull from its output, each node at most once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, Denied, OutOfScope, Refused
+from notewright.gate.capability import Caller
+from notewright.gate.gate import Gate
+from notewright.gate.grant import READ
+from notewright.models.registry import Models
+from notewright.runs.events import Emit, Event
+from notewright.runs.run import Run
+from notewright.runs.trail import Trail
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.scene import Scene, edge, misfits
+from notewright.settings import Settings
+
+MOST_DEPTH = 16
+
+
+@dataclass
+class Evaluation:
+    """What the nodes of one run share."""
+
+    run: Run
+    trail: Trail
+    caller: Caller
+    approve: bool
+    cancel: Cancel
+    listener: Emit
+    catalog: Catalog
+    gate: Gate
+    models: Models
+    settings: Settings
+    turns: Callable[[], list[dict[str, Any]]]
+    # What the thread's next turn may refer to.
+    focus: dict[str, Any] = field(default_factory=dict)
+    # The capabilities that have changed something.
+    changes: list[str] = field(default_factory=list)
+    depth: int = 0
+
+    def emit(self, event: Event) -> None:
+        if not self.trail.replaying:
+            self.listener(event)
+
+    def call(self, name: str, args: Any) -> Any:
+        self.cancel.check()
+        try:
+            result = self.gate.call(name, args, self.caller, self.trail, self.approve)
+        except Refused as error:
+            kind = type(error)
+            why: Any = "scope" if kind is OutOfScope else "denied" if kind is Denied else "access"
+            if why not in self.run.refused:
+                self.run.refused.append(why)
+            raise
+        if self.gate.capabilities[name].effects != READ:
+            self.changes.append(name)
+        return result
+
+    def evaluate(self, scene: Scene, args: Any) -> Any:
+        if self.depth >= MOST_DEPTH:
+            raise BadInput(f"Scenes call each other more than {MOST_DEPTH} deep, at {scene.id!r}.")
+        if wrong := misfits(scene.args, args):
+            faults = "; ".join(f"{path}: {message}" if path else message for path, message, _ in wrong)
+            raise BadInput(f"Bad arguments for {scene.id}: {faults}.")
+        properties = scene.args.get("properties", {})
+        defaults = {k: p["default"] for k, p in properties.items() if isinstance(p, dict) and "default" in p}
+        self.depth += 1
+        try:
+            graph = _Graph(self, scene, {"input": defaults | args})
+            return graph.resolve(scene.output, f"{scene.file}: field 'output'")
+        except RecursionError as error:
+            raise BadInput(f"{scene.file}: its chain of nodes is too long. Split the scene.") from error
+        finally:
+            self.depth -= 1
+
+
+@dataclass
+class _Graph:
+    evaluation: Evaluation
+    scene: Scene
+    values: dict[str, Any]
+
+    def pull(self, name: str) -> Any:
+        if name not in self.values:
+            self.evaluation.cancel.check()
+            node = Node(self, name)
+            for earlier in self.scene.nodes[name].get("after", []):
+                self.pull(earlier)
+            self.values[name] = node.type.evaluate(node)
+        return self.values[name]
+
+    def resolve(self, value: Any, where: str) -> Any:
+        if isinstance(value, dict):
+            return {key: self.resolve(item, where) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.resolve(item, where) for item in value]
+        if not (found := edge(value)):
+            return value[1:] if isinstance(value, str) and value.startswith("$$") else value
+        name, path = found
+        reached = self.pull(name)
+        for key in path:
+            if isinstance(reached, list) and key.isdecimal():
+                reached = reached[int(key)] if int(key) < len(reached) else None
+            elif isinstance(reached, dict) and (key in reached or name == "input"):
+                reached = reached.get(key)
+            elif reached is not None:
+                has = f" It has: {', '.join(reached)}." if isinstance(reached, dict) else ""
+                raise BadInput(f"{where}: the edge {value} finds no {key!r}.{has}")
+        return reached
+
+
+class Node:
+    """A node while it runs. A field's edges are followed only when the field is asked for."""
+
+    def __init__(self, graph: _Graph, name: str) -> None:
+        self._graph = graph
+        self._fields = graph.scene.nodes[name]
+        self.name = name
+        self.scene = graph.scene
+        self.evaluation = graph.evaluation
+        self.type = self.evaluation.catalog.node_types[self._fields["type"]]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        written = self._fields.get(key)
+        value = written if key in self.type.verbatim else self._graph.resolve(written, self.where(key))
+        schema = self.type.fields[key]
+        if value is None and (key not in self.type.required or not schema):
+            return default
+        if value != written and (wrong := misfits(schema, value)):
+            raise BadInput(f"{self.where(key)}: {wrong[0][1]}.")
+        return value
+
+    def where(self, key: str) -> str:
+        return f"{self.scene.file}: node {self.name!r}, field {key!r}"

@@ -1,0 +1,177 @@
+"""Opens a vault and wires the parts. This is the front ends' way in."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from notewright.agents.brain import BRAIN, warm
+from notewright.agents.decide_node import DECIDE
+from notewright.agents.runner import Runner
+from notewright.blocks.running import Blocks
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
+from notewright.expressions import capabilities as math_capabilities
+from notewright.gate.approvals import Approvals
+from notewright.gate.capability import Caller
+from notewright.gate.gate import Gate
+from notewright.gate.grant import Grant
+from notewright.knowledge import capabilities as knowledge_capabilities
+from notewright.knowledge.index import Index
+from notewright.models.base import Model
+from notewright.models.registry import Models
+from notewright.runs import capabilities as run_capabilities
+from notewright.runs.events import Emit, ignore
+from notewright.runs.records import Runs
+from notewright.runs.run import Run
+from notewright.runs.threads import Threads
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.check import find_faults, read_scene
+from notewright.scenes.nodes import PLAIN_NODES
+from notewright.settings import Settings, home_dir, shipped, vault_dir
+from notewright.store.state import open_state
+from notewright.vault import capabilities as vault_capabilities
+from notewright.vault.vault import Vault
+
+
+def local_time() -> datetime:
+    return datetime.now().astimezone()
+
+
+class Workspace:
+    """An open vault. Its methods block, and may be called from any thread."""
+
+    def __init__(
+        self, root: Path | str, *, model: Model | None = None, clock: Callable[[], datetime] = local_time
+    ) -> None:
+        root = Path(root).expanduser()
+        if not root.is_dir():
+            raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
+        self.clock = clock
+        self.settings = Settings.load()
+        self.state = open_state(vault_dir(root))
+        self.vault = Vault(root.resolve(), self.state, clock)
+        self.index = Index(self.vault, vault_dir(root))
+        self.models = Models(self.settings, model)
+        self.threads = Threads(self.state)
+        self.runs = Runs(self.state)
+        self.approvals = Approvals(self.state, clock)
+        capabilities = [
+            *vault_capabilities.capabilities(self.vault),
+            *knowledge_capabilities.capabilities(self.index),
+            *math_capabilities.capabilities(),
+            *run_capabilities.capabilities(),
+        ]
+        self._gate = Gate(capabilities, self.approvals)
+        self._catalog = Catalog(
+            PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}, self._gate.capabilities
+        )
+        self._runner = Runner(self.state, self._catalog, self._gate, self.models, self.settings, clock)
+        self.blocks = Blocks(self.vault, self._runner, clock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.models.close()
+        self.vault.close()
+        self.index.close()
+        self.state.close()
+
+    @property
+    def catalog(self) -> Catalog:
+        self._catalog.refresh()
+        return self._catalog
+
+    def ask(
+        self,
+        text: str,
+        *,
+        agent: str = "assistant",
+        thread: str | None = None,
+        context: str = "",
+        approve: bool = False,
+        emit: Emit = ignore,
+        cancel: Cancel | None = None,
+    ) -> Run:
+        """Send an agent a message. `approve` says yes to this run's vault writes."""
+        return self._runner.ask(
+            text, agent=agent, thread=thread, context=context, approve=approve, emit=emit, cancel=cancel
+        )
+
+    def decide(self, approval: str, yes: bool, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
+        """Answer an approval, and continue the run that waits for it."""
+        return self.blocks.finish(self._runner.decide(approval, yes, emit, cancel))
+
+    def resume(self, run: str, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
+        return self.blocks.finish(self._runner.resume(run, emit, cancel))
+
+    def call(self, capability: str, args: Any) -> Any:
+        return self._gate.call_as_person(capability, args, Caller(Grant(), self.clock()))
+
+    def search(self, text: str, k: int = 5) -> list[dict[str, Any]]:
+        return self.index.search(text, k)
+
+    def run_scene(
+        self,
+        scene: Path | str,
+        args: Any = None,
+        *,
+        approve: bool = False,
+        emit: Emit = ignore,
+        cancel: Cancel | None = None,
+    ) -> tuple[Run, Any]:
+        """Evaluate a scene file, or an installed scene by its id. Gives the run and the scene's output."""
+        found = self.catalog.load(scene) if isinstance(scene, Path) else self.catalog.get(scene)
+        return self._runner.run_scene(found, {} if args is None else args, approve, emit, cancel)
+
+    def check_scene(self, file: Path) -> list[str]:
+        try:
+            return find_faults(file, read_scene(file), self.catalog)
+        except BadInput as error:
+            return [str(error)]
+
+    def scenes(self) -> list[dict[str, str]]:
+        return [{"id": s.id, "kind": s.kind, "description": s.description} for s in self.catalog.scenes()]
+
+    def scene_faults(self) -> list[str]:
+        return self.catalog.faults()
+
+    def agents(self) -> list[dict[str, Any]]:
+        return [
+            {"id": scene.id, "description": scene.description}
+            | {key: scene.listed(key) for key in ("tools", "peers")}
+            for scene in self.catalog.scenes("agent")
+        ]
+
+    def warm(self, *, emit: Emit = ignore, cancel: Cancel | None = None) -> None:
+        """Load the model and read the assistant's stable prompts. A request reports any problem."""
+        with suppress(ModelError, BadInput, Cancelled):
+            warm(
+                self.catalog.get("assistant"),
+                self.catalog,
+                self.models,
+                self.settings,
+                cancel or Cancel(),
+                emit,
+            )
+
+
+def starter_vault() -> Path:
+    """The person's copy of the starter vault, made on first use."""
+    target = home_dir() / "Starter vault"
+    try:
+        if not target.exists():
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                source = shipped("resources") / "starter"
+                shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile).rename(target)
+    except OSError as error:
+        raise NotewrightError(f"Cannot copy the starter vault to {target}: {error}.") from error
+    return target
