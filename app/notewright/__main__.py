@@ -1,0 +1,20 @@
+"""The `notewright` command."""
+
+import sys
+from pathlib import Path
+
+from notewright.cli.app import run
+
+
+def open_window(vault: Path | None) -> int:
+    from notewright.desktop.app import main
+
+    return main(vault)
+
+
+def main() -> int:
+    return run(sys.argv[1:], open_window)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

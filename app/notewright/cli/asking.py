@@ -1,0 +1,179 @@
+"""`ask`, `chat` and `run`: the commands that put a prompt to an agent."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from notewright.cancel import Cancel
+from notewright.cli.options import (
+    AgentOption,
+    JsonOption,
+    ThreadOption,
+    VaultOption,
+    YesOption,
+    open_workspace,
+)
+from notewright.cli.output import FAILED, at_terminal, one_line, read_line, say_json, tell
+from notewright.cli.session import Session, exit_status
+from notewright.errors import BadInput, Cancelled, NotewrightError
+from notewright.runs.events import ignore
+from notewright.runs.run import Run
+
+if TYPE_CHECKING:
+    from notewright.blocks.parse import Block
+    from notewright.workspace import Workspace
+
+CHAT_HELP = (
+    "/new starts a fresh thread, /agent ID changes the agent, /quit or Ctrl+D leaves. Ctrl+C stops a reply."
+)
+
+
+def ask(
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    agent: AgentOption = "assistant",
+    thread: ThreadOption = None,
+    yes: YesOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Ask an agent one thing."""
+    with open_workspace(vault) as workspace:
+        session = Session(workspace, as_json)
+        return session.conclude(session.carry(workspace.ask, text, agent=agent, thread=thread, approve=yes))
+
+
+def chat(
+    agent: AgentOption = "assistant",
+    thread: ThreadOption = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Talk with an agent in the terminal."""
+    if at_terminal():
+        with suppress(ImportError):
+            import readline  # noqa: F401  Importing it gives input() editing and history.
+    runs: list[Run] = []
+    troubles: list[str] = []
+    with open_workspace(vault) as workspace:
+        _check_agent(workspace, agent)
+        tell(f"Notewright, on {workspace.vault.root}", "bold")
+        tell(CHAT_HELP, "dim")
+        session = Session(workspace, as_json, always_ask=True)
+        with _reported(troubles):
+            session.offer_model()
+        with _warming(workspace):
+            while (line := _next_message(agent)) not in (None, "/quit", "/exit"):
+                with _reported(troubles):
+                    match (line or "").split():
+                        case ["/new"]:
+                            thread = None
+                            tell("Started a fresh thread.", "dim")
+                        case ["/agent", name]:
+                            agent = _check_agent(workspace, name)
+                        case [word] if word.startswith("/"):
+                            tell(CHAT_HELP, "dim")
+                        case [_, *_]:
+                            runs.append(session.carry(workspace.ask, line, agent=agent, thread=thread))
+                            thread = runs[-1].thread
+    if as_json:
+        say_json([asdict(each) for each in runs])
+    # A person has seen each failure. A script has only the status.
+    return 0 if at_terminal() else FAILED if troubles else exit_status(runs)
+
+
+def run(
+    note: Annotated[str, typer.Argument(metavar="NOTE", help="Its path in the vault, or its title.")],
+    line: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the block on this line.")] = None,
+    yes: YesOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Run a note's ask blocks and bound tasks, and write the replies into it."""
+    runs: list[Run] = []
+    with open_workspace(vault) as workspace:
+        path, blocks = _blocks_to_run(workspace, note, line)
+        session = Session(workspace, as_json)
+        for block in blocks:
+            tell(f"{path}:{block.line}  {one_line(block.prompt)}", "bold")
+            try:
+                runs.append(session.carry(workspace.blocks.run, path, block, approve=yes))
+            except NotewrightError as error:
+                if not runs:
+                    raise
+                # The replies already written must still be reported.
+                runs.append(Run("", block.agent, "error", message=block.prompt, error=str(error)))
+                session.report(runs[-1])
+            if runs[-1].status == "cancelled":
+                break
+    if not blocks:
+        tell(f"{path} has no ask block and no open task with a 🤖 binding.")
+    if as_json:
+        say_json([asdict(each) for each in runs])
+    return exit_status(runs)
+
+
+def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple[str, list["Block"]]:
+    from notewright.blocks.parse import find_blocks
+    from notewright.vault.links import resolve_link
+
+    vault = workspace.vault
+    is_path = name.lower().endswith(".md") and ("/" in name or vault.exists(name))
+    note = vault.read(vault.real(name if is_path else resolve_link(name, "", vault.notes()) or name))
+    blocks = find_blocks(note.text, [agent["id"] for agent in workspace.agents()])
+    if line is not None:
+        starts = ", ".join(str(block.line) for block in blocks) or "none"
+        blocks = [block for block in blocks if block.line <= line <= block.end_line]
+        if not blocks:
+            raise BadInput(f"{note.path} has nothing to run on line {line}. Lines with a block: {starts}.")
+    if faults := [f"{note.path}, line {block.line}: {block.fault}" for block in blocks if block.fault]:
+        raise BadInput("\n".join(faults))
+    return note.path, blocks
+
+
+def _check_agent(workspace: "Workspace", agent: str) -> str:
+    known = [each["id"] for each in workspace.agents()]
+    if agent not in known:
+        raise BadInput(f"There is no agent named “{agent}”. Use one of: {', '.join(known)}.")
+    return agent
+
+
+def _next_message(agent: str) -> str | None:
+    try:
+        line = read_line(f"{agent}> ")
+    except KeyboardInterrupt:
+        tell("")
+        return None
+    return line and line.strip()
+
+
+@contextmanager
+def _reported(troubles: list[str]) -> Iterator[None]:
+    """One message's trouble does not end the chat."""
+    try:
+        yield
+    except (NotewrightError, Cancelled, KeyboardInterrupt) as error:
+        troubles.append(str(error) or "Cancelled.")
+        tell(troubles[-1], "red")
+
+
+@contextmanager
+def _warming(workspace: "Workspace") -> Iterator[None]:
+    """Load the model while the person types."""
+    cancel = Cancel()
+
+    def warm() -> None:
+        # The first message meets the same trouble, and reports it.
+        with suppress(Cancelled, NotewrightError):
+            workspace.warm(emit=ignore, cancel=cancel)
+
+    thread = threading.Thread(target=warm, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        cancel.set()
+        thread.join()

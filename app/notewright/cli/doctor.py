@@ -1,0 +1,166 @@
+"""`doctor`: what works, what does not, and the mend."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from notewright.cli.models import open_models
+from notewright.cli.options import JsonOption, VaultOption, last_vault, open_workspace
+from notewright.cli.output import FAILED, say, say_json
+from notewright.errors import ModelError, NotewrightError
+
+if TYPE_CHECKING:
+    from notewright.models.registry import Models
+
+# Below this, saving notes and trails is at risk.
+LOW_SPACE = 200_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    # A note is something optional that is absent. A fault stops the app from doing its job.
+    status: Literal["ok", "note", "fault"]
+    detail: str
+    mend: str = ""
+
+
+def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
+    """Check the model, the libraries, the folders and your scenes."""
+    findings = list(_examine(vault))
+    if as_json:
+        say_json([asdict(finding) for finding in findings])
+    else:
+        for finding in findings:
+            say(f"{finding.status:<6} {finding.name:<11} {finding.detail} {finding.mend}".rstrip())
+    return FAILED if any(finding.status == "fault" for finding in findings) else 0
+
+
+def _examine(vault: Path | None) -> Iterator[Finding]:
+    from notewright.settings import cache_dir, home_dir
+
+    try:
+        with open_models() as (registry, settings):
+            yield _model(registry)
+            yield _ollama(settings.allow_remote)
+            vault = vault or last_vault()
+    except NotewrightError as error:
+        yield Finding("settings", "fault", str(error))
+    yield from _bundled()
+    yield _keyring()
+    yield _qt()
+    yield _folder("home", home_dir(), "NOTEWRIGHT_HOME")
+    yield _folder("cache", cache_dir(), "NOTEWRIGHT_CACHE")
+    yield from _vault(vault)
+
+
+def _model(registry: "Models") -> Finding:
+    status = registry.status()
+    if not status.ready:
+        # The reason names its own mend.
+        return Finding("model", "fault", status.reason)
+    return Finding("model", "ok", f"{status.name} ({'local' if status.local else 'REMOTE'}). {status.reason}")
+
+
+def _ollama(allow_remote: bool) -> Finding:
+    from notewright.models import ollama, web
+
+    try:
+        host = ollama.address()
+        if not web.is_loopback(host) and not allow_remote:
+            mend = "To use it: notewright models use ollama:NAME --allow-remote"
+            return Finding("Ollama", "note", f"{host} is not on this machine, so it was not contacted.", mend)
+        names = [model.name for model in ollama.chat_models(host, {})]
+    except ModelError as error:
+        return Finding("Ollama", "note", str(error))
+    if not names:
+        return Finding(
+            "Ollama", "note", f"{host} has no chat model.", "Run: notewright models pull ollama:NAME"
+        )
+    return Finding("Ollama", "ok", f"{host} has {', '.join(names)}.")
+
+
+def _bundled() -> Iterator[Finding]:
+    from importlib import metadata
+
+    from notewright.models.catalogue import catalogue
+    from notewright.models.child import has_runtime
+
+    if has_runtime():
+        yield Finding(
+            "llama.cpp", "ok", f"llama-cpp-python {metadata.version('llama-cpp-python')} is installed."
+        )
+    else:
+        mend = 'Run `make run` without BUNDLED=0, or install the "bundled" extra.'
+        yield Finding("llama.cpp", "note", "It is not installed, so bundled models cannot run.", mend)
+    if catalogue().has_embedder():
+        yield Finding("embedder", "ok", f"{catalogue().embedder_dir.name} is downloaded.")
+    else:
+        detail = "It is not downloaded, so a small model picks tools less well."
+        yield Finding("embedder", "note", detail, "Run: notewright models pull embedder")
+
+
+def _keyring() -> Finding:
+    import keyring
+
+    # Asks only which backend there is: reading from a locked one would prompt and wait.
+    mend = "Install your desktop's keyring, or set NOTEWRIGHT_OPENAI_KEY."
+    try:
+        backend = keyring.get_keyring()
+    except (ImportError, AttributeError, RuntimeError) as error:
+        return Finding("keyring", "note", f"The one that is configured cannot load: {error}.", mend)
+    if backend.priority <= 0:
+        return Finding("keyring", "note", "There is none, so a server's key cannot be saved.", mend)
+    return Finding("keyring", "ok", f"{backend.name}.")
+
+
+def _qt() -> Finding:
+    from notewright.cli import system
+
+    missing = system.missing_libraries()
+    status: Literal["fault", "note"] = "fault" if missing and system.has_display() else "note"
+    if missing := missing + [system.EMOJI_FONT] * system.lacks_emoji_font():
+        return Finding("Qt", status, f"The window lacks {', '.join(missing)}.", system.mend(missing))
+    if not system.has_display():
+        return Finding("Qt", "note", "Its libraries are there, but no display is.", "Use `notewright chat`.")
+    return Finding("Qt", "ok", "Its system libraries are there.")
+
+
+def _folder(name: str, folder: Path, setting: str) -> Finding:
+    from notewright.models.catalogue import size_text
+
+    try:
+        # A folder that is not there yet will be made inside this one.
+        existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+        free = shutil.disk_usage(existing).free
+    except OSError as error:
+        mend = f"Mend its permissions, or choose another with {setting}."
+        return Finding(name, "fault", f"Cannot write in {folder}: {error.strerror}.", mend)
+    if free < LOW_SPACE:
+        mend = f"Free some space, or choose another disk with {setting}."
+        return Finding(name, "fault", f"{folder} has only {size_text(free)} free.", mend)
+    return Finding(name, "ok", f"{folder} has {size_text(free)} free.")
+
+
+def _vault(vault: Path | None) -> Iterator[Finding]:
+    if vault is None:
+        yield Finding(
+            "scenes", "note", "They are checked with a vault, and none was opened yet.", "Add --vault DIR."
+        )
+        return
+    try:
+        with open_workspace(vault) as workspace:
+            yield _folder("vault", workspace.vault.root, "--vault")
+            faults = workspace.scene_faults()
+            count = len(workspace.scenes())
+    except (NotewrightError, OSError) as error:
+        yield Finding("vault", "fault", str(error))
+        return
+    for fault in faults:
+        yield Finding("scenes", "fault", fault, "Mend the file or remove it.")
+    if not faults:
+        yield Finding("scenes", "ok", f"All {count} load.")

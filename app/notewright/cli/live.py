@@ -1,0 +1,126 @@
+"""Shows work as it happens, and lets Ctrl+C cancel it."""
+
+import json
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from notewright.cancel import Cancel
+from notewright.cli.output import console, one_line, safe, say, tell
+from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
+
+if TYPE_CHECKING:
+    import rich.progress
+
+T = TypeVar("T")
+
+
+def describe_call(name: str, args: Any) -> str:
+    return f"{name} {json.dumps(args, ensure_ascii=False)}" if args else name
+
+
+class Live:
+    def __init__(self, *, stream: bool = True) -> None:
+        # A preview may yet be replaced, so it is for eyes only: a pipe gets the finished answer alone.
+        terminals = [each for each in (sys.stdout, sys.stderr) if stream and each.isatty()]
+        self._screen = terminals[0] if terminals else None
+        self._preview = ""
+        self._line_open = False
+        self._what = ""
+        self._bar: rich.progress.Progress | None = None
+
+    def watch(self, work: Callable[..., T], *args: Any, **options: Any) -> T:
+        """Call `work` with `emit` and `cancel`. Ctrl+C cancels it, and a second one stops waiting for it."""
+        cancel, result = Cancel(), Future[T]()
+
+        def attempt() -> None:
+            try:
+                result.set_result(work(*args, emit=self._show, cancel=cancel, **options))
+            except BaseException as error:
+                result.set_exception(error)
+
+        # On this thread, KeyboardInterrupt could land in the middle of a write.
+        worker = threading.Thread(target=attempt, daemon=True)
+        self._preview = ""
+        try:
+            worker.start()
+            _wait(result)
+        except KeyboardInterrupt:
+            cancel.set()
+            _wait(result)
+        finally:
+            self._clear()
+        return result.result()
+
+    def answer(self, text: str) -> None:
+        """Print the finished answer, unless that is just what was streamed."""
+        if text.strip() and not (self._screen is sys.stdout and text.strip() == self._preview.strip()):
+            say(text)
+
+    def _show(self, event: Event) -> None:
+        match event:
+            case Text(text) if self._screen and text:
+                self._end_bar()
+                self._preview += text
+                self._line_open = not text.endswith("\n")
+                print(safe(text), end="", file=self._screen, flush=True)
+            case Progress():
+                self._progress(event)
+            case Notice(text):
+                self._clear()
+                tell(text, "yellow")
+            case ToolStarted(name, args):
+                self._clear()
+                self._preview = ""
+                tell(f"→ {one_line(describe_call(name, args))}", "dim")
+            case ToolFinished(step) if "error" in step:
+                self._clear()
+                tell(f"  {step['error']}", "yellow")
+
+    def _progress(self, event: Progress) -> None:
+        if event.what != self._what:
+            self._clear()
+            self._what = event.what
+            if sys.stderr.isatty():
+                self._bar = _start_bar(event.what)
+            else:
+                tell(f"{event.what}…")
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=event.done, total=event.total or None)
+
+    def _end_bar(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar, self._what = None, ""
+
+    def _clear(self) -> None:
+        self._end_bar()
+        if self._line_open:
+            print(file=self._screen, flush=True)
+            self._line_open = False
+
+
+def _wait(result: Future[T]) -> None:
+    # On Windows an endless wait does not notice Ctrl+C.
+    while not wait([result], timeout=0.2).done:
+        pass
+
+
+def _start_bar(what: str) -> "rich.progress.Progress":
+    from rich import progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        console=console(),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+    bar.add_task(safe(what), total=None)
+    bar.start()
+    return bar

@@ -1,0 +1,83 @@
+"""`tasks`, `search`, `index` and `tool`: the vault without a model."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from notewright.cli.options import ArgsArgument, JsonOption, VaultOption, open_workspace, parse_args
+from notewright.cli.output import one_line, say, say_json, say_rows, say_value, tell
+
+_BOXES = {"open": "[ ]", "in_progress": "[/]", "done": "[x]", "cancelled": "[-]"}
+
+
+def tasks(
+    due: Annotated[
+        Literal["overdue", "today", "week", "any"], typer.Option(help="When they are due.")
+    ] = "any",
+    everything: Annotated[bool, typer.Option("--all", help="Also done and cancelled tasks.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List tasks, the soonest first."""
+    with open_workspace(vault) as workspace:
+        found = workspace.call("tasks.list", {"due": due, "status": "all" if everything else "open"})
+    if as_json:
+        say_json(found)
+    else:
+        rows = (
+            (
+                _BOXES[task["status"]],
+                task["due"] or "",
+                one_line(task["text"], 70),
+                f"{task['path']}:{task['line']}",
+            )
+            for task in found
+        )
+        say_rows(rows, "No tasks.")
+
+
+def search(
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    count: Annotated[int, typer.Option("-k", metavar="N", min=1, max=10_000, help="How many passages.")] = 5,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search the notes, best match first."""
+    with open_workspace(vault) as workspace:
+        found = workspace.search(text, count)
+    if as_json:
+        say_json(found)
+        return
+    for passage in found:
+        say(f"{passage['path']}:{passage['line']}\n  {one_line(passage['text'], 240)}")
+    if not found:
+        tell("Nothing matches. Try other words.")
+
+
+def index(
+    keywords_only: Annotated[
+        bool, typer.Option("--keywords-only", help="The same, as search uses keywords alone.")
+    ] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring the search index up to date."""
+    with open_workspace(vault) as workspace:
+        counts = {"embedded": 0, **workspace.index.refresh()}
+    if as_json:
+        say_json(counts)
+    else:
+        say(f"Notes: {counts['notes']}. Passages: {counts['chunks']}.")
+
+
+def tool(
+    capability: Annotated[str, typer.Argument(metavar="CAPABILITY", help="Such as notes.read.")],
+    args: ArgsArgument = "{}",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Call one capability. Typing the command is the approval."""
+    values = parse_args(args)
+    with open_workspace(vault) as workspace:
+        result = workspace.call(capability, values)
+    (say_json if as_json else say_value)(result)

@@ -1,0 +1,66 @@
+"""The options that commands share, and the vault that they name."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from notewright.errors import BadInput
+
+if TYPE_CHECKING:
+    from notewright.workspace import Workspace
+
+VaultOption = Annotated[
+    Path | None,
+    typer.Option("--vault", metavar="DIR", help="The folder of notes. Default: the last one opened."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Approve this run's writes to the vault.")]
+AgentOption = Annotated[str, typer.Option(metavar="ID", help="See `notewright agents list`.")]
+ThreadOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Start or continue this conversation.")
+]
+ArgsArgument = Annotated[str, typer.Argument(metavar="[ARGS_JSON]", help="The arguments, as a JSON object.")]
+
+
+def last_vault() -> Path | None:
+    from notewright.settings import Settings
+
+    last = Settings.load().last_vault
+    return Path(last) if last else None
+
+
+def open_workspace(vault: Path | None) -> "Workspace":
+    root = vault or last_vault()
+    if root is None:
+        raise BadInput("No vault has been opened yet. Name your folder of notes with --vault DIR.")
+    if vault is None and not root.is_dir():
+        raise BadInput(f"The last vault, {root}, is gone. Name a folder of notes with --vault DIR.")
+    from notewright.workspace import Workspace
+
+    return Workspace(root.expanduser())
+
+
+def parse_args(text: str) -> dict[str, Any]:
+    def refuse(word: str) -> NoReturn:
+        raise ValueError(f"{word} is not a number")
+
+    example = """Write them like '{"path": "Inbox.md"}'."""
+    try:
+        args = json.loads(text, parse_constant=refuse)
+        json.dumps(args, ensure_ascii=False).encode()  # Half of a surrogate pair can be stored nowhere.
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"The arguments are not JSON: {error}. {example}") from error
+    if not isinstance(args, dict):
+        raise BadInput(f"The arguments must be a JSON object. {example}")
+    return args
+
+
+def command_line(workspace: "Workspace", *words: str) -> str:
+    """A command on this vault that the person can paste."""
+    parts = ["notewright", *words, "--vault", str(workspace.vault.root)]
+    return subprocess.list2cmdline(parts) if os.name == "nt" else shlex.join(parts)

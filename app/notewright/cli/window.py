@@ -1,0 +1,51 @@
+"""`open`, and `notewright` alone: the window, or the terminal console where there is no display."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notewright.cli.asking import chat
+from notewright.cli.options import last_vault
+from notewright.cli.output import tell
+from notewright.errors import BadInput, NotewrightError
+
+Opener = Callable[[Path | None], int]
+
+
+def open_vault(
+    context: typer.Context,
+    vault: Annotated[Path | None, typer.Argument(metavar="[VAULT]", help="A folder of notes.")] = None,
+) -> None:
+    """Open the window on a vault."""
+    from notewright.cli import system
+
+    if vault is not None:
+        vault = vault.expanduser().resolve()
+        if not vault.is_dir():
+            raise BadInput(f"{vault} is not a folder. Name the folder that holds your notes.")
+    if not system.has_display():
+        tell("There is no display, so this is the terminal console.", "dim")
+        raise typer.Exit(chat(vault=_remember(vault)))
+    if missing := system.missing_libraries():
+        raise NotewrightError(
+            f"The window needs system libraries that are missing. {system.mend(missing)}\n"
+            "`notewright chat` works without them."
+        )
+    open_window: Opener = context.obj
+    raise typer.Exit(open_window(vault))
+
+
+def _remember(vault: Path | None) -> Path:
+    """The vault to open, which later commands then use by default."""
+    from notewright.settings import Settings
+    from notewright.workspace import starter_vault
+
+    root = vault or last_vault()
+    if root and not root.is_dir():
+        tell(f"The last vault, {root}, is gone. Opening the starter vault.", "yellow")
+        return starter_vault()
+    root = root or starter_vault()
+    Settings.load().change(last_vault=str(root))
+    return root
