@@ -65,7 +65,7 @@ def _sections(shape: Outline) -> Iterator[tuple[tuple[str, ...], list[tuple[int,
 
 
 def _pack(lines: list[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    """Fill passages with whole lines, or sentences of a long one. A fairly full one ends with its paragraph."""
+    """Fill passages with lines, or a long line's sentences. A fairly full one ends with its paragraph."""
     group: list[tuple[int, str]] = []
     size = 0
     for number, line in lines:

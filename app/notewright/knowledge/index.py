@@ -87,14 +87,13 @@ class Index:
 
     def _when_fresh(self, work: Callable[[Database], T]) -> T:
         with self._lock:
-            try:
+            with suppress(Damaged, apsw.SQLError):
                 return work(self._update())
-            except (Damaged, apsw.SQLError):
-                self._disconnect()
-                with explained(f"rebuild {self._path}"):
-                    for suffix in ("", "-wal", "-shm"):
-                        Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-                return work(self._update())
+            self._disconnect()
+            with explained(f"rebuild {self._path}"):
+                for suffix in ("", "-wal", "-shm"):
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            return work(self._update())
 
     def _disconnect(self) -> None:
         if self._database:
@@ -108,7 +107,8 @@ class Index:
             from apsw import fts5
 
             database = self._database = Database(self._path)
-            fts5.register_tokenizers(database.connection, fts5.map_tokenizers)
+            database.connection.register_fts5_tokenizer("simplify", fts5.SimplifyTokenizer)
+            database.connection.register_fts5_tokenizer("unicodewords", fts5.UnicodeWordsTokenizer)
             if database.query("PRAGMA user_version") != [(VERSION,)]:
                 with database.transaction():
                     [(version,)] = database.query("PRAGMA user_version")

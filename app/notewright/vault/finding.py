@@ -55,17 +55,17 @@ def has_tag(tags: list[str] | tuple[str, ...], wanted: str) -> bool:
     return any((fold(tag) + "/").startswith(fold(wanted).strip("#/") + "/") for tag in tags)
 
 
-def _candidate(found: Found, today: date | None = None) -> Candidate:
+def _candidate(found: Found, today: date) -> Candidate:
     task = found.task
     context = [found.path[:-3], task.priority or ""]
-    if today and task.due:
+    if task.due:
         ahead = (task.due - today).days
         context += [{-1: "yesterday", 0: "today tonight", 1: "tomorrow"}.get(ahead, "")]
         context += ["overdue" if ahead < 0 else "", _DAYS[task.due.weekday()] if abs(ahead) < 8 else ""]
     return Candidate(re.sub(r"\]\([^)]*\)", "]", task.text), " ".join(context))
 
 
-def filter_tasks(tasks: list[Found], words: str) -> list[Found]:
+def filter_tasks(tasks: list[Found], words: str, today: date) -> list[Found]:
     """The tasks that have all of the words in their text, tags, note title or folder."""
     words = unquoted(words)
     for tag in TAG.findall(words):
@@ -81,7 +81,8 @@ def filter_tasks(tasks: list[Found], words: str) -> list[Found]:
         return named or (
             tasks if words_of(words) else [each for each in tasks if words.strip() in each.task.raw]
         )
-    places = sorted(fit.place for fit in rank(words, [_candidate(each) for each in tasks]) if fit.all_found)
+    fits = rank(words, [_candidate(each, today) for each in tasks])
+    places = sorted(fit.place for fit in fits if fit.all_found)
     return [tasks[place] for place in places]
 
 
@@ -168,7 +169,7 @@ def _choose(tasks: list[Found], text: str, caller: Caller, prefer: Prefer) -> Fo
             others, others_sure = _fitting(likely, text, caller)
             best, sure = (others, True) if others and others_sure else (best, sure)
     if not best:
-        near = nearest(rank(text, [_candidate(each) for each in likely]))
+        near = nearest(rank(text, [_candidate(each, caller.now.date()) for each in likely]))
         raise none_fits("task", text, likely[near.place].label() if near else None, "text")
     here = [each for each in best if each.path == caller.note]
     if sure and len(here or best) == 1:

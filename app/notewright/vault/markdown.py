@@ -117,7 +117,7 @@ def _front_length(lines: list[str]) -> int:
     end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
     # Two rules around prose are not front matter.
     first = next((line for line in lines[1:end] if line.strip() and not line.startswith("#")), "")
-    return end + 1 if end and (not first or _KEY.match(first)) else 0
+    return end + 1 if end and (not first or first.startswith("{") or _KEY.match(first)) else 0
 
 
 def _percent_comments(lines: list[str], skipped: set[int]) -> set[int]:

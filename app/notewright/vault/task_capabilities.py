@@ -119,7 +119,7 @@ class Tasks:
     def listing(self, caller: Caller, args: ListArgs) -> list[dict[str, object]]:
         is_due = _due_test(args.due or "", caller.now.date())
         # Words are matched against every task, so that a done task's word is not taken for a typo.
-        tasks = filter_tasks(all_tasks(self._catalog, caller), args.matching or "")
+        tasks = filter_tasks(all_tasks(self._catalog, caller), args.matching or "", caller.now.date())
         if args.status != "all":
             tasks = [each for each in tasks if each.task.is_open == (args.status != "done")]
         tasks = [each for each in tasks if is_due(each.task.due)]

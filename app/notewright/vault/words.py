@@ -66,4 +66,5 @@ def stem(word: str) -> str:
     if not (word.isascii() and word.isalpha()):
         return word
     with _stemming:
-        return str(_porter()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)[0][2])
+        [token] = _porter()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return str(token[-1])
