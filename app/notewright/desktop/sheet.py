@@ -20,7 +20,6 @@ QLabel[role="muted"] { color: $muted; }
 QLabel[role="danger"] { color: $danger; }
 QLabel[role="heading"] { font-weight: 600; }
 QLabel[role="title"] { font-size: 13pt; font-weight: 600; }
-QLabel[role="bubble"] { background: $tint; border-radius: 10px; padding: 8px 12px; }
 QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 10px; }
 QFrame[role="attention"] { background: $card; border: 1px solid $accent; border-radius: 10px; }
 
@@ -61,6 +60,14 @@ QComboBox QAbstractItemView { background: $card; border: 1px solid $border; padd
 QComboBox QAbstractItemView::item { padding: 5px 6px; border-radius: 5px; }
 QComboBox QAbstractItemView::item:selected { background: $tint; color: $text; }
 QCheckBox { spacing: 8px; }
+QDialog QTabWidget::pane { border: none; border-top: 1px solid $border; }
+QTabBar[role="pages"] { outline: none; qproperty-drawBase: 0; }
+QTabBar[role="pages"]::tab {
+    color: $muted; padding: 8px 4px; margin-right: 18px; border: none; border-bottom: 2px solid transparent;
+}
+QTabBar[role="pages"]::tab:selected { color: $text; border-bottom-color: $accent; }
+QTabBar[role="pages"]::tab:focus { color: $accent; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 
 QTreeView[role="side"], QListView[role="side"] {
     background: transparent; border: none; outline: none; selection-background-color: transparent;
@@ -74,7 +81,9 @@ QTreeView[role="side"]::item:selected, QListView[role="side"]::item:selected {
     background: $tint; color: $text;
 }
 QTreeView[role="side"]::item:focus, QListView[role="side"]::item:focus { border-color: $accent; }
+QScrollArea[role="bare"] { border: none; }
 QTextEdit[role="bare"], QPlainTextEdit[role="bare"] { background: transparent; border: none; color: $text; }
+QTextEdit[role="bubble"] { background: $tint; border: none; border-radius: 10px; color: $text; }
 QTextEdit[role="code"] { background: $code; border: none; border-radius: 6px; color: $text; }
 
 QProgressBar { background: $border; border: none; border-radius: 3px; max-height: 6px; min-height: 6px; }

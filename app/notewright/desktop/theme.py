@@ -100,6 +100,7 @@ def apply_theme(choice: str) -> None:
     wanted = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
     if not app.styleSheet():
         app.setStyle("Fusion")
+        app.setFont(_text_font())
     elif wanted is _current:
         return
     _current = wanted
@@ -107,6 +108,15 @@ def apply_theme(choice: str) -> None:
         _inks[name].setRgb(QColor(value).rgb())
     app.setPalette(_palette(wanted))
     app.setStyleSheet(SHEET.substitute(asdict(wanted)))
+
+
+def _text_font() -> QFont:
+    """The system's font, but never tiny. Where the desktop names none, a good one if it is installed."""
+    font = QApplication.font()
+    font.setPointSizeF(max(font.pointSizeF(), 10))
+    if font.family() == "Sans Serif":
+        font.setFamily(next(filter(QFontDatabase.hasFamily, ("Inter", "Noto Sans")), font.family()))
+    return font
 
 
 def _palette(c: Colors) -> QPalette:

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from notewright.errors import Cancelled, NotewrightError
@@ -106,6 +106,19 @@ def wait_for_ui(function: Callable[[], T]) -> T:
     return future.result()
 
 
+def once(owner: QObject, ready: Callable[[], bool], then: Callable[[], object], seconds: float) -> None:
+    """Call `then` from the event loop as soon as `ready()` holds, or after `seconds` anyway."""
+    deadline = time.monotonic() + seconds
+
+    def look() -> None:
+        if ready() or time.monotonic() > deadline:
+            then()
+        else:
+            QTimer.singleShot(20, owner, look)
+
+    QTimer.singleShot(0, owner, look)
+
+
 def finish_work(seconds: float) -> bool:
     """Block the UI thread until every worker has ended; False if time ran out. For shutdown.
 
@@ -131,7 +144,7 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, Cancelled):
         return "Stopped."
-    return f"Something went wrong ({type(error).__name__}: {error}). The details are in the log."
+    return f"Something went wrong ({type(error).__name__}: {error}). The details are in window.log."
 
 
 def _the_bell() -> _Bell:

@@ -1,0 +1,201 @@
+"""Starts the application, opens one vault at a time, and shuts down without losing anything."""
+
+import logging
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QSocketNotifier, Signal
+from PySide6.QtWidgets import QApplication
+
+from notewright.desktop.theme import apply_theme, icon
+from notewright.desktop.widgets import message_box
+from notewright.desktop.window import MainWindow
+from notewright.desktop.worker import background, explain, finish_work, idle, once
+from notewright.errors import NotewrightError
+from notewright.settings import Settings, home_dir
+from notewright.workspace import Workspace, starter_vault
+
+log = logging.getLogger(__name__)
+
+WORK_SECONDS = 5
+# A workspace, and anything the person should be told about how it was opened.
+Opened = tuple[Workspace, str]
+
+
+class Desktop(QObject):
+    """The open vault and its window."""
+
+    # The last window has closed, or the first could not open.
+    finished = Signal()
+
+    def __init__(self, make_workspace: Callable[[Path], Workspace] = Workspace) -> None:
+        super().__init__()
+        self._make_workspace = make_workspace
+        self.window: MainWindow | None = None
+        self.failure: Exception | None = None
+        self._next: Opened | None = None
+        self._opening = False
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def open(self, vault: Path | None) -> None:
+        """None is the last vault, else the starter. The present window stays if the new one cannot open."""
+        if self._opening:
+            return
+        self._opening = True
+        background(self, lambda: self._open_workspace(vault), self._opened, self._not_opened)
+
+    def close(self) -> None:
+        if self.window:
+            self.window.close()
+        else:
+            self.finished.emit()
+
+    def report(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        """For `sys.excepthook`: a problem is explained, and a bug is logged as well."""
+        if not isinstance(error, NotewrightError):
+            log.error("Unexpected error", exc_info=(kind, error, trace))
+        if self.window:
+            self.window.status.tell(explain(error))
+
+    def _open_workspace(self, vault: Path | None) -> Opened:
+        notice = ""
+        if vault is None:
+            last = Settings.load().last_vault
+            if last and Path(last).is_dir():
+                vault = Path(last)
+            elif last:
+                # It may be on a drive that is not plugged in, so it stays the last vault.
+                return self._make_workspace(starter_vault()), f"{last} is gone, so this is the starter vault."
+        workspace = self._make_workspace(vault or starter_vault())
+        try:
+            workspace.settings.change(last_vault=str(workspace.vault.root))
+        except NotewrightError as error:
+            notice = str(error)
+        return workspace, notice
+
+    def _opened(self, opened: Opened) -> None:
+        self._next = opened
+        if self.window is None:
+            self._show_next()
+        elif self.window.workspace.vault.root == opened[0].vault.root:
+            self._drop_next()
+        else:
+            self.window.close()
+
+    def _not_opened(self, error: Exception) -> None:
+        self._opening = False
+        if self.window:
+            message_box(self.window, "That vault could not be opened.", explain(error)).open()
+        else:
+            self.failure = error
+            self.finished.emit()
+
+    def _drop_next(self) -> None:
+        if self._next and self.window:
+            current = self.window.workspace
+            background(self, self._next[0].close)
+            background(self, lambda: current.settings.change(last_vault=str(current.vault.root)))
+            self._next, self._opening = None, False
+
+    def _show_next(self, _: object = None) -> None:
+        old, self.window = self.window, None
+        if old:
+            old.deleteLater()
+        if self._next is None:
+            self.finished.emit()
+            return
+        (workspace, notice), self._next, self._opening = self._next, None, False
+        apply_theme(workspace.settings.theme)
+        self.window = window = MainWindow(workspace)
+        window.vault_chosen.connect(self.open)
+        window.closed.connect(self._window_closed)
+        window.stayed.connect(self._drop_next)
+        if old:
+            window.restoreGeometry(old.saveGeometry())
+        else:
+            window.resize(window.size().boundedTo(window.screen().availableSize()))
+        window.show()
+        if notice:
+            window.status.tell(notice)
+
+    def _window_closed(self) -> None:
+        assert self.window
+        close = self.window.workspace.close
+        once(self, idle, lambda: background(self, close, self._show_next, self._show_next), WORK_SECONDS)
+
+    def _apply_theme(self) -> None:
+        if self.window:
+            apply_theme(self.window.workspace.settings.theme)
+
+
+def main(vault: Path | None) -> int:
+    """Run the window until it is closed. Raises NotewrightError if it cannot open."""
+    app = QApplication(["notewright"])
+    app.setApplicationName("Notewright")
+    app.setDesktopFileName("notewright")
+    app.setWindowIcon(icon("notebook-edit", "accent"))
+    app.setQuitOnLastWindowClosed(False)
+    desktop = Desktop()
+    desktop.finished.connect(app.exit)
+    with _logging(), _closing_on_signals(desktop):
+        previous, sys.excepthook = sys.excepthook, desktop.report
+        try:
+            desktop.open(vault)
+            app.exec()
+            if desktop.window:
+                # The system ended the session, so there is no event loop left to close in.
+                background(desktop, desktop.window.workspace.close)
+            finish_work(WORK_SECONDS)
+        finally:
+            sys.excepthook = previous
+    if desktop.failure:
+        if vault is None and not (sys.stderr and sys.stderr.isatty()) and app.platformName() != "offscreen":
+            # Started from an icon, with no terminal to read.
+            message_box(None, "Notewright could not start.", explain(desktop.failure)).exec()
+        raise desktop.failure
+    return 0
+
+
+@contextmanager
+def _logging() -> Iterator[None]:
+    with ExitStack() as stack:
+        # With no home to write in, errors still reach standard error.
+        with suppress(OSError):
+            home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+            file = RotatingFileHandler(home_dir() / "window.log", "a", 1_000_000, 1, "utf-8", delay=True)
+            file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+            logging.getLogger().addHandler(file)
+            stack.callback(file.close)
+            stack.callback(logging.getLogger().removeHandler, file)
+        yield
+
+
+@contextmanager
+def _closing_on_signals(desktop: Desktop) -> Iterator[None]:
+    """Ctrl+C and SIGTERM close the window as its button does, so notes are saved."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+
+        def woken() -> None:
+            reader.recv(64)
+            desktop.close()
+
+        # Python runs no handler while Qt waits for events. It does write to this socket.
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(woken)
+        wakeup = signal.set_wakeup_fd(writer.fileno())
+        handlers = {each: signal.signal(each, lambda *_: None) for each in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(wakeup)
+            for each, handler in handlers.items():
+                signal.signal(each, handler)

@@ -1,0 +1,1 @@
+"""The console: threads with an agent."""

@@ -1,0 +1,191 @@
+"""One thread on screen, and the run that it has under way."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from notewright.cancel import Cancel
+from notewright.desktop.console.turn import Turn
+from notewright.desktop.widgets import button, column, discard
+from notewright.desktop.worker import background, explain, on_ui
+from notewright.errors import Cancelled
+from notewright.gate.approvals import Approval
+from notewright.runs.events import Emit, Event, Started
+from notewright.runs.run import Run
+from notewright.workspace import Workspace
+
+PAGE = 30
+UNSETTLED = ("running", "needs_approval", "interrupted")
+Record = tuple[Run, list[Approval]]
+
+
+class Conversation(QScrollArea):
+    # It gained a thread or turns, or began or ended a run.
+    changed = Signal()
+    ended = Signal(object)
+    # A message that never became a run, and the error.
+    unsent = Signal(str, object)
+    note_clicked = Signal(str)
+
+    def __init__(self, workspace: Workspace, thread_id: str | None) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.thread_id = thread_id
+        self.turns: list[Turn] = []
+        self._cancel: Cancel | None = None
+        self._limit = PAGE
+        # Rises whenever what a load would bring has gone stale.
+        self._version = 0
+        self._following = True
+        self._poll = QTimer(self, singleShot=True, interval=1000)
+        self._poll.timeout.connect(self.load)
+        self.earlier = button("Show earlier messages", self._show_earlier, "quiet")
+        self._turns = column(spacing=18)
+        page = QWidget()
+        page.setLayout(column(self.earlier, self._turns, None, margin=14))
+        self.earlier.hide()
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setProperty("role", "bare")
+        self.setAccessibleName("Conversation")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.verticalScrollBar().rangeChanged.connect(self._follow)
+        self.load()
+
+    @property
+    def busy(self) -> bool:
+        return self._cancel is not None
+
+    def load(self) -> None:
+        """Show the thread as it is stored, which another process may have changed."""
+        if self.thread_id is None or self.busy:
+            return
+        self._version += 1
+        version, thread, limit = self._version, self.thread_id, self._limit
+
+        def work() -> list[Record]:
+            return [self._record(run) for run in self._workspace.runs.list(limit=limit + 1, thread=thread)]
+
+        def done(records: list[Record]) -> None:
+            if version == self._version:
+                self.earlier.setVisible(len(records) > limit)
+                self._show(records[:limit])
+
+        background(self, work, done)
+
+    def send(self, text: str, agent: str) -> None:
+        workspace, thread = self._workspace, self.thread_id
+
+        def ask(emit: Emit, cancel: Cancel) -> Run:
+            # A thread that began in a note goes on with that note in view.
+            runs = workspace.runs.list(limit=1000, thread=thread) if thread else []
+            note = next((run.trigger["note"] for run in runs if run.trigger.get("note")), None)
+            context = workspace.blocks.context(note) if note and workspace.vault.exists(note) else ""
+            return workspace.ask(text, agent=agent, thread=thread, context=context, emit=emit, cancel=cancel)
+
+        if not self.busy:
+            self._following = True
+            self._drive(self._add_turn(text, len(self.turns)), ask, text)
+
+    def stop(self) -> None:
+        if self._cancel:
+            self._cancel.set()
+
+    def _decide(self, turn: Turn, approval: str, yes: bool) -> None:
+        if self.busy or not turn.cards[approval].pending:
+            return
+        turn.cards[approval].show_status("approved" if yes else "denied")
+        self._drive(
+            turn, lambda emit, cancel: self._workspace.decide(approval, yes, emit=emit, cancel=cancel)
+        )
+
+    def _resume(self, turn: Turn) -> None:
+        if (run := turn.run) and not self.busy:
+            self._drive(turn, lambda emit, cancel: self._workspace.resume(run.id, emit=emit, cancel=cancel))
+
+    def _again(self, turn: Turn) -> None:
+        if turn.run:
+            self.send(turn.run.message, turn.run.agent)
+
+    def _drive(self, turn: Turn, work: Callable[[Emit, Cancel], Run], message: str = "") -> None:
+        cancel = Cancel()
+
+        def show(event: Event) -> None:
+            if isinstance(event, Started) and self.thread_id is None:
+                self.thread_id = event.thread
+                self.changed.emit()
+            turn.show_event(event)
+
+        def done(record: Record) -> None:
+            turn.show_run(*record)
+            self._set_cancel(None)
+            self.ended.emit(record[0])
+            self.load()
+
+        def failed(error: Exception) -> None:
+            if turn.run is None:
+                self.turns.remove(turn)
+                discard(turn)
+                self.unsent.emit(message, error)
+            elif not isinstance(error, Cancelled):
+                # Most often another process decided first. Loading shows what became of the run.
+                turn.add_notice(explain(error))
+            self._set_cancel(None)
+            self.load()
+
+        emit = on_ui(self, show)
+        turn.start()
+        self._set_cancel(cancel)
+        background(self, lambda: self._record(work(emit, cancel)), done, failed)
+
+    def _record(self, run: Run) -> Record:
+        return run, self._workspace.approvals.of_run(run.id)
+
+    def _set_cancel(self, cancel: Cancel | None) -> None:
+        self._cancel = cancel
+        self._version += 1
+        for turn in self.turns:
+            turn.allow_actions(cancel is None)
+        self.changed.emit()
+
+    def _show(self, records: list[Record]) -> None:
+        """Bring the turns up to date with these runs, which are newest first."""
+        known = {turn.run.id: turn for turn in self.turns if turn.run}
+        place = len(self.turns)
+        for run, approvals in records:
+            turn = known.get(run.id) or self._add_turn(run.message, place)
+            place = self.turns.index(turn)
+            before = turn.run
+            if before and before.status not in UNSETTLED:
+                # The run that was handed back may know more than the stored one, such as a reply not written.
+                continue
+            turn.show_run(run, approvals)
+            if before and before.status != run.status:
+                self.ended.emit(run)
+            if run.status == "running":
+                self._poll.start()
+        self.changed.emit()
+
+    def _add_turn(self, message: str, place: int) -> Turn:
+        turn = Turn(message)
+        turn.decided.connect(lambda approval, yes: self._decide(turn, approval, yes))
+        turn.resume_asked.connect(lambda: self._resume(turn))
+        turn.again_asked.connect(lambda: self._again(turn))
+        turn.answer.note_clicked.connect(self.note_clicked)
+        self.turns.insert(place, turn)
+        self._turns.insertWidget(place, turn)
+        return turn
+
+    def _show_earlier(self) -> None:
+        self._limit = len(self.turns) + PAGE
+        self._following = False
+        self.load()
+
+    def _scrolled(self, value: int) -> None:
+        self._following = value >= self.verticalScrollBar().maximum() - 4
+
+    def _follow(self) -> None:
+        if self._following:
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())

@@ -1,0 +1,248 @@
+"""The right pane: the thread picker, the thread on show, and the composer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QStackedWidget, QWidget
+
+from notewright.desktop.console.composer import Composer
+from notewright.desktop.console.conversation import Conversation
+from notewright.desktop.console.offer import Offer
+from notewright.desktop.model_state import ModelState
+from notewright.desktop.theme import icon
+from notewright.desktop.widgets import (
+    Choice,
+    WideButton,
+    column,
+    confirm,
+    discard,
+    icon_button,
+    label,
+    row,
+    say,
+    tip,
+)
+from notewright.desktop.worker import background, explain
+from notewright.errors import Cancelled, NoModel
+from notewright.runs.run import Run
+from notewright.runs.threads import Thread
+from notewright.workspace import Workspace
+
+EXAMPLES = ("What is due this week?", "Add a task to call Sam on Friday", "What notes do I have?")
+
+
+class Console(QWidget):
+    # A run that a block began has ended here.
+    block_ended = Signal(object)
+    note_clicked = Signal(str)
+
+    def __init__(self, workspace: Workspace, model: ModelState, open_settings: Callable[[], object]) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._model = model
+        self._threads: list[Thread] = []
+        self._listings = 0
+        # The one on show, and any that are still running behind it.
+        self._conversations: list[Conversation] = []
+        self.picker = Choice("Thread", "quiet")
+        self.picker.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.picker.setMaxVisibleItems(16)
+        self.picker.activated.connect(self._picked)
+        self.delete = icon_button("trash-can-outline", "Delete this thread", self.delete_thread)
+        self.examples = [WideButton(text, "example") for text in EXAMPLES]
+        self._welcome = self._make_welcome()
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._welcome)
+        self.offer = Offer(model, open_settings)
+        self.problem = label(role="danger")
+        self.composer = Composer()
+        self.composer.submitted.connect(self._send)
+        self.composer.stopped.connect(self.stop)
+        header = row(self.picker, self.delete, icon_button("plus", "New thread", self.new_thread), spacing=2)
+        header.setContentsMargins(8, 10, 12, 2)
+        footer = column(self.offer, self.problem, self.composer)
+        footer.setContentsMargins(12, 6, 12, 12)
+        layout = column(header, self._pages, footer, spacing=0)
+        layout.setStretchFactor(self._pages, 1)
+        self.setLayout(layout)
+        self.setMinimumWidth(320)
+        self.setFocusProxy(self.composer)
+        model.changed.connect(self._model_changed)
+        self.show_thread(None)
+        background(self, lambda: (workspace.agents(), workspace.threads.list()), self._begin)
+
+    @property
+    def busy(self) -> bool:
+        return any(each.busy for each in self._conversations)
+
+    def show_thread(self, thread_id: str | None, agent: str | None = None) -> None:
+        running = (each for each in self._conversations if each.busy and each.thread_id == thread_id)
+        self.conversation = (next(running, None) if thread_id else None) or self._open(thread_id)
+        for each in self._conversations[:]:
+            if each is not self.conversation and not each.busy:
+                self._conversations.remove(each)
+                discard(each)
+        if agent:
+            self.composer.agent.choose(agent)
+        say(self.problem, "")
+        self._show_state()
+
+    def show_run(self, run: Run) -> None:
+        self.show_thread(run.thread, run.agent)
+        self.refresh()
+
+    def new_thread(self) -> None:
+        self.show_thread(None)
+        self.composer.setFocus()
+
+    def delete_thread(self) -> None:
+        thread = self.conversation.thread_id
+        if thread is None or self.conversation.busy:
+            return
+
+        def deleted(_: object) -> None:
+            self.show_thread(None)
+            self.refresh()
+
+        def delete() -> None:
+            background(self, lambda: self._workspace.threads.delete(thread), deleted)
+
+        confirm(
+            self, "Delete this thread?", "Its messages go for good. Notes do not change.", "Delete", delete
+        )
+
+    def refresh(self) -> None:
+        """Catch up with what blocks and other processes have done."""
+        self._list_threads()
+        self.conversation.load()
+
+    def need_model(self) -> None:
+        self._model.refresh()
+        self.offer.draw_attention()
+
+    def focus_approval(self) -> None:
+        cards = [card for turn in self.conversation.turns for card in turn.cards.values() if card.pending]
+        if cards:
+            cards[-1].approve.setFocus()
+            self.conversation.ensureWidgetVisible(cards[-1])
+
+    def stop(self) -> None:
+        self.conversation.stop()
+
+    def stop_all(self) -> None:
+        for each in self._conversations:
+            each.stop()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.stop()
+        else:
+            super().keyPressEvent(event)
+
+    def _make_welcome(self) -> QWidget:
+        heading = label("Ask your notes", "title")
+        body = label("Agents can find, read and change notes and tasks. You approve every change.", "muted")
+        for text in (heading, body):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        body.setContentsMargins(0, 0, 0, 10)
+        for example, words in zip(self.examples, EXAMPLES, strict=True):
+            example.clicked.connect(partial(self._suggest, words))
+        page = QWidget()
+        page.setLayout(column(None, heading, body, *self.examples, None, margin=24))
+        # It scrolls, so that a tall offer below never squeezes it.
+        area = QScrollArea(widgetResizable=True)
+        area.setProperty("role", "bare")
+        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        area.setWidget(page)
+        return area
+
+    def _suggest(self, words: str, _checked: bool = False) -> None:
+        self.composer.put(words)
+        self.composer.setFocus()
+
+    def _begin(self, found: tuple[list[dict[str, Any]], list[Thread]]) -> None:
+        agents, self._threads = found
+        picker = self.composer.agent
+        chosen = picker.currentData()
+        picker.clear()
+        for place, agent in enumerate(agents):
+            picker.addItem(icon("robot-outline"), agent["id"], agent["id"])
+            picker.setItemData(place, tip(agent["description"]), Qt.ItemDataRole.ToolTipRole)
+        picker.choose(chosen)
+        if self._threads and not self.conversation.thread_id and not self.conversation.turns:
+            self.show_thread(self._threads[0].id, self._threads[0].agent)
+        self._show_state()
+
+    def _open(self, thread_id: str | None) -> Conversation:
+        conversation = Conversation(self._workspace, thread_id)
+        conversation.changed.connect(self._show_state)
+        conversation.ended.connect(self._ended)
+        conversation.unsent.connect(self._unsent)
+        conversation.note_clicked.connect(self.note_clicked)
+        self._conversations.append(conversation)
+        self._pages.addWidget(conversation)
+        return conversation
+
+    def _picked(self) -> None:
+        chosen = self.picker.currentData()
+        self.show_thread(chosen, next((each.agent for each in self._threads if each.id == chosen), None))
+
+    def _send(self) -> None:
+        if (text := self.composer.text()) and not self.conversation.busy:
+            self.composer.input.clear()
+            say(self.problem, "")
+            self.conversation.send(text, self.composer.agent.currentData())
+
+    def _unsent(self, text: str, error: Exception) -> None:
+        self.composer.put(text)
+        if isinstance(error, NoModel):
+            say(self.problem, "There is no model to answer yet. Your message is kept below.")
+            self.need_model()
+        elif not isinstance(error, Cancelled):
+            say(self.problem, explain(error))
+            self._model.refresh()
+
+    def _model_changed(self) -> None:
+        if self._model.download_progress:
+            say(self.problem, "")
+
+    def _ended(self, run: Run) -> None:
+        self._list_threads()
+        status = self._model.status
+        if run.status == "error" or not status or not status.ready or run.model not in ("", status.name):
+            self._model.refresh()
+        if run.trigger.get("note"):
+            self.block_ended.emit(run)
+
+    def _list_threads(self) -> None:
+        self._listings += 1
+        listing = self._listings
+
+        def done(threads: list[Thread]) -> None:
+            if listing == self._listings:
+                self._threads = threads
+                self._show_state()
+
+        background(self, self._workspace.threads.list, done)
+
+    def _show_state(self) -> None:
+        shown = self.conversation
+        self._pages.setCurrentWidget(shown if shown.turns or shown.thread_id else self._welcome)
+        self.composer.show_busy(shown.busy)
+        self.delete.setVisible(shown.thread_id is not None)
+        self.delete.setEnabled(not shown.busy)
+        titles: dict[str | None, str] = {each.id: " ".join(each.title.split()) for each in self._threads}
+        # A thread is listed only after its first run, but must be reachable before.
+        for each in self._conversations:
+            if each.thread_id not in titles:
+                title = each.turns[0].message.toPlainText() if each.turns else "New thread"
+                titles = {each.thread_id: " ".join(title.split())[:80], **titles}
+        listed = [(self.picker.itemData(n), self.picker.itemText(n)) for n in range(self.picker.count())]
+        if listed != list(titles.items()):
+            self.picker.clear()
+            for thread_id, title in titles.items():
+                self.picker.addItem(title, thread_id)
+        self.picker.setCurrentIndex(list(titles).index(shown.thread_id))

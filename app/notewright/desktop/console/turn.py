@@ -1,0 +1,185 @@
+"""One run in a thread: the message, the tool calls, the approvals, the answer and how it ended."""
+
+import time
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from notewright.desktop.console.cards import ApprovalCard, ToolRow
+from notewright.desktop.console.markup import answer_html, plain_html
+from notewright.desktop.console.text_view import TextView
+from notewright.desktop.widgets import (
+    Bar,
+    button,
+    column,
+    discard,
+    icon_button,
+    label,
+    progress_text,
+    row,
+    say,
+    set_role,
+)
+from notewright.gate.approvals import Approval
+from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
+from notewright.runs.run import Run
+
+ENDINGS = {
+    "running": "Still running elsewhere.",
+    "max_steps": "Stopped at the step limit.",
+    "over_budget": "Over budget.",
+    "check_failed": "The answer failed a check.",
+    "cancelled": "Stopped.",
+    "interrupted": "Notewright closed during this run.",
+    "error": "The run failed.",
+}
+FRAME_MS = 60
+
+
+class Turn(QWidget):
+    # An approval's id, and the answer.
+    decided = Signal(str, bool)
+    resume_asked = Signal()
+    again_asked = Signal()
+
+    def __init__(self, message: str) -> None:
+        super().__init__()
+        self.run: Run | None = None
+        self.rows: list[ToolRow] = []
+        self.cards: dict[str, ApprovalCard] = {}
+        self._text = ""
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._draw)
+        self.message = TextView("Your message", "bubble", margin=9)
+        self.message.show_html(plain_html(message))
+        self.origin = label(role="muted")
+        self.notices = label(role="muted")
+        self.answer = TextView("Answer")
+        self.activity = label(role="muted")
+        self.bar = Bar("Progress of the run")
+        self.ending = label()
+        self.ending.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.resume = button("Resume", self.resume_asked.emit)
+        self.again = button("Try again", self.again_asked.emit)
+        self._footer = QWidget()
+        self._byline = label(role="muted")
+        self._byline.setWordWrap(False)
+        self.copy = icon_button("content-copy", "Copy the answer", self._copy)
+        self.copy.setIconSize(self.copy.iconSize() * 0.8)
+        self._footer.setLayout(row(self._byline, self.copy, None, spacing=4))
+        self._rows, self._cards = column(spacing=0), column()
+        self.setLayout(
+            column(
+                *(self.origin, self.message, self.notices, self._rows, self._cards, self.answer),
+                *(self.activity, self.bar, self.ending, row(self.resume, self.again, None), self._footer),
+            )
+        )
+        for widget in (self.origin, self.notices, self.answer):
+            widget.hide()
+
+    def start(self) -> None:
+        """The run is about to begin or go on in this window."""
+        for widget in (self.ending, self.resume, self.again, self._footer):
+            widget.hide()
+        self._set_text("")
+        self._show_progress(Progress("Thinking"))
+
+    def show_event(self, event: Event) -> None:
+        match event:
+            case Text(text):
+                self._text += text
+                self._show_progress(None)
+                if not self._timer.isActive():
+                    self._draw()
+            case Progress():
+                self._show_progress(event)
+            case Notice(text):
+                self.add_notice(text)
+            case ToolStarted(name, args):
+                self._set_text("")
+                self._show_step(self._open_row(), {"name": name, "args": args})
+                self._show_progress(Progress(f"Running {name}"))
+            case ToolFinished(step):
+                self._show_step(self._open_row(), step)
+                self._show_progress(Progress("Thinking"))
+
+    def add_notice(self, text: str) -> None:
+        if text not in self.notices.text():
+            say(self.notices, f"{self.notices.text()}\n{text}".strip())
+
+    def show_run(self, run: Run, approvals: list[Approval]) -> None:
+        self.run = run
+        self._show_progress(None)
+        self._set_text(run.answer)
+        note = run.trigger.get("note")
+        say(self.origin, f"Asked in {note}" if note else "")
+        steps = [step for step in run.steps if step.get("kind") == "tool"]
+        for place, step in enumerate(steps):
+            self._show_step(place, step)
+        while len(self.rows) > len(steps):
+            discard(self.rows.pop())
+        for approval in approvals:
+            self._show_approval(approval)
+        self._show_ending(run)
+
+    def allow_actions(self, allowed: bool) -> None:
+        for widget in (self.resume, self.again):
+            widget.setEnabled(allowed)
+        for card in self.cards.values():
+            card.approve.setEnabled(allowed)
+            card.deny.setEnabled(allowed)
+
+    def _show_ending(self, run: Run) -> None:
+        held_back = bool(run.trigger.get("note")) and bool({"scope", "access"} & set(run.refused))
+        ending = ENDINGS.get(run.status, "")
+        if run.error and run.status != "interrupted":
+            ending = run.error
+        if held_back and not ending:
+            ending = "Inside a note the agent is limited. From here it can read the vault and ask to write."
+        say(self.ending, ending)
+        calm = run.status in ("running", "done", "cancelled", "interrupted")
+        set_role(self.ending, "muted" if calm else "danger")
+        self.resume.setVisible(run.status == "interrupted")
+        self.again.setText("Send again from the console" if held_back else "Try again")
+        self.again.setVisible(held_back or run.status == "error")
+        seconds = run.usage.get("seconds")
+        self._byline.setText(f"{run.agent} · {seconds:.1f} s" if seconds else run.agent)
+        self._footer.setVisible(bool(run.answer) and run.status != "needs_approval")
+
+    def _show_approval(self, approval: Approval) -> None:
+        if approval.id not in self.cards:
+            card = self.cards[approval.id] = ApprovalCard(approval)
+            card.decided.connect(lambda yes: self.decided.emit(approval.id, yes))
+            self._cards.addWidget(card)
+        self.cards[approval.id].show_status(approval.status)
+
+    def _open_row(self) -> int:
+        """The place of the call that is under way, or of the next one."""
+        return len(self.rows) - 1 if self.rows and not self.rows[-1].finished else len(self.rows)
+
+    def _show_step(self, place: int, step: dict[str, object]) -> None:
+        if place == len(self.rows):
+            self.rows.append(ToolRow(step))
+            self._rows.addWidget(self.rows[-1])
+        elif step != self.rows[place].step:
+            self.rows[place].show_step(step)
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        say(self.activity, progress_text(progress) if progress else "")
+        self.bar.show_progress(progress if progress and progress.total else None)
+
+    def _set_text(self, text: str) -> None:
+        self._text = text
+        self._draw()
+        self._timer.stop()
+
+    def _draw(self) -> None:
+        """Draw the text so far, then rest. A long answer rests longer, so that typing stays smooth."""
+        began = time.monotonic()
+        self.answer.setVisible(bool(self._text))
+        if self.answer.show_html(answer_html(self._text)):
+            self._timer.start(max(FRAME_MS, int(4000 * (time.monotonic() - began))))
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self._text)

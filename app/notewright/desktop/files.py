@@ -1,0 +1,204 @@
+"""The tree of the vault's folders and notes."""
+
+import posixpath
+import re
+from collections import defaultdict
+
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidget, QTreeWidgetItem
+
+from notewright.desktop.theme import icon
+from notewright.desktop.widgets import confirm, message_box, tip
+from notewright.desktop.worker import background, explain, on_ui
+from notewright.vault.vault import Vault
+from notewright.workspace import Workspace
+
+PATH = Qt.ItemDataRole.UserRole
+
+
+def title_of(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _natural(path: str) -> list[str | int]:
+    """Sorts "Week 2" before "Week 10"."""
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", path.casefold()))]
+
+
+def _list(vault: Vault) -> dict[str, list[str]]:
+    """Each folder's entries in order, parents before children. A folder's path ends in "/"."""
+    entries = defaultdict(list)
+    notes = vault.notes()
+    folders = set(vault.folders())
+    for path in [*notes, *folders]:
+        while path := posixpath.dirname(path):
+            folders.add(path)
+    for path in [f"{each}/" for each in sorted(folders - {""}, key=_natural)] + sorted(notes, key=_natural):
+        parent = posixpath.dirname(path.rstrip("/"))
+        entries[parent and f"{parent}/"].append(path)
+    return dict(sorted(entries.items()))
+
+
+class FileTree(QTreeWidget):
+    chosen = Signal(str)
+    created = Signal(str)
+    trashed = Signal(str)
+    # The paths of all notes, after each listing.
+    listed = Signal(object)
+    message = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._items: dict[str, QTreeWidgetItem] = {}
+        self._icons = {True: icon("folder-outline"), False: icon("file-document-outline")}
+        self._changed: set[str] = set()
+        self._listing = False
+        self._current: str | None = None
+        self.setAccessibleName("Notes")
+        self.setProperty("role", "side")
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(16)
+        self.setIconSize(QSize(16, 16))
+        self.setExpandsOnDoubleClick(False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._show_menu)
+        self.itemClicked.connect(self._activate)
+        self._timer = QTimer(self, singleShot=True, interval=100)
+        self._timer.timeout.connect(self._refresh)
+        self.unsubscribe = workspace.vault.subscribe(on_ui(self, self.note_changes))
+        self._refresh()
+
+    def notes(self) -> list[str]:
+        return [path for path in self._items if not path.endswith("/")]
+
+    def reveal(self, path: str | None) -> None:
+        self._current = path
+        if item := self._items.get(path or ""):
+            self.setCurrentItem(item)
+            self.scrollToItem(item)
+        else:
+            self.clearSelection()
+
+    def new_note(self) -> None:
+        """Ask for a name, and make the note beside the selected one."""
+        folder = posixpath.dirname(self._selected())
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("New note")
+        dialog.setLabelText("Name. Put a / after a folder's name.")
+        dialog.setOkButtonText("Create")
+        dialog.resize(400, dialog.sizeHint().height())
+        dialog.textValueSelected.connect(lambda name: self._create(folder, name.strip()))
+        dialog.open()
+
+    def trash_note(self, path: str | None) -> None:
+        if not path or path.endswith("/"):
+            return
+        vault = self._workspace.vault
+
+        def move() -> None:
+            background(
+                self,
+                lambda: vault.write(path, vault.read(path).text, None, "person"),
+                lambda change: self.trashed.emit(change.path),
+                lambda error: message_box(self, "The note was not moved.", explain(error)).open(),
+            )
+
+        question = f"Move “{title_of(path)}” to the trash?"
+        confirm(self, question, "It goes to the vault's .trash folder.", "Move to trash", move)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        item = self.currentItem()
+        if item and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._activate(item)
+        elif event.key() == Qt.Key.Key_Delete:
+            self.trash_note(self._selected())
+        else:
+            super().keyPressEvent(event)
+
+    def _selected(self) -> str:
+        return next((str(item.data(0, PATH)) for item in self.selectedItems()), "")
+
+    def _activate(self, item: QTreeWidgetItem) -> None:
+        path = item.data(0, PATH)
+        if path.endswith("/"):
+            item.setExpanded(not item.isExpanded())
+        else:
+            self.chosen.emit(path)
+
+    def _create(self, folder: str, name: str) -> None:
+        if not name:
+            return
+        path = posixpath.join(folder, name if name.lower().endswith(".md") else f"{name}.md")
+        background(
+            self,
+            lambda: self._workspace.call("notes.create", {"path": path, "text": ""}),
+            lambda note: self.created.emit(note["path"]),
+            lambda error: message_box(self, "The note was not created.", explain(error)).open(),
+        )
+
+    def _show_menu(self, at: QPoint) -> None:
+        item = self.itemAt(at)
+        path = item.data(0, PATH) if item else ""
+        if not item:
+            self.clearSelection()
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("New note…", self.new_note)
+        if path and not path.endswith("/"):
+            menu.addAction("Move to trash…", lambda: self.trash_note(path))
+        menu.popup(self.viewport().mapToGlobal(at))
+
+    def note_changes(self, paths: set[str]) -> None:
+        self._changed |= paths
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _refresh(self) -> None:
+        if self._listing:
+            self._timer.start()
+            return
+        self._listing = True
+        changed, self._changed = self._changed, set()
+        known = bool(changed) and all(path in self._items for path in changed)
+        vault = self._workspace.vault
+
+        def work() -> dict[str, list[str]] | None:
+            # Most changes are saves, which need no walk of the vault.
+            return None if known and all(map(vault.exists, changed)) else _list(vault)
+
+        background(self, work, self._show, self._failed)
+
+    def _failed(self, error: Exception) -> None:
+        self._listing = False
+        self.message.emit(explain(error))
+
+    def _show(self, entries: dict[str, list[str]] | None) -> None:
+        """Add and remove only what differs, so expansion, selection and scrolling stay."""
+        self._listing = False
+        if entries is None:
+            return
+        wanted = {path for paths in entries.values() for path in paths}
+        for path in sorted(self._items.keys() - wanted, reverse=True):
+            item = self._items.pop(path)
+            (item.parent() or self.invisibleRootItem()).removeChild(item)
+        for folder, paths in entries.items():
+            parent = self._items[folder] if folder else self.invisibleRootItem()
+            for place, path in enumerate(paths):
+                if path not in self._items:
+                    self._items[path] = self._item(path)
+                    parent.insertChild(place, self._items[path])
+                    if path == self._current:
+                        self.reveal(path)
+        self.listed.emit(self.notes())
+
+    def _item(self, path: str) -> QTreeWidgetItem:
+        is_folder = path.endswith("/")
+        item = QTreeWidgetItem([posixpath.basename(path[:-1]) if is_folder else title_of(path)])
+        item.setData(0, PATH, path)
+        item.setIcon(0, self._icons[is_folder])
+        item.setToolTip(0, tip(path))
+        return item

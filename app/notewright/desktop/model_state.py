@@ -1,0 +1,137 @@
+"""What the window knows about the model. The status bar, the console and the settings all show it."""
+
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, Signal
+
+from notewright.cancel import Cancel
+from notewright.desktop.worker import background, explain, on_ui
+from notewright.errors import Cancelled, NotewrightError
+from notewright.models.catalogue import catalogue
+from notewright.models.registry import ModelStatus
+from notewright.runs.events import Event, Notice, Progress
+from notewright.workspace import Workspace
+
+EMBEDDER = "embedder"
+
+
+class ModelState(QObject):
+    changed = Signal()
+    message = Signal(str)
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        # None until the first look.
+        self.status: ModelStatus | None = None
+        # Bytes to fetch for the embedder, if the model would gain from it. Otherwise 0.
+        self.embedder_size = 0
+        self.warming: Progress | None = None
+        # The latest download: its name, its progress while it runs, what it said, and how it ended.
+        self.download_name = ""
+        self.download_progress: Progress | None = None
+        self.download_notices: list[str] = []
+        self.download_error = ""
+        self.download_paused = False
+        self._download = Cancel()
+        self._warm = Cancel()
+        self._warmed = ""
+        self._looks = 0
+        self._closed = False
+
+    def refresh(self) -> None:
+        """Look at the model again, and warm it if it is a new one."""
+        if self._closed:
+            return
+        self._looks += 1
+        look, models = self._looks, self._workspace.models
+
+        def work() -> tuple[ModelStatus, int]:
+            status = models.status()
+            with suppress(NotewrightError):
+                if status.ready and not models.get().info.native_tools and models.embedder() is None:
+                    return status, catalogue().embedder.size
+            return status, 0
+
+        def done(found: tuple[ModelStatus, int]) -> None:
+            if look != self._looks:
+                return
+            self.status, self.embedder_size = found
+            if self.status.ready and self.status.name != self._warmed:
+                self._warmed = self.status.name
+                self._start_warming()
+            self.changed.emit()
+
+        background(self, work, done)
+
+    def settings_changed(self) -> None:
+        self._warm.set()
+        self._warmed = ""
+        self.refresh()
+
+    def download(self, name: str) -> None:
+        if self.download_progress:
+            return
+        self._download = cancel = Cancel()
+        self.download_name, self.download_progress = name, Progress("Starting the download")
+        self.download_notices, self.download_error, self.download_paused = [], "", False
+        self.changed.emit()
+        emit, workspace = on_ui(self, self._download_event), self._workspace
+
+        def work() -> None:
+            installed = workspace.models.pull(name, emit, cancel)
+            # Every source refused the chosen model, and a smaller one came in its place.
+            if installed != name == workspace.settings.model:
+                workspace.models.use(installed)
+
+        background(self, work, self._download_ended, self._download_ended)
+
+    def pause_download(self) -> None:
+        self._download.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._looks += 1
+        self._download.set()
+        self._warm.set()
+
+    def _download_event(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            self.download_progress = event
+        elif isinstance(event, Notice):
+            self.download_notices.append(event.text)
+        self.changed.emit()
+
+    def _download_ended(self, outcome: object) -> None:
+        self.download_progress = None
+        if isinstance(outcome, Cancelled):
+            self.download_paused = True
+        elif isinstance(outcome, Exception):
+            self.download_error = explain(outcome)
+        else:
+            self.message.emit("The download is complete.")
+            self._warmed = ""
+        self.changed.emit()
+        self.refresh()
+
+    def _start_warming(self) -> None:
+        self._warm.set()
+        self._warm = cancel = Cancel()
+        self.warming = Progress("Loading the model")
+
+        def show(event: Event) -> None:
+            if isinstance(event, Notice):
+                self.message.emit(event.text)
+            elif isinstance(event, Progress) and cancel is self._warm:
+                self.warming = event
+                self.changed.emit()
+
+        def ended(outcome: object) -> None:
+            if isinstance(outcome, Exception) and not cancel.is_set():
+                self.message.emit(explain(outcome))
+            if cancel is self._warm:
+                self.warming = None
+                self.changed.emit()
+
+        emit, workspace = on_ui(self, show), self._workspace
+        background(self, lambda: workspace.warm(emit=emit, cancel=cancel), ended, ended)

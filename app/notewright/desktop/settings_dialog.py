@@ -1,0 +1,297 @@
+"""The settings dialog."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
+
+from notewright.desktop.model_state import ModelState
+from notewright.desktop.widgets import (
+    Bar,
+    Choice,
+    button,
+    column,
+    discard,
+    label,
+    progress_text,
+    row,
+    say,
+)
+from notewright.desktop.worker import background, explain
+from notewright.errors import BadInput, NotewrightError
+from notewright.models.catalogue import size_text
+from notewright.models.registry import Listing
+from notewright.settings import Tier
+from notewright.workspace import Workspace
+
+TIERS: dict[Tier, str] = {"deep": "For hard work", "mini": "For small jobs"}
+STRATEGIES = {
+    "": "Automatic",
+    "direct": "Direct: the model calls tools itself",
+    "guided": "Guided: one small step at a time",
+}
+THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+SERVER = "openai:"
+
+
+class SettingsDialog(QDialog):
+    # The stored settings may have changed.
+    saved = Signal()
+
+    def __init__(self, workspace: Workspace, model: ModelState, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._state = model
+        self._listings: list[Listing] = []
+        self._downloading = False
+        self._strategies: dict[str, str] = dict(workspace.settings.strategies)
+        self.setWindowTitle("Settings")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Settings")
+        self.pages.tabBar().setProperty("role", "pages")
+        self.pages.addTab(self._model_page(), "Model")
+        self.pages.addTab(self._downloads_page(), "Downloads")
+        self.pages.addTab(self._server_page(), "Server")
+        self.pages.addTab(self._general_page(), "General")
+        self.problem = label(role="danger")
+        self.save = button("Save", self._save, "primary")
+        self.save.setDefault(True)
+        buttons = QDialogButtonBox()
+        buttons.addButton(self.save, QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton(button("Cancel", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
+        self.setLayout(column(self.pages, self.problem, buttons, spacing=12, margin=20))
+        self.problem.hide()
+        self.resize(580, 460)
+        self._fill_models()
+        self._show_download()
+        model.changed.connect(self._show_download)
+        self._list()
+
+    def _model_page(self) -> QWidget:
+        self.model = Choice("Model")
+        self.model.currentIndexChanged.connect(self._show_strategy)
+        self.tiers = {tier: Choice(f"{words} ({tier})") for tier, words in TIERS.items()}
+        self.strategy = Choice("Strategy")
+        for value, words in STRATEGIES.items():
+            self.strategy.addItem(words, value)
+        self.strategy.currentIndexChanged.connect(self._keep_strategy)
+        self.allow_remote = QCheckBox("Allow models that are not on this machine")
+        self.allow_remote.setChecked(self._workspace.settings.allow_remote)
+        self.reason = label(role="muted")
+        warning = label("A remote model receives your messages and the notes that agents read.", "muted")
+        return _form(self.model, self.reason, self.strategy, *self.tiers.values(), self.allow_remote, warning)
+
+    def _downloads_page(self) -> QWidget:
+        self.downloads: dict[str, QPushButton] = {}
+        self._offers: list[QWidget] = []
+        self._offer_rows = column(spacing=12)
+        self.activity = label()
+        self.bar = Bar("Download progress")
+        self.pause = button("Cancel", self._state.pause_download)
+        self.download_notes = label(role="muted")
+        intro = label("Bundled models run on this machine and need no other program.", "muted")
+        progress = row(column(self.activity, self.bar, spacing=4), self.pause, spacing=12)
+        page = QWidget()
+        layout = column(intro, self._offer_rows, progress, self.download_notes, None, spacing=14)
+        layout.setContentsMargins(0, 18, 0, 0)
+        page.setLayout(layout)
+        return page
+
+    def _server_page(self) -> QWidget:
+        settings = self._workspace.settings
+        self.url = _line("Address", settings.openai_url, "http://localhost:8080/v1")
+        named = settings.model.removeprefix(SERVER) if settings.model.startswith(SERVER) else ""
+        self.server_model = _line("Model name", named, "As the server lists it")
+        self.server_model.textEdited.connect(self._use_server_model)
+        self.key = _line("Key", "", "Leave empty to keep the saved key")
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        return _form(
+            self.url,
+            label("Any OpenAI-compatible server, such as llama.cpp, LM Studio or vLLM.", "muted"),
+            self.server_model,
+            label("Typing a name here makes it the model.", "muted"),
+            self.key,
+            label("The key goes in the system's keyring, never in a file.", "muted"),
+        )
+
+    def _general_page(self) -> QWidget:
+        settings = self._workspace.settings
+        self.theme = Choice("Theme")
+        for value, words in THEMES.items():
+            self.theme.addItem(words, value)
+        self.theme.choose(settings.theme)
+        self.window_tokens = _number("Model window", 512, settings.window_tokens, " tokens")
+        self.window_tokens.setSingleStep(512)
+        self.idle_minutes = _number("Unload after", 1, settings.idle_minutes, " idle minutes")
+        return _form(
+            self.theme,
+            self.window_tokens,
+            label("A larger window fits longer notes and threads, and takes more memory.", "muted"),
+            self.idle_minutes,
+            label("An idle model gives its memory back, and loads again when needed.", "muted"),
+        )
+
+    def _list(self) -> None:
+        def done(listings: list[Listing]) -> None:
+            self._listings = listings
+            self._fill_models()
+            self._fill_offers()
+
+        background(self, self._workspace.models.list, done, lambda error: say(self.problem, explain(error)))
+
+    def _fill_models(self) -> None:
+        settings = self._workspace.settings
+        pickers = [(self.model, "Automatic", settings.tiers.get("general") or settings.model)]
+        pickers += [(self.tiers[tier], "The same model", settings.tiers.get(tier, "")) for tier in TIERS]
+        for picker, default, stored in pickers:
+            chosen = picker.currentData() if picker.count() else stored
+            names = {"": default}
+            for each in self._listings:
+                mark = " · remote" if not each.local else "" if each.installed else " · not downloaded"
+                names[each.name] = each.name + mark
+            picker.clear()
+            for name, words in (names | {chosen: names.get(chosen, chosen)}).items():
+                picker.addItem(words, name)
+            picker.choose(chosen)
+
+    def _fill_offers(self) -> None:
+        while self._offers:
+            discard(self._offers.pop())
+        self.downloads = {}
+        for each in self._listings:
+            if each.provider != "bundled":
+                continue
+            words = "Downloaded" if each.installed else f"Download {size_text(each.size)}"
+            action = button(words, partial(self._state.download, each.name))
+            action.setAccessibleName(f"{each.name}: {words}")
+            action.setMinimumWidth(150)
+            action.setEnabled(False)
+            if not each.installed:
+                self.downloads[each.name] = action
+            about = column(label(each.name, "heading"), label(each.description, "muted"), spacing=2)
+            layout = row(about, action, spacing=12)
+            layout.setStretch(0, 1)
+            self._offers.append(QWidget())
+            self._offers[-1].setLayout(layout)
+            self._offer_rows.addWidget(self._offers[-1])
+        self._show_download()
+
+    def _show_download(self) -> None:
+        state, progress = self._state, self._state.download_progress
+        say(self.reason, state.status.reason if state.status else "")
+        say(self.activity, progress_text(progress) if progress else "")
+        say(self.download_notes, "\n".join([*state.download_notices, state.download_error]).strip())
+        self.bar.show_progress(progress)
+        self.pause.setVisible(bool(progress))
+        for action in self.downloads.values():
+            action.setEnabled(not progress)
+        if self._downloading and not progress:
+            self._list()
+        self._downloading = bool(progress)
+        self._show_strategy()
+
+    def _use_server_model(self, name: str) -> None:
+        listed = {each.name for each in self._listings}
+        if self.model.currentData().startswith(SERVER) and self.model.currentData() not in listed:
+            self.model.removeItem(self.model.currentIndex())
+        name = SERVER + name.strip() if name.strip() else ""
+        if self.model.findData(name) < 0:
+            self.model.addItem(name, name)
+        self.model.choose(name)
+
+    def _model_name(self) -> str:
+        """The model that the strategy is for: the chosen one, else the one that was picked automatically."""
+        return self.model.currentData() or (self._state.status.name if self._state.status else "")
+
+    def _show_strategy(self) -> None:
+        self.strategy.setEnabled(bool(self._model_name()))
+        self.strategy.choose(self._strategies.get(self._model_name(), ""))
+
+    def _keep_strategy(self) -> None:
+        if self._model_name():
+            self._strategies[self._model_name()] = self.strategy.currentData()
+
+    def _save(self) -> None:
+        values: dict[str, Any] = {
+            "model": self.model.currentData(),
+            "tiers": {tier: each.currentData() for tier, each in self.tiers.items() if each.currentData()},
+            "strategies": {name: value for name, value in self._strategies.items() if value},
+            "openai_url": self.url.text().strip(),
+            "allow_remote": self.allow_remote.isChecked(),
+            "window_tokens": self.window_tokens.value(),
+            "idle_minutes": self.idle_minutes.value(),
+            "theme": self.theme.currentData(),
+        }
+        workspace = self._workspace
+        changed = {key: value for key, value in values.items() if value != getattr(workspace.settings, key)}
+        self.save.setEnabled(False)
+        background(
+            self, partial(_store, workspace, changed, self.key.text().strip()), self._stored, self._failed
+        )
+
+    def _stored(self, _: object) -> None:
+        self.saved.emit()
+        self.accept()
+
+    def _failed(self, error: Exception) -> None:
+        self.saved.emit()
+        self.save.setEnabled(True)
+        say(self.problem, explain(error))
+
+
+def _store(workspace: Workspace, changed: dict[str, Any], key: str) -> None:
+    from notewright.models.openai import address
+
+    if changed.get("openai_url"):
+        address(changed["openai_url"])
+    workspace.settings.change(**changed)
+    workspace.models.reload()
+    # Last, since a key is kept for the address that is in the settings.
+    if key:
+        try:
+            workspace.models.set_openai_key(key)
+        except NotewrightError as error:
+            raise BadInput(f"The settings were saved, but the key was not. {error}") from error
+
+
+def _form(*fields: QWidget) -> QWidget:
+    """A page of fields, each captioned with its accessible name. A label explains the field above it."""
+    page = QWidget()
+    form = QFormLayout(page)
+    form.setContentsMargins(0, 18, 0, 0)
+    form.setHorizontalSpacing(16)
+    form.setVerticalSpacing(10)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for field in fields:
+        form.addRow(field.accessibleName(), field)
+    return page
+
+
+def _line(name: str, text: str, placeholder: str) -> QLineEdit:
+    line = QLineEdit(text)
+    line.setAccessibleName(name)
+    line.setPlaceholderText(placeholder)
+    return line
+
+
+def _number(name: str, least: int, value: int, unit: str) -> QSpinBox:
+    box = QSpinBox()
+    box.setAccessibleName(name)
+    box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+    box.setRange(least, 10_000_000)
+    box.setValue(min(value, box.maximum()))
+    box.setSuffix(unit)
+    return box

@@ -1,0 +1,53 @@
+"""The status bar: brief messages, background progress, and the model with where it runs."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QStatusBar
+
+from notewright.desktop.model_state import ModelState
+from notewright.desktop.theme import icon
+from notewright.desktop.widgets import Bar, button, label, literal, progress_text, say, set_role, tip
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, model: ModelState, open_settings: Callable[[], object]) -> None:
+        super().__init__()
+        self._model = model
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(8, 0, 8, 0)
+        self.activity = label(role="muted")
+        self.activity.setWordWrap(False)
+        self.bar = Bar("Background progress")
+        self.bar.setFixedWidth(110)
+        self.model_button = button("Looking for a model…", open_settings, "quiet")
+        for widget in (self.activity, self.bar, self.model_button):
+            self.addPermanentWidget(widget)
+        model.changed.connect(self._show)
+        self._show()
+
+    def tell(self, text: str) -> None:
+        # Longer messages stay longer.
+        self.showMessage(" ".join(text.split()), 5000 + 60 * len(text))
+
+    def _show(self) -> None:
+        progress = self._model.download_progress or self._model.warming
+        say(self.activity, progress_text(progress) if progress else "")
+        self.bar.show_progress(progress)
+        status = self._model.status
+        if status is None:
+            return
+        if status.name and not status.local:
+            use = "your text leaves this machine" if status.ready else "not in use"
+            text, picture = f"Remote: {status.name} · {use}", icon("cloud-upload-outline", "danger")
+        elif status.ready:
+            text, picture = f"{status.name} · on this machine", icon("laptop", "accent")
+        else:
+            text = f"{status.name} · not ready" if status.name else "No model yet"
+            picture = icon("alert-circle-outline")
+        role = "remote" if status.name and not status.local else "quiet"
+        if role != self.model_button.property("role"):
+            set_role(self.model_button, role)
+        self.model_button.setText(literal(f" {text}"))
+        self.model_button.setIcon(picture)
+        self.model_button.setToolTip(tip(status.reason))
+        self.model_button.setAccessibleName(f"Model: {text}. Open the settings")

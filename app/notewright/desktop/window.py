@@ -1,0 +1,181 @@
+"""The main window. It only puts the parts together."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QWidget
+
+from notewright.desktop.console.pane import Console
+from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.model_state import ModelState
+from notewright.desktop.settings_dialog import SettingsDialog
+from notewright.desktop.sidebar import Sidebar
+from notewright.desktop.status import StatusBar
+from notewright.desktop.theme import apply_theme
+from notewright.desktop.worker import background, once
+from notewright.runs.run import Run
+from notewright.vault.links import resolve_link
+from notewright.workspace import Workspace
+
+STOP_SECONDS = 5
+
+
+class MainWindow(QMainWindow):
+    vault_chosen = Signal(object)
+    # Its runs have ended and its notes are saved.
+    closed = Signal()
+    # The person chose not to close after all.
+    stayed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._closing = False
+        self._saved = False
+        self.model = ModelState(workspace, self)
+        self.sidebar = Sidebar(workspace)
+        self.tabs = NoteTabs(workspace)
+        self.console = Console(workspace, self.model, self.open_settings)
+        self.status = StatusBar(self.model, self.open_settings)
+        self.setStatusBar(self.status)
+        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for pane in (self.sidebar, self.tabs, self.console):
+            panes.addWidget(pane)
+        panes.setStretchFactor(1, 1)
+        panes.setSizes([240, 640, 400])
+        self.setCentralWidget(panes)
+        self.resize(1280, 800)
+        self._add_menus()
+        self._connect()
+        self.setWindowTitle(f"{workspace.vault.root.name} – Notewright")
+        self.model.refresh()
+        # Files may change between the first listing and the start of the watch.
+        background(self, workspace.vault.watch, lambda _: self.sidebar.tree.note_changes({""}))
+
+    def open_settings(self) -> SettingsDialog:
+        dialog = SettingsDialog(self.workspace, self.model, self)
+        dialog.saved.connect(lambda: apply_theme(self.workspace.settings.theme))
+        dialog.saved.connect(self.model.settings_changed)
+        dialog.open()
+        return dialog
+
+    def choose_vault(self) -> None:
+        dialog = QFileDialog(self, "Open a folder of notes", str(self.workspace.vault.root.parent))
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+        dialog.fileSelected.connect(lambda folder: self.vault_chosen.emit(Path(folder)))
+        dialog.open()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self._closing:
+            self.console.refresh()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """The first request starts the shutdown, which closes the window again when it is safe."""
+        event.setAccepted(self._saved)
+        if not self._closing:
+            self._closing = True
+            # Runs end first, since they may still write to an open note.
+            self.console.setEnabled(False)
+            self.console.stop_all()
+            once(self, lambda: not self.console.busy, lambda: self.tabs.shutdown(self._close), STOP_SECONDS)
+
+    def _close(self, saved: bool) -> None:
+        if not saved:
+            self._closing = False
+            self.console.setEnabled(True)
+            self.stayed.emit()
+            return
+        self._saved = True
+        self.model.close()
+        self.sidebar.tree.unsubscribe()
+        self.close()
+        self.closed.emit()
+
+    def _connect(self) -> None:
+        tree, tabs, console = self.sidebar.tree, self.tabs, self.console
+        self.sidebar.chosen.connect(tabs.open)
+        tree.created.connect(tabs.open)
+        tree.trashed.connect(self._trashed)
+        tree.listed.connect(self._open_first, Qt.ConnectionType.SingleShotConnection)
+        tabs.current_changed.connect(tree.reveal)
+        tabs.continue_in_console.connect(self._continue)
+        tabs.model_needed.connect(self._need_model)
+        console.block_ended.connect(tabs.run_ended)
+        console.note_clicked.connect(self._follow_link)
+        for source in (tree, tabs, self.model):
+            source.message.connect(self.status.tell)
+
+    def _add_menus(self) -> None:
+        sidebar, tabs, console = self.sidebar, self.tabs, self.console
+        menus: dict[str, list[tuple[str, str, Callable[[], object]] | None]] = {
+            "&File": [
+                ("&New note…", "Ctrl+N", sidebar.tree.new_note),
+                ("&Close note", "Ctrl+W", tabs.close_current),
+                ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.current_path())),
+                None,
+                ("&Open vault…", "Ctrl+O", self.choose_vault),
+                ("&Settings…", "Ctrl+,", self.open_settings),
+                None,
+                ("&Quit", "Ctrl+Q", self.close),
+            ],
+            "&View": [
+                ("&Search notes", "Ctrl+Shift+F", lambda: self._go(sidebar, sidebar.focus_search)),
+                ("Go to &files", "Ctrl+1", lambda: self._go(sidebar, sidebar.focus_files)),
+                ("Go to &note", "Ctrl+2", tabs.focus_editor),
+                ("Go to &console", "Ctrl+3", lambda: self._go(console, console.setFocus)),
+                None,
+                ("Show or hide files", "Ctrl+Shift+E", lambda: sidebar.setVisible(sidebar.isHidden())),
+                ("Show or hide console", "Ctrl+J", lambda: console.setVisible(console.isHidden())),
+            ],
+            "&Agent": [
+                ("&Run block at cursor", "Ctrl+Return", tabs.run_at_cursor),
+                None,
+                ("&New thread", "Ctrl+T", lambda: self._go(console, console.new_thread)),
+                ("&Stop", "Ctrl+.", console.stop),
+                ("Go to &approval", "Ctrl+4", lambda: self._go(console, console.focus_approval)),
+                ("&Delete thread…", "", console.delete_thread),
+            ],
+        }
+        for title, entries in menus.items():
+            menu = self.menuBar().addMenu(title)
+            for entry in entries:
+                if entry is None:
+                    menu.addSeparator()
+                    continue
+                action = QAction(entry[0], self)
+                action.setShortcut(QKeySequence(entry[1]))
+                action.triggered.connect(lambda _checked=False, act=entry[2]: act())
+                menu.addAction(action)
+
+    def _go(self, pane: QWidget, then: Callable[[], object]) -> None:
+        pane.show()
+        then()
+
+    def _open_first(self, notes: list[str]) -> None:
+        if notes and not self.tabs.open_paths():
+            self.tabs.open(min(notes, key=lambda path: (path != "Welcome.md", "/" in path)))
+
+    def _trashed(self, path: str) -> None:
+        self.status.tell(f"Moved {path} to the trash.")
+        for page in self.tabs.pages():
+            if page.path == path:
+                page.close_asked.emit()
+
+    def _continue(self, run: Run) -> None:
+        self.console.show()
+        self.console.show_run(run)
+
+    def _need_model(self) -> None:
+        self.console.show()
+        self.console.need_model()
+
+    def _follow_link(self, target: str) -> None:
+        if path := resolve_link(target, "", self.sidebar.tree.notes()):
+            self.tabs.open(path)
+        else:
+            self.status.tell(f"There is no note called “{target}”.")
