@@ -49,6 +49,7 @@ def index(vault, home):
         ("会议", "Work/Acme.md", 1),
         ("don't", "Work/Acme.md", 1),
         ('budget" AND (NEAR* -x:\0 \ud800', "Work/Acme.md", 1),
+        ("empty budget", "Work/Acme.md", 1),
         ("empty", "Work/Empty title.md", 1),
     ],
 )

@@ -10,8 +10,8 @@ WEDNESDAY = date(2026, 3, 4)
 PHRASES = {
     "2026-03-04": "today; tonight; this evening; this Wednesday; EOD; by end of the day; the 4th; March 4",
     "2026-03-05": "tomorrow; Tommorrow; tmrw; tomorrow morning; 9am tomorrow; tomorrow at 9; thurs; "
-    "thrusday; March 5; 5th of March; the fifth of march; Mar. 5th, 2026; Thursday, 5 March; 2026-03-05T10:00:00Z; "
-    "2026/3/5; tomorrow in the morning",
+    "thrusday; March 5; 5th of March; the fifth of march; Mar. 5th, 2026; Thursday, 5 March; "
+    "2026-03-05T10:00:00Z; 2026/3/5; tomorrow in the morning",
     "2026-03-06": "Friday; fri; firday; on Friday.; due by Friday at 3 p.m.; the day after tomorrow; "
     "this week; end of the week; in a couple of days; this coming Friday; at 15:30 on Friday",
     "2026-03-07": "in 3 days; in three days' time; this weekend; on sat; for the weekend; 3 days from now",

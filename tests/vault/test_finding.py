@@ -32,6 +32,8 @@ NOTES = {
     "People/Robert Smith.md": "---\naliases: [Bob]\n---\n",
     "Cafe\u0301 ideas.md": "",
     "Daily/2026-03-01.md": "",
+    "2026-02-17 Team sync.md": "",
+    "2026-02-24 Team sync.md": "",
     "x17.md": "# Garden plans\n",
 }
 
@@ -137,7 +139,8 @@ TITLES = {
     "Reading list.md": "reading; reading-list",
     "People/Robert Smith.md": "bob; robert; my note about Robert Smyth",
     "Cafe\u0301 ideas.md": "Café ideas; cafe idea",
-    "Daily/2026-03-01.md": "yesterday's note; 2026-03-01",
+    "Daily/2026-03-01.md": "yesterday's note; 2026-03-01; my daily note from Sunday",
+    "2026-02-24 Team sync.md": "team sync Feb 24; last Tuesday's sync; the note from the 24th",
     "x17.md": "garden",
 }
 

@@ -64,7 +64,8 @@ class Index:
         def best(database: Database) -> list[Any]:
             paths = database.query("SELECT path FROM notes") if grant.folder else []
             return database.query(
-                "SELECT path, line, text, -bm25(words, 2, 1, 1) AS score "
+                # BM25 favours short passages, but an empty note answers nothing.
+                "SELECT path, line, text, -bm25(words, 2, 1, 1) / iif(text = '', 4, 1) AS score "
                 "FROM words CROSS JOIN chunks ON chunks.id = words.rowid "
                 "WHERE words MATCH ? AND (? OR path IN (SELECT value FROM json_each(?))) "
                 "ORDER BY score DESC, path, line LIMIT ?",
@@ -107,8 +108,8 @@ class Index:
             from apsw import fts5
 
             database = self._database = Database(self._path)
-            database.connection.register_fts5_tokenizer("simplify", fts5.SimplifyTokenizer)
-            database.connection.register_fts5_tokenizer("unicodewords", fts5.UnicodeWordsTokenizer)
+            tokenizers: dict[str, Any] = fts5.map_tokenizers
+            fts5.register_tokenizers(database.connection, tokenizers)
             if database.query("PRAGMA user_version") != [(VERSION,)]:
                 with database.transaction():
                     [(version,)] = database.query("PRAGMA user_version")

@@ -99,6 +99,17 @@ def parse_period(words: str, today: date) -> tuple[date, date] | None:
     return (day, day) if day else None
 
 
+def recent_readings(words: str, today: date) -> list[tuple[date, date]]:
+    """What the words name when looking back ("Monday" is the last one), then when looking ahead."""
+    ahead = parse_period(words, today)
+    if ahead is None or ahead[0] <= today:
+        return [ahead] if ahead else []
+    if re.search(r"\b(?:next|coming|tomorrow|in|from|after)\b", _phrase(words)[0]):
+        return [ahead]
+    earlier = (parse_period(words, today - timedelta(back)) for back in (7, 30, 365))
+    return [*[period for period in earlier if period and period[0] <= today][:1], ahead]
+
+
 def _phrase(words: str) -> tuple[str, bool]:
     """The words in standard spelling, without leading word and time; and whether one of those was there."""
     text = re.sub(r"(?<=\d) ?([ap])\.m\b\.?", r"\1m", words.lower().replace("’", "'"))

@@ -78,9 +78,9 @@ def filter_tasks(tasks: list[Found], words: str, today: date) -> list[Found]:
     if not says_something(words):
         # Even a filler may be the name of a note or folder, such as "Projects".
         named = [each for each in tasks if fold(words) in fold(each.path[:-3]).split("/")]
-        return named or (
-            tasks if words_of(words) else [each for each in tasks if words.strip() in each.task.raw]
-        )
+        # What has no words at all may be a sign, such as ⏫.
+        sign = "" if words_of(words) else words.strip(" *")
+        return named or [each for each in tasks if sign in each.task.raw]
     fits = rank(words, [_candidate(each, today) for each in tasks])
     places = sorted(fit.place for fit in fits if fit.all_found)
     return [tasks[place] for place in places]

@@ -16,10 +16,11 @@ Kind = Literal["thing", "action", "time", "filler"]
 
 _WEIGHTS: dict[Kind, float] = {"thing": 1, "action": 0.6, "time": 0.6, "filler": 0.35}
 # What a word costs when the candidate lacks it, unless the candidate says something else in its place.
-_LACKING: dict[Kind, float] = {"thing": 0.5, "action": 0.2, "time": 0.2, "filler": 0}
+_LACKING: dict[Kind, float] = {"thing": 0.5, "action": 0.2, "time": 0.15, "filler": 0}
 _FILLERS = (
     "task todo item one thing stuff entry reminder note file page doc document list folder project named "
-    "titled tag tagged related finish complete done mark tick due open need out off"
+    "titled tag tagged related finish complete done mark tick due open need out off already finally "
+    "reschedule postpone everything none null"
 )
 # The words in one group can stand for each other.
 _ACTIONS = (

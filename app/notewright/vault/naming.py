@@ -3,16 +3,17 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import PurePath
 
 from notewright.errors import BadInput, Question
 from notewright.gate.capability import Caller
 from notewright.vault import markdown
 from notewright.vault.catalog import Catalog, out_of_scope
-from notewright.vault.dates import parse_date
+from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
 from notewright.vault.links import path_key, resolve_link
-from notewright.vault.matching import Candidate, leaders, nearest, rank
+from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
 from notewright.vault.words import words_of
 
 # The most that one question offers.
@@ -109,16 +110,32 @@ def _fitting(
     names = [(path, title_of(path)) for path in notes]
     if same := [path for path, name in names if said and words_of(name) == said]:
         return same, True, None
-    day = parse_date(re.sub(r"(?i)\b(?:my|daily|notes?|journal|from)\b", " ", words), caller.now.date())
-    if day and (daily := [path for path, name in names if name == day.isoformat()]):
-        return daily, True, None
+    dated, rest = _by_date(words, names, caller.now.date())
+    if dated and not says_something(re.sub(r"(?i)\b(?:daily|journal)\b", "", rest)):
+        # A daily note is titled by its date alone.
+        daily = [path for path, name in dated if not any(map(str.isalpha, name))]
+        return daily or [path for path, _ in dated], True, None
     names += [(path, name) for path, more in catalog.facts(markdown.names, notes).items() for name in more]
     if same := [path for path, name in names if said and words_of(name) == said]:
         return list(dict.fromkeys(same)), True, None
+    if dated:
+        names, words = dated, rest
     fits = rank(words, [Candidate(name, posixpath.dirname(path)) for path, name in names])
     best, near = leaders(fits), nearest(fits)
     found = list(dict.fromkeys(names[fit.place][0] for fit in best))
     return found, any(fit.direct or fit.all_said for fit in best), names[near.place][0] if near else None
+
+
+def _by_date(words: str, names: list[tuple[str, str]], today: date) -> tuple[list[tuple[str, str]], str]:
+    """The notes with an ISO date in their title that some of the words name, and the other words."""
+    said = words.split()
+    for size in range(min(len(said), 5), 0, -1):
+        for start in range(len(said) - size + 1):
+            days = recent_readings(" ".join(said[start : start + size]), today)
+            for day in (first.isoformat() for first, last in days if first == last):
+                if dated := [(path, name) for path, name in names if day in name]:
+                    return dated, " ".join(said[:start] + said[start + size :])
+    return [], words
 
 
 def find_folders(catalog: Catalog, caller: Caller, words: str) -> list[str]:

@@ -1,13 +1,13 @@
 """The notes.* capabilities."""
 
-from datetime import date, datetime, timedelta
+from datetime import datetime, time
 
 from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.vault import edits, markdown
 from notewright.vault.catalog import Catalog
-from notewright.vault.dates import parse_period
+from notewright.vault.dates import recent_readings
 from notewright.vault.files import title_of
 from notewright.vault.finding import has_tag
 from notewright.vault.links import Links
@@ -44,11 +44,9 @@ def _since(words: str, now: datetime) -> float:
         moment = datetime.fromisoformat(words)
         return (moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)).timestamp()
     except ValueError:
-        today: date = now.date()
-    for back in (0, 7, 31, 366):
-        period = parse_period(words.lower().removeprefix("since "), today - timedelta(back))
-        if period and period[0] <= today:
-            return datetime.combine(period[0], datetime.min.time(), now.tzinfo).timestamp()
+        periods = recent_readings(words.lower().removeprefix("since "), now.date())
+    if periods and periods[0][0] <= now.date():
+        return datetime.combine(periods[0][0], time(), now.tzinfo).timestamp()
     raise Question(f'"{words}" is not a day in the past. Changed since when?', (), "changed_since")
 
 
