@@ -57,6 +57,9 @@ class Side:
                 self.workspace = self._open()
             run = self.workspace.ask(message, agent=agent, thread=thread, approve=True)
             seconds = time.perf_counter() - start
+            # The app turns Ctrl+C into a cancelled run.
+            if run.status == "cancelled":
+                raise KeyboardInterrupt
             turns.append(Turn(run.answer, snapshot(self.root), run.status, run.steps))
         return asdict(judge(case, turns, extra_tools)) | {
             "set": case.set,
@@ -78,7 +81,7 @@ class Side:
         self.activate()
         start = time.perf_counter()
         try:
-            call = first_call(self.workspace.models, self.strategy, case.tools, case.say)
+            call = first_call(self.workspace, case.tools, case.say)
             reason = fault(case, call)
         except NotewrightError as error:
             call, reason = None, str(error)
