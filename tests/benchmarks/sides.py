@@ -15,12 +15,13 @@ from notewright.settings import Settings
 from notewright.workspace import Workspace
 from tests.benchmarks.bfcl import fault
 from tests.benchmarks.cases import NOW, restore, snapshot
+from tests.benchmarks.first_call import first_call
 from tests.benchmarks.judge import Turn, judge
 
 
 class Side:
     def __init__(self, name, folder, model, strategy, *, ollama=None, fixed=None):
-        self.name, self.model, self.strategy = name, model, strategy
+        self.name, self.model = name, model
         self.home, self.root = folder / name / "home", folder / name / "vault"
         self.peak_bytes = 0
         self._ollama, self._fixed = ollama, fixed
@@ -76,8 +77,6 @@ class Side:
         }
 
     def run_bfcl(self, case):
-        from tests.benchmarks.first_call import first_call
-
         self.activate()
         start = time.perf_counter()
         try:
