@@ -11,6 +11,13 @@ from notewright.errors import ModelError
 from notewright.settings import cache_dir
 
 LOG_BYTES = 1_000_000
+ENVIRONMENT = {
+    # The thread pool of numpy's BLAS is never used and slows the start.
+    "OPENBLAS_NUM_THREADS": "1",
+    # OpenMP's threads otherwise spin for milliseconds at each step, waiting for one that another program
+    # has pushed off its core. On a busy machine that makes the model many times slower.
+    "GOMP_SPINCOUNT": "3000",
+}
 
 
 def has_runtime() -> bool:
@@ -40,8 +47,7 @@ def spawn(module: str, *args: str) -> "subprocess.Popen[bytes]":
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                # The thread pool of numpy's BLAS is never used and slows the start.
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                env={**ENVIRONMENT, **os.environ},
                 # Ctrl+C is for the parent, which cancels the request and keeps the model.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

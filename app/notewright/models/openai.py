@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat completions: llama-server, LM Studio, vLLM, Ollama's /v1, a hosted one."""
+"""Any server that speaks OpenAI's chat completions, such as llama-server, LM Studio or vLLM."""
 
 import json
 import time
@@ -138,7 +138,7 @@ class OpenAI(server.Server):
     def _chunks(
         self, body: dict[str, Any], patience: float, cancel: Cancel, listen: Listener
     ) -> Generator[dict[str, Any], None, None]:
-        """Retries happen only before a reply begins. The last chunk is empty if the server said it was done."""
+        """Retries only before a reply begins. The last chunk is empty if the server said it was done."""
         url, attempt = f"{self._url}/chat/completions", 0
         while True:
             sent = {SUBSTITUTES[key] if key in self._refused else key: value for key, value in body.items()}

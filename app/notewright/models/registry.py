@@ -69,6 +69,15 @@ def _parse(name: str) -> tuple[str, str]:
     )
 
 
+def _remote_ollama(name: str) -> bool:
+    """As far as can be told without the server."""
+    from notewright.models import ollama, web
+
+    with suppress(ModelError):
+        return name.startswith("ollama:") and (ollama.named_cloud(name) or not web.is_loopback(ollama.address()))
+    return False
+
+
 def _listing(entry: Entry) -> Listing:
     installed, description = entry.path.is_file(), entry.description
     if installed:
@@ -111,7 +120,8 @@ class Models:
             entry = catalogue().entry(_parse(name)[1]) if name else catalogue().recommended()
             return ModelStatus(name, False, True, str(error), _listing(entry) if has_runtime() else None)
         except NotewrightError as error:
-            return ModelStatus(name, False, local and not isinstance(error, NotAllowed), str(error))
+            local = local and not isinstance(error, NotAllowed) and not _remote_ollama(name)
+            return ModelStatus(name, False, local, str(error))
 
     def list(self) -> builtins.list[Listing]:
         """Servers that are down, or remote and not allowed, are left out."""
@@ -143,7 +153,7 @@ class Models:
         return found
 
     def pull(self, name: str, emit: Emit, cancel: Cancel) -> str:
-        """Returns the name of what was installed, which is a smaller model if the one asked for was refused."""
+        """Returns what was installed, which is a smaller model if the one asked for was refused."""
         from notewright.models import download, ollama
 
         if name == "embedder":
@@ -238,7 +248,7 @@ class Models:
         elif downloaded and has_runtime():
             found = (
                 f"bundled:{downloaded[0].name}",
-                "It is downloaded, and no Ollama with a chat model is running.",
+                "It is downloaded, and Ollama offers no chat model.",
             )
         elif has_runtime():
             offer = _listing(catalogue().recommended())

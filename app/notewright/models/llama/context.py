@@ -39,7 +39,8 @@ class Context:
 
         params = llama_cpp.llama_model_default_params()
         params.use_extra_bufts = options.repack
-        if not options.mmap and not self._gpu:
+        if options.repack and not self._gpu:
+            # Mapped weights that are then repacked would count twice in the process's memory.
             params.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
         self._model: Any = llama_cpp.llama_model_load_from_file(path.encode(), params)
         if not self._model and self._gpu:
@@ -56,7 +57,8 @@ class Context:
     @property
     def layout(self) -> str:
         """What a saved state depends on, besides the model and the tokens."""
-        return f"{llama_cpp.__version__} {self._gpu} {self.options.flash_attention} {self.options.quantised_cache}"
+        options = self.options
+        return f"{llama_cpp.__version__} {self._gpu} {options.flash_attention} {options.quantised_cache}"
 
     def reserve(self, size: int) -> None:
         """Make room for this many tokens, keeping those that are read."""
@@ -68,6 +70,7 @@ class Context:
             return
         # Through a file, so that two caches are never in memory together.
         try:
+            self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._scratch, prefix="draft") as folder:
                 saved = self.save(Path(folder, "state"))
                 self._create(size)

@@ -1,5 +1,6 @@
 """How llama.cpp is set up. tests/benchmarks/runtime.py measures each default against the alternative."""
 
+import platform
 from dataclasses import dataclass
 
 
@@ -11,9 +12,7 @@ class Options:
     flash_attention: bool = False
     # Halves the memory and the saved states. It needs flash attention.
     quantised_cache: bool = False
-    # Rearrange the weights for this CPU as they load.
-    repack: bool = False
-    # Mapped weights that are then repacked count twice in the process's memory.
-    mmap: bool = True
+    # Rearrange the weights as they load, instead of mapping the file. On x86 it only slows the start.
+    repack: bool = platform.machine().lower() not in ("x86_64", "amd64")
     batch_forced: bool = True
     draft: bool = True

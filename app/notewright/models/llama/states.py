@@ -1,6 +1,6 @@
 """Stable prefixes, saved so that none is read twice. The system's file cache keeps the busy ones in memory.
 
-A file is named KEY-TOKENS-CHECKSUM.state. It may hold only the first tokens of its prefix, if reading was stopped.
+A file is named KEY-TOKENS-CHECKSUM.state. If reading was stopped, it holds only the prefix's start.
 """
 
 import hashlib

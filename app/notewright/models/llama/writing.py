@@ -10,11 +10,12 @@ import llguidance
 import numpy as np
 
 from notewright.errors import ModelError
-from notewright.models.llama.context import Context, Logits
+from notewright.models.llama.context import MAX_ROWS, Context, Logits
 from notewright.models.llama.vocabulary import Vocabulary
 
-# On a CPU, llama.cpp multiplies four tokens at a time, so guesses fill a batch up to a multiple of four.
-STRIDE = 4
+# How many tokens must match the prompt, and how many are then guessed. On a CPU a guess costs about half
+# of what it can save, so only a long match earns a long guess.
+GUESSES = ((16, MAX_ROWS - 1), (4, 3))
 # A reply is ended once this many tokens, and three whole rounds, only repeat themselves.
 LOOP_TOKENS = 48
 
@@ -117,18 +118,13 @@ class Writer:
         return best if allowed is None else int(allowed[best])
 
     def _guess(self) -> list[int]:
-        """If the reply's last words are in the prompt, what follows them there. A wrong guess changes nothing."""
-        if not (self._context.options.draft and self._context.can_rewind and self._ahead):
+        """If the reply ends in words from the prompt, what follows them there. It never changes the reply."""
+        if not (self._context.options.draft and self._context.can_rewind):
             return []
-        unread = len(self.reply) - max(
-            len(known) for known in self._ahead if known == tuple(self.reply[: len(known)])
-        )
-        # A grammar weeds out bad guesses for free, so under one a shorter match will do.
-        for length in (6, 3, 2, 1) if self._matcher else (6, 3, 2):
+        for length, size in GUESSES:
             tail = b"".join(map(self._vocabulary.piece, self.reply[-length:]))
-            if len(self.reply) >= length and tail.strip() and (at := self._source.rfind(tail)) >= 0:
-                following = self._source[at + len(tail) :][:96].decode(errors="ignore")
-                size = -unread % STRIDE + (STRIDE if length == 6 else 0)
+            if len(self.reply) >= length and (at := self._source.rfind(tail)) >= 0:
+                following = self._source[at + len(tail) :][: 12 * size].decode(errors="ignore")
                 guess = self._vocabulary.continuation(following)[:size]
                 return guess[: self._matcher.validate_tokens(guess)] if self._matcher else guess
         return []
