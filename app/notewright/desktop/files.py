@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections import defaultdict
 
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidget, QTreeWidgetItem
 
-from notewright.desktop.theme import icon
+from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import confirm, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
 from notewright.vault.vault import Vault
@@ -53,6 +53,7 @@ class FileTree(QTreeWidget):
         self._workspace = workspace
         self._items: dict[str, QTreeWidgetItem] = {}
         self._icons = {True: icon("folder-outline"), False: icon("file-document-outline")}
+        self._chevrons = {True: icon("chevron-down"), False: icon("chevron-right")}
         self._changed: set[str] = set()
         self._listing = False
         self._current: str | None = None
@@ -109,6 +110,15 @@ class FileTree(QTreeWidget):
 
         question = f"Move “{title_of(path)}” to the trash?"
         confirm(self, question, "It goes to the vault's .trash folder.", "Move to trash", move)
+
+    def drawBranches(
+        self, painter: QPainter, rect: QRect, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        # Otherwise the selection is drawn a second time behind the indent.
+        painter.fillRect(rect, QColor(colors().window))
+        if self.model().hasChildren(index):
+            place = QRect(rect.right() - 15, rect.center().y() - 7, 16, 16)
+            self._chevrons[self.isExpanded(index)].paint(painter, place)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         item = self.currentItem()

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDialogButtonBox,
-    QFormLayout,
+    QGridLayout,
+    QLabel,
     QLineEdit,
     QPushButton,
     QSpinBox,
@@ -74,7 +75,7 @@ class SettingsDialog(QDialog):
         buttons.addButton(button("Cancel", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.setLayout(column(self.pages, self.problem, buttons, spacing=12, margin=20))
         self.problem.hide()
-        self.resize(580, 460)
+        self.resize(620, 490)
         self._fill_models()
         self._show_download()
         model.changed.connect(self._show_download)
@@ -100,7 +101,7 @@ class SettingsDialog(QDialog):
         self._offer_rows = column(spacing=12)
         self.activity = label()
         self.bar = Bar("Download progress")
-        self.pause = button("Cancel", self._state.pause_download)
+        self.pause = button("Pause", self._state.pause_download)
         self.download_notes = label(role="muted")
         intro = label("Bundled models run on this machine and need no other program.", "muted")
         progress = row(column(self.activity, self.bar, spacing=4), self.pause, spacing=12)
@@ -191,7 +192,10 @@ class SettingsDialog(QDialog):
 
     def _show_download(self) -> None:
         state, progress = self._state, self._state.download_progress
-        say(self.reason, state.status.reason if state.status else "")
+        reason = state.status.reason if state.status else ""
+        if state.status and state.status.offer:
+            reason = "No model is ready. Fetch one under Downloads, or start Ollama."
+        say(self.reason, reason)
         say(self.activity, progress_text(progress) if progress else "")
         say(self.download_notes, "\n".join([*state.download_notices, state.download_error]).strip())
         self.bar.show_progress(progress)
@@ -270,13 +274,21 @@ def _store(workspace: Workspace, changed: dict[str, Any], key: str) -> None:
 def _form(*fields: QWidget) -> QWidget:
     """A page of fields, each captioned with its accessible name. A label explains the field above it."""
     page = QWidget()
-    form = QFormLayout(page)
+    form = QGridLayout(page)
     form.setContentsMargins(0, 18, 0, 0)
     form.setHorizontalSpacing(16)
-    form.setVerticalSpacing(10)
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for field in fields:
-        form.addRow(field.accessibleName(), field)
+    form.setVerticalSpacing(8)
+    form.setColumnMinimumWidth(0, 130)
+    form.setColumnStretch(1, 1)
+    for place, field in enumerate(fields):
+        if field.accessibleName():
+            caption = QLabel(field.accessibleName())
+            caption.setBuddy(field)
+            form.addWidget(caption, place, 0)
+        elif isinstance(field, QLabel):
+            field.setContentsMargins(0, 0, 0, 8)
+        form.addWidget(field, place, 1)
+    form.setRowStretch(len(fields), 1)
     return page
 
 

@@ -13,7 +13,7 @@ QMenu::item { padding: 6px 22px 6px 12px; border-radius: 5px; }
 QMenu::item:selected { background: $tint; color: $text; }
 QMenu::item:disabled { color: $muted; }
 QMenu::separator { height: 1px; background: $border; margin: 5px 6px; }
-QStatusBar { background: $window; border-top: 1px solid $border; color: $muted; }
+QStatusBar { background: $window; border-top: 1px solid $border; color: $muted; min-height: 32px; }
 QStatusBar::item { border: none; }
 
 QLabel[role="muted"] { color: $muted; }
@@ -43,6 +43,7 @@ QPushButton[role="remote"] { background: $removed; color: $danger; border-color:
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
 QToolButton:hover { background: $hover; }
 QToolButton:focus { border-color: $accent; }
+QToolButton[role="primary"]:disabled { background: $code; }
 QToolButton[role="primary"]:enabled { background: $accent; }
 QToolButton[role="primary"]:focus { border-color: $text; }
 
@@ -60,6 +61,7 @@ QComboBox QAbstractItemView { background: $card; border: 1px solid $border; padd
 QComboBox QAbstractItemView::item { padding: 5px 6px; border-radius: 5px; }
 QComboBox QAbstractItemView::item:selected { background: $tint; color: $text; }
 QCheckBox { spacing: 8px; }
+QCheckBox::indicator:unchecked { background: $base; border: 1px solid $muted; border-radius: 2px; }
 QDialog QTabWidget::pane { border: none; border-top: 1px solid $border; }
 QTabBar[role="pages"] { outline: none; qproperty-drawBase: 0; }
 QTabBar[role="pages"]::tab {

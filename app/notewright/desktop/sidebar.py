@@ -32,7 +32,8 @@ def best_line(hit: dict[str, Any], query: str) -> tuple[int, str]:
     words = re.findall(r"\w+", query.lower())
     lines = split_lines(hit["text"]) or [""]
     offset = max(range(len(lines)), key=lambda n: sum(word in lines[n].lower() for word in words))
-    text = " ".join(lines[offset].split()).lstrip("#>-* ")
+    text = " ".join(" ".join(line.lstrip("#>-* \t") for line in lines[offset:]).split())
+    text = text.removeprefix(f"{hit['title']} ") if lines[offset].strip("# \r\n") == hit["title"] else text
     first = min((text.lower().find(word) for word in words if word in text.lower()), default=0)
     start = text.rfind(" ", 0, first - 20) + 1 if first > 30 else 0
     return hit["line"] + offset, ("…" if start else "") + text[start : start + 200]

@@ -71,6 +71,7 @@ DARK = Colors(
 _current = LIGHT
 # Icons keep these very objects, so changing them in place recolours every icon.
 _inks = {field.name: QColor(getattr(LIGHT, field.name)) for field in fields(Colors)}
+_disabled = QColor(128, 128, 136, 150)
 
 
 def colors() -> Colors:
@@ -80,7 +81,7 @@ def colors() -> Colors:
 def icon(name: str, color: str = "muted") -> QIcon:
     """A Material Design icon, such as "play". `color` names a field of Colors, and follows the theme."""
     made: QIcon = qtawesome.icon(
-        f"mdi6.{name.removeprefix('mdi6.')}", color=_inks[color], color_disabled=_inks["border"]
+        f"mdi6.{name.removeprefix('mdi6.')}", color=_inks[color], color_disabled=_disabled
     )
     return made
 

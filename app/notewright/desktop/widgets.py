@@ -110,6 +110,7 @@ def message_box(parent: QWidget | None, heading: str, text: str) -> QMessageBox:
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setWindowTitle("Notewright")
+    box.setContentsMargins(4, 10, 12, 8)
     box.setTextFormat(Qt.TextFormat.PlainText)
     # The informative text ignores the text format, so everything goes in the main text.
     box.setText(f"{heading}\n\n{text}")
@@ -119,8 +120,9 @@ def message_box(parent: QWidget | None, heading: str, text: str) -> QMessageBox:
 def confirm(parent: QWidget, question: str, text: str, action: str, yes: Callable[[], object]) -> None:
     """Ask before something destructive. Enter and Escape both mean no."""
     box = message_box(parent, question, text)
-    agree = button(action, yes, "danger")
-    box.addButton(agree, QMessageBox.ButtonRole.AcceptRole)
+    agree = box.addButton(action, QMessageBox.ButtonRole.AcceptRole)
+    set_role(agree, "danger")
+    agree.clicked.connect(lambda: yes())
     box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
     box.open()
 

@@ -93,6 +93,7 @@ class MainWindow(QMainWindow):
         self._saved = True
         self.model.close()
         self.sidebar.tree.unsubscribe()
+        self.console.unsubscribe()
         self.close()
         self.closed.emit()
 

@@ -24,6 +24,8 @@ class Conversation(QScrollArea):
     # It gained a thread or turns, or began or ended a run.
     changed = Signal()
     ended = Signal(object)
+    # A button in a turn was pressed, and is about to vanish with the keyboard's focus.
+    acted = Signal()
     # A message that never became a run, and the error.
     unsent = Signal(str, object)
     note_clicked = Signal(str)
@@ -170,6 +172,8 @@ class Conversation(QScrollArea):
 
     def _add_turn(self, message: str, place: int) -> Turn:
         turn = Turn(message)
+        for signal in (turn.decided, turn.resume_asked, turn.again_asked):
+            signal.connect(lambda *_: self.acted.emit())
         turn.decided.connect(lambda approval, yes: self._decide(turn, approval, yes))
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))

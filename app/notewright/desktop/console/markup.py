@@ -18,8 +18,7 @@ CHECKBOX = re.compile(r"\[([ xX/-])\] ")
 
 
 def answer_html(text: str) -> str:
-    html: str = _parser().render(text)
-    return html
+    return str(_parser().render(text)).rstrip()
 
 
 def plain_html(text: str, style: str = "plain") -> str:
@@ -32,10 +31,10 @@ def diff_html(diff: str) -> str:
     if len(lines) > 2 and lines[0].startswith("--- ") and lines[1].startswith("+++ "):
         lines = lines[3:] if lines[2].startswith("@@") else lines[2:]
     styles = {"+": "added", "-": "removed"}
-    return "".join(
-        plain_html("⋯" if line.startswith("@@") else line.rstrip("\r") or " ", styles.get(line[:1], "same"))
-        for line in lines
-    )
+    shown = [
+        "⋯" if line.startswith("@@") else re.sub(r"^[-+ ]|^$", r"\g<0> ", line.rstrip("\r")) for line in lines
+    ]
+    return "".join(plain_html(line, styles.get(line[0], "same")) for line in shown)
 
 
 def note_target(url: str) -> str | None:

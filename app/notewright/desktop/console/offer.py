@@ -56,6 +56,7 @@ class Offer(QFrame):
     def _show(self) -> None:
         model, status = self._model, self._model.status
         if status is None or (status.ready and (self._declined or not model.embedder_size)):
+            set_role(self, "card")
             self.hide()
             return
         action = ""
@@ -65,8 +66,7 @@ class Offer(QFrame):
             body = "A small extra download makes it pick the right tool more often. It runs on this machine."
         elif offer := status.offer:
             self._name = offer.name
-            body = f"{offer.description} It runs on this machine, so your notes stay here.".strip()
-            heading = f"Download {offer.name.removeprefix('bundled:')} to begin"
+            heading, body = "Get a model that runs on this machine", offer.description
             action = f"Download {size_text(offer.size)}"
         else:
             self._name, heading, body = "", "The model is not ready", status.reason

@@ -25,7 +25,7 @@ from notewright.desktop.widgets import (
     say,
     tip,
 )
-from notewright.desktop.worker import background, explain
+from notewright.desktop.worker import background, explain, on_ui
 from notewright.errors import Cancelled, NoModel
 from notewright.runs.run import Run
 from notewright.runs.threads import Thread
@@ -71,6 +71,8 @@ class Console(QWidget):
         self.setMinimumWidth(320)
         self.setFocusProxy(self.composer)
         model.changed.connect(self._model_changed)
+        # A block's reply changes a note, and its run has added a thread.
+        self.unsubscribe = workspace.vault.subscribe(on_ui(self, lambda paths: self._list_threads()))
         self.show_thread(None)
         background(self, lambda: (workspace.agents(), workspace.threads.list()), self._begin)
 
@@ -115,9 +117,11 @@ class Console(QWidget):
         )
 
     def refresh(self) -> None:
-        """Catch up with what blocks and other processes have done."""
+        """Catch up with what other processes have done, such as Ollama starting."""
         self._list_threads()
         self.conversation.load()
+        if self._model.status and not self._model.status.ready:
+            self._model.refresh()
 
     def need_model(self) -> None:
         self._model.refresh()
@@ -144,7 +148,7 @@ class Console(QWidget):
 
     def _make_welcome(self) -> QWidget:
         heading = label("Ask your notes", "title")
-        body = label("Agents can find, read and change notes and tasks. You approve every change.", "muted")
+        body = label("Find, read and change notes and tasks.\nYou approve every change.", "muted")
         for text in (heading, body):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         body.setContentsMargins(0, 0, 0, 10)
@@ -179,6 +183,7 @@ class Console(QWidget):
     def _open(self, thread_id: str | None) -> Conversation:
         conversation = Conversation(self._workspace, thread_id)
         conversation.changed.connect(self._show_state)
+        conversation.acted.connect(self.composer.input.setFocus)
         conversation.ended.connect(self._ended)
         conversation.unsent.connect(self._unsent)
         conversation.note_clicked.connect(self.note_clicked)
@@ -199,7 +204,7 @@ class Console(QWidget):
     def _unsent(self, text: str, error: Exception) -> None:
         self.composer.put(text)
         if isinstance(error, NoModel):
-            say(self.problem, "There is no model to answer yet. Your message is kept below.")
+            say(self.problem, "There is no model yet. Your message is kept below.")
             self.need_model()
         elif not isinstance(error, Cancelled):
             say(self.problem, explain(error))

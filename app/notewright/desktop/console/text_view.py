@@ -3,12 +3,23 @@
 import math
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QResizeEvent, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QDesktopServices,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextOption,
+)
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 
 from notewright.desktop.console.markup import is_web_link, note_target
-from notewright.desktop.theme import colors, mono_font
+from notewright.desktop.theme import colors, icon, mono_font
 from notewright.desktop.widgets import tip
+
+INDENT = 22
 
 
 def _style() -> str:
@@ -19,6 +30,7 @@ def _style() -> str:
         p {{ margin: 8px 0; }}
         ul, ol {{ margin: 6px 0; }}
         h1, h2, h3, h4, h5, h6 {{ font-size: large; font-weight: 600; margin: 12px 0 4px 0; }}
+        li {{ margin-top: 3px; }}
         a {{ color: {c.accent}; text-decoration: none; }}
         code {{ {fixed} background-color: {c.code}; }}
         blockquote {{ color: {c.muted}; margin: 6px 0 6px 14px; }}
@@ -54,7 +66,7 @@ class TextView(QTextBrowser):
         if tallest is None:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(margin)
-        self.document().setIndentWidth(22)
+        self.document().setIndentWidth(INDENT)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.anchorClicked.connect(self._open)
         self.highlighted.connect(self._show_address)
@@ -79,6 +91,27 @@ class TextView(QTextBrowser):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Cover Qt's crude task boxes with the icon set's."""
+        super().paintEvent(event)
+        marker = QTextBlockFormat.MarkerType
+        block = self.cursorForPosition(event.rect().topLeft()).block()
+        with QPainter(self.viewport()) as painter:
+            while (
+                block.isValid()
+                and (start := self.cursorRect(QTextCursor(block))).top() <= event.rect().bottom()
+            ):
+                if (kind := block.blockFormat().marker()) != marker.NoMarker:
+                    left = start.left() - INDENT
+                    painter.fillRect(left, start.top(), INDENT - 1, start.height(), QColor(colors().window))
+                    box = (
+                        icon("checkbox-marked", "accent")
+                        if kind == marker.Checked
+                        else icon("checkbox-blank-outline")
+                    )
+                    box.paint(painter, left, start.center().y() - 7, 16, 16)
+                block = block.next()
 
     def _render(self) -> None:
         self._colors = colors()

@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -66,7 +66,8 @@ class Turn(QWidget):
         self._byline = label(role="muted")
         self._byline.setWordWrap(False)
         self.copy = icon_button("content-copy", "Copy the answer", self._copy)
-        self.copy.setIconSize(self.copy.iconSize() * 0.8)
+        self.copy.setIconSize(QSize(14, 14))
+        self.copy.setFixedSize(26, 26)
         self._footer.setLayout(row(self._byline, self.copy, None, spacing=4))
         self._rows, self._cards = column(spacing=0), column()
         self.setLayout(
