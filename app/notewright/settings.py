@@ -56,7 +56,7 @@ class Settings(BaseModel):
     strategies: dict[str, Strategy] = {}
     openai_url: str = ""
     allow_remote: bool = False
-    window_tokens: int = Field(4096, ge=512)
+    window_tokens: int = Field(8192, ge=512)
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
     last_vault: str = ""

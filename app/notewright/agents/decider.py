@@ -6,7 +6,7 @@ lies to each choice's description and examples.
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -21,10 +21,14 @@ from notewright.models.embedder import Embedder
 NEARNESS_WEIGHT = 10.0
 # A small model is often sure and wrong, so its word against a choice counts only this far.
 LOWEST_LOGPROB = -8.0
-# The share of the window that the stable prompt may take.
+# What the stable prompt may take: this share of the window, and no more tokens than are quick to load.
+PROMPT_TOKENS = 1850
 PROMPT_SHARE = 0.45
 # How many of the nearest choices are brought in when the prompt cannot hold them all.
 GUESTS = 3
+# How far behind the nearest choice, in log-probability, one can be and still win.
+IN_REACH = 4.0
+MOST_ROUNDS = 16
 NAME_TOKENS = 24
 TURN_TOKENS = 6
 
@@ -68,33 +72,32 @@ class Decider:
         listen: Listener,
         by_nearness: bool = True,
     ) -> tuple[Decision, Request]:
-        near = (
-            nearness(self.embedder, [_texts(choice) for choice in choices], text)
-            if by_nearness
-            else np.zeros(len(choices))
-        )
-        stable, seated = self.prompt(question, choices)
-        guests = [int(i) for i in np.argsort(-near)[:GUESTS] if i >= seated]
-        asked = [*range(seated), *guests]
-        introduced = [m for i in reversed(guests) for m in _shot(choices[i], _texts(choices[i])[0])]
-        request = Request([*stable, *introduced, Message("user", text)], len(stable), max_tokens=NAME_TOKENS)
         if self.model.count(text) > self.model.info.window * (0.9 - PROMPT_SHARE):
             raise BadInput(
                 f"The text is too long to decide on in a window of {self.model.info.window} tokens."
             )
+        scores = np.array([choice.lean for choice in choices], float)
+        if by_nearness:
+            scores += NEARNESS_WEIGHT * nearness(self.embedder, tuple(map(_texts, choices)), text)
+        stable, seated = self.prompt(question, choices)
+        asked = [i for i, choice in enumerate(choices) if choice.name in seated]
+        guests = [
+            int(i) for i in np.argsort(-scores) if i not in asked and scores[i] > scores.max() - IN_REACH
+        ]
+        asked += guests[:GUESTS]
+        introduced = [message for i in reversed(guests[:GUESTS]) for message in _introduce(choices[i])]
+        request = Request([*stable, *introduced, Message("user", text)], len(stable), max_tokens=NAME_TOKENS)
         began = time.perf_counter()
         scored = self.model.score(request, [choices[i].name for i in asked], cancel, listen)
         seconds = time.perf_counter() - began
-        scores = np.maximum(scored.logprobs, LOWEST_LOGPROB) + NEARNESS_WEIGHT * near[asked]
-        scores += [choices[i].lean for i in asked]
+        scores = scores[asked] + np.maximum(scored.logprobs, LOWEST_LOGPROB)
         chances = np.exp(scores - scores.max())
         ranked = {choices[asked[i]].name: float(chances[i] / chances.sum()) for i in np.argsort(-scores)}
         return Decision(ranked, scored.tokens, seconds), request
 
-    def prompt(self, question: str, choices: Sequence[Choice]) -> tuple[tuple[Message, ...], int]:
-        """The stable messages, and how many of the choices, from the first, they cover."""
-        plain = tuple(Choice(choice.name, choice.description, choice.examples) for choice in choices)
-        return _prompt(self.model, question, plain)
+    def prompt(self, question: str, choices: Sequence[Choice]) -> tuple[tuple[Message, ...], set[str]]:
+        """The stable messages, and the names of the choices that they cover."""
+        return _prompt(self.model, question, tuple(replace(choice, lean=0) for choice in choices))
 
 
 def _texts(choice: Choice) -> tuple[str, ...]:
@@ -105,23 +108,27 @@ def _shot(choice: Choice, say: str) -> tuple[Message, Message]:
     return Message("user", say), Message("assistant", choice.name)
 
 
+def _introduce(choice: Choice) -> tuple[Message, Message]:
+    return _shot(choice, choice.examples[0] if choice.examples else choice.description or choice.name)
+
+
 @lru_cache(maxsize=32)
-def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[tuple[Message, ...], int]:
+def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[tuple[Message, ...], set[str]]:
     def cost(choice: Choice, says: Sequence[str]) -> int:
         return sum(model.count(f"{say} {choice.name}") + 2 * TURN_TOKENS for say in says)
 
-    room = int(model.info.window * PROMPT_SHARE) - model.count(question)
-    lines = []
+    room = min(int(model.info.window * PROMPT_SHARE), PROMPT_TOKENS) - model.count(question)
+    # Beside choices that are shown many times, one that is only listed would never be picked.
+    shown = any(choice.examples for choice in choices)
+    seated: dict[Choice, str] = {}
     for choice in choices:
         line = f"{choice.name}: {choice.description}" if choice.description else choice.name
         needed = model.count(line) + cost(choice, choice.examples[:2])
-        if needed > room and lines:
-            break
-        room -= needed
-        lines.append(line)
-    seated = choices[: len(lines)]
+        if (choice.examples or not shown) and (needed <= room or not seated):
+            room -= needed
+            seated[choice] = line
     rounds = 2
-    while any(choice.examples[rounds:] for choice in seated):
+    while rounds < MOST_ROUNDS:
         room -= sum(cost(choice, choice.examples[rounds : rounds + 1]) for choice in seated)
         if room < 0:
             break
@@ -129,5 +136,6 @@ def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[t
     shots = [(choice, say) for choice in seated for say in choice.examples[:rounds]]
     # Mixed, and the same every time: a model copies any order that it can see.
     order = np.random.RandomState(0).permutation(len(shots))
-    system = Message("system", f"{question}\nReply with one of these, and nothing else:\n" + "\n".join(lines))
-    return (system, *(message for i in order for message in _shot(*shots[i]))), len(seated)
+    listed = "\n".join(seated.values())
+    system = Message("system", f"{question}\nReply with one of these, and nothing else:\n{listed}")
+    return (system, *(message for i in order for message in _shot(*shots[i]))), {c.name for c in seated}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from notewright.agents.turn import Turn, as_text
+from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text
 from notewright.errors import ModelError
 from notewright.models.base import Message, Model, Reply, Request, ToolCall, ToolSpec
 from notewright.runs.run import Step
@@ -43,7 +43,11 @@ class Direct:
         self._budget.require("The agent's prompt with its tools", self._messages[0].text, *specs)
         request = f"{turn.message}\n\n(Today is {turn.evaluation.caller.now:%A %Y-%m-%d}.)"
         found = turn.knowledge(turn.message)
-        self._messages += turn.conversation(self._budget, request, found, 1 - RESULTS_SHARE)
+        # The message itself may take the room that is kept for results.
+        kept = max(int((self._budget.left - self._budget.cost(request)) * RESULTS_SHARE), 0)
+        self._budget.left -= kept
+        self._messages += turn.conversation(self._budget, request, found, self._budget.left)
+        self._budget.left += kept
         return self._loop()
 
     def retry(self, answer: str, reason: str) -> str:
@@ -58,9 +62,7 @@ class Direct:
             reply = turn.calls.chat("step", request, _unless_a_call(turn.stream()))
             calls = reply.calls or _text_call(reply.text)
             if reply.cut and (calls or reply.text.lstrip().startswith('{"tool"')):
-                raise ModelError(
-                    "The model's tool call was cut off, so it was not run. Ask for less at a time."
-                )
+                raise ModelError(CUT_CALL)
             if not calls:
                 answer = turn.answer_of(reply)
                 unsettled = bool(turn.steps) and "question" in turn.steps[-1]
@@ -75,7 +77,7 @@ class Direct:
         for call in calls:
             step = self._fire(call)
             outcome = f"Error: {step['error']}" if "error" in step else as_text(step["result"])
-            text = self._budget.fit(f"the result of {call.name}", outcome, 0.7)
+            text = self._budget.fit(f"the result of {call.name}", outcome, MATERIAL_SHARE)
             if "result" in step:
                 self._turn.sources.append(text)
             native = Message("tool", text, (call,))

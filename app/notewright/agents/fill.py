@@ -13,7 +13,7 @@ from typing import Any
 from notewright.agents import wording
 from notewright.agents.turn import as_text
 from notewright.models.base import Message
-from notewright.scenes.scene import Scene
+from notewright.scenes.scene import Scene, edge
 
 MOST_SHOTS = 16
 
@@ -60,8 +60,41 @@ def opening(tool: Scene) -> list[Message]:
     return messages
 
 
+def copied(tool: Scene) -> list[str]:
+    return [name for name in properties(tool) if is_copied(tool, name)]
+
+
 def needs_model(tool: Scene) -> bool:
-    return not all(is_copied(tool, name) for name in properties(tool))
+    return len(copied(tool)) < len(properties(tool))
+
+
+def is_text(tool: Scene, name: str) -> bool:
+    schema = properties(tool)[name]
+    return schema.get("type") == "string" and "enum" not in schema
+
+
+def composes(tool: Scene) -> bool:
+    """Whether the model writes every argument itself, rather than picking any from the request."""
+    return not any(_is_quoted(tool, name) or "format" in p for name, p in properties(tool).items())
+
+
+def question_for(tool: Scene, name: str) -> str:
+    schema = properties(tool).get(name, {})
+    if schema.get("format") in ("task", "note"):
+        return f"Which {schema['format']} do you mean?"
+    if schema.get("format") == "date":
+        return "For which day?"
+    hint = f" ({schema['description'].rstrip('.')}.)" if schema.get("description") else ""
+    return f"What should the {name.replace('_', ' ')} be?{hint}"
+
+
+def argument_behind(tool: Scene, argument: str) -> str:
+    """The tool's argument that feeds a capability's."""
+    for node in tool.nodes.values():
+        fed = edge(node["args"].get(argument)) if isinstance(node.get("args"), dict) else None
+        if fed and fed[0] == "input" and fed[1]:
+            return fed[1][0]
+    return argument
 
 
 @dataclass(frozen=True)
@@ -99,9 +132,6 @@ class Fill:
             )
         return {key: value for key, value in schema.items() if key not in ("format", "examples", "default")}
 
-    def copied(self) -> dict[str, Any]:
-        return {name: self.request for name in properties(self.tool) if is_copied(self.tool, name)}
-
     def read(self, reply: str) -> dict[str, Any]:
         """The arguments that the request really gave."""
         try:
@@ -119,7 +149,7 @@ class Fill:
         if "enum" in schema or value in schema.get("examples", []):
             return True
         if isinstance(value, str) and _is_quoted(self.tool, name):
-            return wording.place(value) is not None or not wording.is_empty(value)
+            return wording.is_reference(value) or not wording.is_empty(value)
         composed = any(not wording.is_grounded(v, say) for say, v in _values(self.tool, name))
         return composed or wording.is_grounded(value, self.request)
 

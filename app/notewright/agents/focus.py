@@ -1,7 +1,9 @@
 """What a thread is about just now, so that code can tell what "it" and "the second one" mean."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import product
 from typing import Any
 
 from notewright.agents import fill, wording
@@ -10,6 +12,7 @@ from notewright.scenes.scene import Scene
 MOST_ITEMS = 100
 # An earlier answer up to this long is added to text that points at it.
 ASIDE_CHARACTERS = 200
+THAT_DAY = re.compile(r"\b(?:(?:that|the same) (?:day|date)|(?:for|by|due|until) then)\b", re.I)
 
 
 @dataclass
@@ -40,6 +43,24 @@ class Focus:
         """The request as a search query: with the one before it, if it leans on that."""
         return f"{self.request} {request}".strip() if follows or wording.refers_back(request) else request
 
+    def with_answer(self, request: str) -> str:
+        """The request after the short answer that it points at."""
+        pointing = wording.refers_back(request) and 0 < len(self.answer) <= ASIDE_CHARACTERS
+        return f"{self.answer} {request}" if pointing else request
+
+    def inherit(self, tool: Scene, args: dict[str, Any], writes: bool) -> dict[str, Any]:
+        """A follow-up's arguments: the last call's, except for what it says anew."""
+        new = {
+            name: value for name, value in args.items() if value != fill.properties(tool)[name].get("default")
+        }
+        # A date alone is no reason to make the same change again, so the person is asked what is meant.
+        if writes and all(fill.properties(tool)[name].get("format") == "date" for name in new):
+            subject = next(iter(fill.properties(tool)), "")
+            return new | (
+                {subject: "it"} if fill.properties(tool).get(subject, {}).get("format") == "task" else {}
+            )
+        return self.args | new
+
     def resolve(
         self, tool: Scene, request: str, args: dict[str, Any], today: date, note: str | None
     ) -> list[dict[str, Any]]:
@@ -47,27 +68,31 @@ class Focus:
 
         A reference that means nothing is dropped, so that the person is asked.
         """
-        calls = [dict(args)]
+        choices: dict[str, list[Any]] = {}
         for name, schema in fill.properties(tool).items():
             kind, value = schema.get("format"), args.get(name)
             if kind in ("task", "note"):
-                if value is None and name in tool.args.get("required", []):
-                    value = "it" if wording.refers_back(request) or (kind == "note" and note) else None
+                implied = wording.refers_back(request) or (kind == "note" and note)
+                if value is None and implied and name in tool.args.get("required", []):
+                    value = "it"
                 if isinstance(value, str) and wording.is_reference(value):
-                    meant = self._meant(kind, value) or ([note] if kind == "note" and note else [])
-                    rest = [{key: v for key, v in call.items() if key != name} for call in calls]
-                    calls = [call | {name: each} for call in rest for each in meant] or rest
-            elif (
-                isinstance(value, str)
-                and kind is None
-                and "enum" not in schema
-                and not fill.is_copied(tool, name)
-            ):
-                text = self._spelt_out(value)
-                calls = [
-                    {key: v for key, v in (call | {name: text}).items() if v is not None} for call in calls
-                ]
-        return calls
+                    choices[name] = self._meant(kind, value) or (
+                        [note] if kind == "note" and note else [None]
+                    )
+                    continue
+            elif kind == "date" and value is None and THAT_DAY.search(request):
+                value = self._day(today)
+            elif not kind and value and fill.is_text(tool, name) and not fill.is_copied(tool, name):
+                value = self._spelt_out(value)
+            choices[name] = [value]
+        return [
+            {name: value for name, value in zip(choices, values, strict=True) if value is not None}
+            for values in product(*choices.values())
+        ]
+
+    def _day(self, today: date) -> str | None:
+        days = wording.date_spans(self.answer, today)
+        return self.answer[slice(*days[0])] if len(days) == 1 else None
 
     def _meant(self, kind: str, reference: str) -> list[str]:
         # Several tasks or passages of one note are one note.

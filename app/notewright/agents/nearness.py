@@ -1,12 +1,19 @@
-"""How near a text lies to groups of example texts."""
+"""How near a text lies to each of several groups of examples.
+
+An embedding mostly tells the topic, and "add the milk" has the topic of "tick off the milk". So a ridge
+regression is fitted to the examples, over their embeddings and their wording, to learn what tells the
+groups apart. The plain cosine is kept beside it, for groups with too few examples to learn from.
+"""
 
 import hashlib
 import json
 import re
 import tempfile
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,29 +23,59 @@ from notewright.models.embedder import Embedder
 from notewright.settings import cache_dir
 
 Vectors = NDArray[np.float32]
+Groups = tuple[tuple[str, ...], ...]
+
+SLOTS = 4096
+RIDGE = 1.0
+COSINE_SHARE = 0.3
 
 
-def nearness(embedder: Embedder | None, groups: Sequence[tuple[str, ...]], text: str) -> Vectors:
-    """One score from about 0 to 1 for each group. With no embedder, shared words stand in for meaning."""
-    if embedder is None:
-        return np.array([max(_overlap(text, other) for other in group) for group in groups], np.float32)
-    vector = embedder.embed([text])[0]
-    return np.array([(_vectors(embedder, group) @ vector).max() for group in groups], np.float32)
+def nearness(embedder: Embedder | None, groups: Groups, text: str) -> Vectors:
+    """One score from about 0 to 1 for each group. With no embedder, only the wording counts."""
+    fitted, cosine = evidence(embedder, groups, text)
+    return (1 - COSINE_SHARE) * fitted + COSINE_SHARE * cosine
 
 
-def _overlap(one: str, other: str) -> float:
-    first, second = _words(one), _words(other)
-    return len(first & second) / max(len(first | second), 1)
+def evidence(embedder: Embedder | None, groups: Groups, text: str) -> tuple[Vectors, Vectors]:
+    meanings, weights = _fit(embedder, groups)
+    meaning = embedder.embed([text]) if embedder else np.zeros((1, 0), np.float32)
+    # einsum stays on this thread. BLAS would leave others spinning beside the model.
+    fitted = np.einsum("f,fg->g", _features(meaning, [text])[0], weights)
+    starts = np.cumsum([0, *map(len, groups[:-1])])
+    return fitted, np.maximum.reduceat(np.einsum("ef,f->e", meanings, meaning[0]), starts)
 
 
-@lru_cache(maxsize=4096)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text.casefold()))
+@lru_cache(maxsize=16)
+def _fit(embedder: Embedder | None, groups: Groups) -> tuple[Vectors, Vectors]:
+    texts = [text for group in groups for text in group]
+    meanings = np.zeros((len(texts), 0), np.float32)
+    if embedder:
+        meanings = np.vstack([_embedded(embedder, group) for group in groups])
+    features = _features(meanings, texts)
+    targets = np.repeat(np.eye(len(groups), dtype=np.float32), [len(group) for group in groups], axis=0)
+    gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)
+    return meanings, (features.T @ np.linalg.solve(gram, targets)).astype(np.float32)
 
 
-@lru_cache(maxsize=1024)
-def _vectors(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
-    """Kept on disk too: embedding every example would cost the first request after a start seconds."""
+def _features(meanings: Vectors, texts: Sequence[str]) -> Vectors:
+    rows = np.zeros((len(texts), SLOTS), np.float32)
+    for row, text in zip(rows, texts, strict=True):
+        words = ["^", *re.findall(r"\w+|\?", text.casefold())]
+        _add(row, {*words[1:], *map(" ".join, pairwise(words))}, 1.2)
+        # Pieces of words still match when one is mistyped or inflected.
+        _add(row, {f"#{word}#"[i : i + 4] + "~" for word in words[1:] for i in range(len(word) - 1)}, 1.0)
+    return np.hstack([meanings, rows])
+
+
+def _add(row: Vectors, marks: Iterable[str], length: float) -> None:
+    hashes = [zlib.crc32(mark.encode(errors="replace")) for mark in marks]
+    for code in hashes:
+        # The sign makes marks that share a slot cancel out on average.
+        row[code % SLOTS] += (length if code >> 31 else -length) / len(hashes) ** 0.5
+
+
+def _embedded(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
+    """Kept on disk: embedding every example would cost the first request after a start a second."""
     key = hashlib.sha256(json.dumps([embedder.name, texts]).encode()).hexdigest()[:32]
     file = cache_dir() / "examples" / f"{key}.npy"
     with suppress(OSError, ValueError, EOFError):

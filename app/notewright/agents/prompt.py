@@ -46,9 +46,9 @@ class Budget:
         self.left -= self.cost(kept)
         return kept
 
-    def history(self, turns: Sequence[dict[str, Any]], share: float) -> list[Message]:
-        """The latest turns that fit in a share of what is left."""
-        room = int(self.left * share)
+    def history(self, turns: Sequence[dict[str, Any]], most: int) -> list[Message]:
+        """The latest turns that fit in what is left, and in `most` tokens."""
+        room = min(self.left, most)
         messages: list[Message] = []
         for turn in reversed(turns):
             if (needed := self.cost(turn["message"], turn["answer"])) > room:

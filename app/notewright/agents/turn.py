@@ -17,9 +17,9 @@ from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.templates import render
 
-KNOWLEDGE_SHARE = 0.25
-CONTEXT_SHARE = 0.7
-HISTORY_SHARE = 0.5
+# The share of what is left of the window that one note or result may take.
+MATERIAL_SHARE = 0.8
+CUT_CALL = "The model's tool call was cut off, so it was not run. Ask for less at a time."
 
 
 @dataclass
@@ -101,21 +101,23 @@ class Turn:
         return quote(relevant(query, self.unseen(hits), self.calls.embedder))
 
     def unseen(self, hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        context = " ".join(self.context.split())
-        return [hit for hit in hits if " ".join(hit["text"].split()) not in context]
+        return [hit for hit in hits if self.is_unseen(hit["text"])]
 
-    def conversation(self, budget: Budget, request: str, found: str, share: float = 1.0) -> list[Message]:
-        """The thread so far, then the context, what was found and the request."""
+    def is_unseen(self, text: str) -> bool:
+        """Whether the text adds to the context, which leaves out a note's blocks and replies."""
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        return sum(len(line) for line in lines if line not in self.context) * 2 >= sum(map(len, lines))
+
+    def conversation(self, budget: Budget, request: str, found: str, history: int) -> list[Message]:
+        """The thread so far, in at most `history` tokens; then the context, what was found and the request."""
         budget.require("The message", request)
         parts = [
-            budget.fit("the note", self.context, share * CONTEXT_SHARE),
-            budget.fit("what was found", found, share * (KNOWLEDGE_SHARE if share < 1 else CONTEXT_SHARE)),
+            budget.fit("the note", self.context, MATERIAL_SHARE),
+            budget.fit("what was found", found, MATERIAL_SHARE),
         ]
-        earlier = budget.history(self.history, share * HISTORY_SHARE)
-        if left_out := len(self.history) - len(earlier) // 2:
-            self.evaluation.emit(
-                Notice(f"The thread's {left_out} oldest turns no longer fit the model's window.")
-            )
+        earlier = budget.history(self.history, history)
+        if history and (left_out := len(self.history) - len(earlier) // 2):
+            self.evaluation.emit(Notice(f"The thread's {left_out} oldest turns are left out of the prompt."))
         self.sources += parts
         material = "\n\n".join(part for part in parts if part)
         return [*earlier, Message("user", f"Notes:\n{material}\n\n{request}" if material else request)]

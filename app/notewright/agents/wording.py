@@ -22,6 +22,7 @@ PLURAL = {"them", "those", "these", "both", "all"}
 PERSONS = {"he", "him", "his", "she", "her", "they", "their", "its"}
 EMPTY_WORDS = {"the", "a", "an", "my", "of", "on", "in", "to", "one", "ones", "task", "tasks", "todo", "item"}
 EMPTY_WORDS |= {"note", "notes", "number", "list", "new", "please", "something", "reminder", "too", "now"}
+EMPTY_WORDS |= {"whole", "page"}
 
 
 def words(text: str) -> list[str]:
@@ -54,6 +55,12 @@ def _period(phrase: str, today: date) -> bool:
     return " " in phrase and parse_period(phrase, today) is not None
 
 
+def is_quoting(text: str) -> bool:
+    """Whether the text ends inside a quotation."""
+    rest = re.sub(r"\"[^\"]*\"|“[^”]*”|(?<!\w)['‘].*?['’](?!\w)", "", text)
+    return bool(re.search(r"[\"“]|(?<!\w)['‘]\w", rest))
+
+
 def is_empty(text: str) -> bool:
     """Whether the words name nothing: "a new task"."""
     return all(word in EMPTY_WORDS for word in words(text))
@@ -66,7 +73,7 @@ def refers_back(text: str) -> bool:
 def place(text: str) -> int | None:
     """The index that "the second one" or "number 2" gives, if the words say nothing else."""
     said = words(text)
-    rest = [word for word in said if word not in EMPTY_WORDS | SINGULAR]
+    rest = [word for word in said if word not in EMPTY_WORDS | SINGULAR | {"those", "these", "them"}]
     if rest == [] and said[-2:] == ["number", "one"]:
         return 0
     if len(rest) != 1:
@@ -78,7 +85,10 @@ def place(text: str) -> int | None:
 
 def is_reference(text: str) -> bool:
     rest = set(words(text)) - EMPTY_WORDS
-    return place(text) is not None or (bool(rest) and rest <= SINGULAR | PLURAL)
+    if not rest:
+        # "The list" means one just spoken of, where "a list" means none.
+        return words(text)[:1] == ["the"]
+    return place(text) is not None or rest <= SINGULAR | PLURAL
 
 
 def referents(text: str, listed: Sequence[Any], latest: Sequence[Any]) -> list[Any]:
