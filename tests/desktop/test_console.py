@@ -62,7 +62,7 @@ def test_progress_and_text_show_as_they_come_and_stop_ends_the_run(launch):
 def test_a_notice_is_shown(launch):
     app = launch("Words. " * 6000, "Short.")
     app.ask("Say a lot")
-    assert "no longer fit" in app.ask("And now?").notices.text()
+    assert "oldest" in app.ask("And now?").notices.text()
 
 
 def test_escape_stops_the_run(launch):

@@ -11,6 +11,7 @@ from keyring.backend import KeyringBackend
 
 from notewright.desktop.theme import DARK, colors
 from notewright.models.catalogue import File, Source, catalogue
+from notewright.models.registry import Models
 from notewright.settings import Settings
 from tests.scripted import Scripted
 
@@ -121,6 +122,31 @@ def test_the_status_bar_says_where_the_model_runs(launch, local, words, role):
     shown = launch(model=Scripted(local=local)).window.status.model_button
     assert words in shown.text()
     assert shown.property("role") == role
+
+
+def test_a_remote_tier_is_marked_though_the_main_model_is_local(launch, monkeypatch):
+    Settings().change(tiers={"deep": "openai:big"})
+    far = Scripted(local=False)
+    monkeypatch.setattr(Models, "get", lambda self, tier="general": far if tier == "deep" else Scripted())
+    shown = launch().window.status.model_button
+    assert shown.text().strip().startswith("Remote for some work")
+    assert shown.property("role") == "remote"
+
+
+def test_a_new_theme_does_not_warm_the_model_again_but_a_new_window_does(launch):
+    model, warmed = Scripted(), []
+    model.warm = lambda *_: warmed.append(True)
+    app = launch(model=model)
+    for change, again in (
+        (lambda dialog: dialog.theme.choose("dark"), False),
+        (lambda dialog: dialog.window_tokens.setValue(2048), True),
+    ):
+        warmed.clear()
+        dialog = app.window.open_settings()
+        change(dialog)
+        app.click(dialog.save)
+        app.settle()
+        assert bool(warmed) is again
 
 
 class MemoryKeyring(KeyringBackend):

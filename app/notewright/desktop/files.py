@@ -89,7 +89,7 @@ class FileTree(QTreeWidget):
         dialog = QInputDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle("New note")
-        dialog.setLabelText("Name. Put a / after a folder's name.")
+        dialog.setLabelText("Name the note, such as Ideas or Work/Ideas")
         dialog.setOkButtonText("Create")
         dialog.resize(400, dialog.sizeHint().height())
         dialog.textValueSelected.connect(lambda name: self._create(folder, name.strip()))

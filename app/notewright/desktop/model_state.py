@@ -26,6 +26,8 @@ class ModelState(QObject):
         self.status: ModelStatus | None = None
         # Bytes to fetch for the embedder, if the model would gain from it. Otherwise 0.
         self.embedder_size = 0
+        # The names of remote models that a tier uses.
+        self.remote_tiers: list[str] = []
         self.warming: Progress | None = None
         # The latest download: its name, its progress while it runs, what it said, and how it ended.
         self.download_name = ""
@@ -35,7 +37,7 @@ class ModelState(QObject):
         self.download_paused = False
         self._download = Cancel()
         self._warm = Cancel()
-        self._warmed = ""
+        self._warmed: object = None
         self._looks = 0
         self._closed = False
 
@@ -44,30 +46,20 @@ class ModelState(QObject):
         if self._closed:
             return
         self._looks += 1
-        look, models = self._looks, self._workspace.models
+        look, workspace = self._looks, self._workspace
 
-        def work() -> tuple[ModelStatus, int]:
-            status = models.status()
-            with suppress(NotewrightError):
-                if status.ready and not models.get().info.native_tools and models.embedder() is None:
-                    return status, catalogue().embedder.size
-            return status, 0
-
-        def done(found: tuple[ModelStatus, int]) -> None:
+        def done(found: tuple[ModelStatus, int, list[str]]) -> None:
             if look != self._looks:
                 return
-            self.status, self.embedder_size = found
-            if self.status.ready and self.status.name != self._warmed:
-                self._warmed = self.status.name
+            self.status, self.embedder_size, self.remote_tiers = found
+            # Warming starts over only if it must: on a slow machine it is minutes of work.
+            setup = self.status.name, workspace.settings.model_dump(exclude={"theme", "last_vault"})
+            if self.status.ready and setup != self._warmed:
+                self._warmed = setup
                 self._start_warming()
             self.changed.emit()
 
-        background(self, work, done)
-
-    def settings_changed(self) -> None:
-        self._warm.set()
-        self._warmed = ""
-        self.refresh()
+        background(self, lambda: _look(workspace), done)
 
     def download(self, name: str) -> None:
         if self.download_progress:
@@ -110,7 +102,7 @@ class ModelState(QObject):
             self.download_error = explain(outcome)
         else:
             self.message.emit("The download is complete.")
-            self._warmed = ""
+            self._warmed = None
         self.changed.emit()
         self.refresh()
 
@@ -135,3 +127,17 @@ class ModelState(QObject):
 
         emit, workspace = on_ui(self, show), self._workspace
         background(self, lambda: workspace.warm(emit=emit, cancel=cancel), ended, ended)
+
+
+def _look(workspace: Workspace) -> tuple[ModelStatus, int, list[str]]:
+    models = workspace.models
+    status, embedder_size, remote_tiers = models.status(), 0, []
+    with suppress(NotewrightError):
+        if status.ready and not models.get().info.native_tools and models.embedder() is None:
+            embedder_size = catalogue().embedder.size
+    for tier in workspace.settings.tiers:
+        # A tier whose model cannot be used sends nothing anywhere.
+        with suppress(NotewrightError):
+            if not (info := models.get(tier).info).local:
+                remote_tiers.append(info.name)
+    return status, embedder_size, remote_tiers

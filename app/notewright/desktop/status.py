@@ -1,6 +1,7 @@
 """The status bar: brief messages, background progress, and the model with where it runs."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 
 from PySide6.QtWidgets import QStatusBar
 
@@ -36,15 +37,17 @@ class StatusBar(QStatusBar):
         status = self._model.status
         if status is None:
             return
-        if status.name and not status.local:
-            use = "your text leaves this machine" if status.ready else "not in use"
-            text, picture = f"Remote: {status.name} · {use}", icon("cloud-upload-outline", "danger")
+        name = PurePath(status.name).name if status.name.startswith("gguf:") else status.name
+        role, picture = "remote", icon("cloud-upload-outline", "danger")
+        if not status.local:
+            text = f"Remote: {name} · {'your text leaves this machine' if status.ready else 'not in use'}"
+        elif remote := self._model.remote_tiers:
+            text = f"Remote for some work: {', '.join(dict.fromkeys(remote))} · text may leave this machine"
         elif status.ready:
-            text, picture = f"{status.name} · on this machine", icon("laptop", "accent")
+            role, text, picture = "quiet", f"{name} · on this machine", icon("laptop", "accent")
         else:
-            text = f"{status.name} · not ready" if status.name else "No model yet"
-            picture = icon("alert-circle-outline")
-        role = "remote" if status.name and not status.local else "quiet"
+            text = f"{name} · not ready" if name else "No model yet"
+            role, picture = "quiet", icon("alert-circle-outline")
         if role != self.model_button.property("role"):
             set_role(self.model_button, role)
         self.model_button.setText(literal(f" {text}"))

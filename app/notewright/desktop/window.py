@@ -57,7 +57,7 @@ class MainWindow(QMainWindow):
     def open_settings(self) -> SettingsDialog:
         dialog = SettingsDialog(self.workspace, self.model, self)
         dialog.saved.connect(lambda: apply_theme(self.workspace.settings.theme))
-        dialog.saved.connect(self.model.settings_changed)
+        dialog.saved.connect(self.model.refresh)
         dialog.open()
         return dialog
 
