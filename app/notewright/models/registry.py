@@ -74,7 +74,9 @@ def _remote_ollama(name: str) -> bool:
     from notewright.models import ollama, web
 
     with suppress(ModelError):
-        return name.startswith("ollama:") and (ollama.named_cloud(name) or not web.is_loopback(ollama.address()))
+        return name.startswith("ollama:") and (
+            ollama.named_cloud(name) or not web.is_loopback(ollama.address())
+        )
     return False
 
 
@@ -253,8 +255,8 @@ class Models:
         elif has_runtime():
             offer = _listing(catalogue().recommended())
             raise NoModel(
-                f"There is no model yet. Run `notewright models pull {offer.name}` ({size_text(offer.size)}), "
-                "or start Ollama with a chat model."
+                f"There is no model yet. Run `notewright models pull {offer.name}` "
+                f"({size_text(offer.size)}), or start Ollama with a chat model."
             )
         else:
             raise NoModel(

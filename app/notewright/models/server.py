@@ -31,7 +31,8 @@ _CONTROL = re.compile(
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS)\])"
 )
 _BREAK = "\u200b"
-_PIECE = re.compile(r"[A-Za-z]{1,5}|[^ ]| {2,8}")
+# A single space joins the letter or mark after it, but not a digit or an emoji.
+_PIECE = re.compile(r"[A-Za-z]{1,5}|[^ ]| {2,8}| (?![!-/:-~])")
 
 # One generated token, with the log-probabilities of the likeliest tokens in its place.
 Step = tuple[str, dict[str, float]]
@@ -127,7 +128,7 @@ def explained(server: str, mend: str) -> Iterator[None]:
     try:
         yield
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
-        raise ModelError(f"Cannot reach {server}: {error}. {mend}") from error
+        raise ModelError(f"{server} cannot be reached: {error}. {mend}") from error
     except httpx.TimeoutException as error:
         raise ModelError(f"{server} stopped answering. Restart it, or use a smaller model.") from error
     except httpx.HTTPError as error:

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+from notewright.errors import ModelError
+from notewright.models.embedder import Embedder
+from tests.runtimes import embedder
+
+
+def test_near_meanings_are_near_and_any_text_gives_a_unit_row():
+    model = embedder()
+    rows = model.embed(["the tap is dripping", "a leaking faucet", "tax law", "", "word " * 5000, "\udc80\0"])
+    assert rows.dtype == np.float32
+    assert np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-5)
+    assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.3
+    assert (model.embed(["tax law"])[0] == rows[2]).all()
+    assert model.embed([]).shape == (0, 384)
+
+
+def test_damaged_files_are_explained(tmp_path):
+    (tmp_path / "tokenizer.json").write_text("{")
+    with pytest.raises(ModelError, match="models pull embedder"):
+        Embedder(tmp_path).embed(["a"])
