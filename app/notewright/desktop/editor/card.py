@@ -28,6 +28,7 @@ class Card(QFrame):
         # Otherwise a click on the card would move the text cursor behind it.
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         self.status = label("Starting…", "muted")
+        self._notices = label(role="muted")
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.answer = QTextEdit(readOnly=True, undoRedoEnabled=False)
@@ -51,10 +52,10 @@ class Card(QFrame):
         head.addWidget(self.status, 1)
         head.addWidget(self.close_button)
         column = QVBoxLayout(self)
-        column.setContentsMargins(14, 8, 8, 10)
-        column.setSpacing(6)
+        column.setContentsMargins(14, 8, 10, 12)
+        column.setSpacing(8)
         column.addLayout(head)
-        for part in (self._progress, self.answer, self.message, self.choices):
+        for part in (self._progress, self._notices, self.answer, self.message, self.choices):
             column.addWidget(part)
             part.hide()
 
@@ -80,7 +81,7 @@ class Card(QFrame):
             case ToolFinished(step):
                 self.status.setText(f"Used {step['name']}")
             case Notice(text):
-                say(self.message, f"{self.message.text()}\n{text}".strip())
+                say(self._notices, f"{self._notices.text()}\n{text}".strip())
         self.grew.emit()
 
     def conclude(self, status: str, message: str, choices: Sequence[Choice] = (), answer: str = "") -> None:

@@ -100,7 +100,7 @@ class Highlighter(QSyntaxHighlighter):
         rest = text.lstrip(" \t>" if state & _QUOTED else " \t").rstrip()
         asking = state & _KIND == Kind.ASK
         if len(rest) >= state // _LENGTH and not rest.strip("~" if state & _TILDES else "`"):
-            self._paint(0, len(text), "mono", "marker")
+            self._paint(0, len(text), "mono", "muted")
             return Kind.ASK_END if asking else Kind.CODE_END
         if asking:
             self._inline(0, len(text), ())
@@ -118,8 +118,9 @@ class Highlighter(QSyntaxHighlighter):
         kind = Kind.TEXT if not quote else Kind.REPLY if in_reply else Kind.QUOTE
         if kind != Kind.REPLY and (fence := _FENCE.match(text)):
             asking = fence[3].split()[:1] == ["ask"]
-            self._paint(0, len(text), "mono", "marker")
-            self._paint(*fence.span(3), "mono", "box" if asking else "muted")
+            self._paint(0, len(text), "mono", "muted")
+            if asking:
+                self._paint(*fence.span(3), "mono", "box")
             shape = _TILDES * (fence[2][0] == "~") + _QUOTED * (">" in fence[1])
             return (Kind.ASK if asking else Kind.CODE) + shape + _LENGTH * min(len(fence[2]), _LONGEST)
         self._paint(0, start, "marker")
@@ -134,7 +135,7 @@ class Highlighter(QSyntaxHighlighter):
             self._paint(*item.span(1), "muted")
             if item[2]:
                 self._paint(*item.span(2), "mono", "muted" if closed else "box")
-            self._inline(item.end(), len(text), ("muted", "struck") if closed else ())
+            self._inline(item.end() + closed, len(text), ("muted", "struck") if closed else ())
         else:
             self._inline(start, len(text), ("muted",) if kind == Kind.QUOTE else ())
         return kind
@@ -192,7 +193,7 @@ def _styles(size: float) -> dict[str, QTextCharFormat]:
     c = colors()
     return {
         "plain": style(),
-        "marker": style(c.muted, alpha=150),
+        "marker": style(c.muted, alpha=175),
         "muted": style(c.muted),
         "faint": style(c.muted, alpha=110),
         "small": style(scale=0.88),

@@ -196,8 +196,11 @@ class BlockRunner(QObject):
                 job.mark = min(twins, key=lambda mark: abs(mark.cursor.blockNumber() - line))
         self._fit_cards()
 
+    def _card_width(self) -> int:
+        return max(self._view.viewport().width() - 2 * (MARGIN - BLEED), 1)
+
     def _fit_cards(self) -> None:
-        width = self._view.viewport().width() - 2 * (MARGIN - BLEED)
+        width = self._card_width()
         rooms: list[tuple[QTextCursor, int]] = []
         for job in self.jobs:
             job.card.resize(width, job.card.height_at(width))
@@ -208,7 +211,7 @@ class BlockRunner(QObject):
     def _place_cards(self) -> None:
         if not self.jobs:
             return
-        if self.jobs[0].card.width() != self._view.viewport().width() - 2 * (MARGIN - BLEED):
+        if self.jobs[0].card.width() != self._card_width():
             self._fit_cards()
             return
         bottoms = {block.blockNumber(): int(rect.bottom()) for block, rect in self._view.visible_blocks()}

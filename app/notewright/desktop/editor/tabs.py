@@ -147,7 +147,7 @@ class NoteTabs(QWidget):
         column.addWidget(self._picture)
         for text, role in (
             ("No note is open", "title"),
-            ("Choose one on the left, or make a new one.", "muted"),
+            ("Choose one from the files, or press Ctrl+N to make one.", "muted"),
         ):
             words = label(text, role)
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)

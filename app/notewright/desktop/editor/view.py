@@ -175,6 +175,7 @@ class NoteView(QPlainTextEdit):
     def createMimeDataFromSelection(self) -> QMimeData:
         # Qt's own copy turns non-breaking spaces into plain ones.
         data = super().createMimeDataFromSelection()
+        # Reading it makes Qt fill it now, and not later over our text.
         data.text()
         data.clear()
         data.setText(self.note.selected(self.textCursor()))

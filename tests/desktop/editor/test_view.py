@@ -1,0 +1,95 @@
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QFont, QTextCharFormat
+from PySide6.QtWidgets import QTabBar
+
+from notewright.desktop.editor.highlighter import Kind, kind_of
+from notewright.desktop.theme import DARK, apply_theme
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+
+
+def format_at(page, line, position):
+    ranges = page.view.note.findBlockByNumber(line - 1).layout().formats()
+    return next(QTextCharFormat(e.format) for e in ranges if e.start <= position < e.start + e.length)
+
+
+def point_at(page, position):
+    cursor = page.view.textCursor()
+    cursor.setPosition(position)
+    return page.view.cursorRect(cursor).center()
+
+
+def test_styles_land_on_their_words_after_an_emoji(editor):
+    page = editor.open("😀😀 **bold** `**no**`\n")
+    ranges = page.view.note.begin().layout().formats()
+    bold = [(each.start, each.length) for each in ranges if each.format.fontWeight() == QFont.Weight.Bold]
+    assert bold == [(7, 4)]
+
+
+def test_lines_are_told_apart(editor):
+    lines = [
+        ("---", Kind.FRONT),
+        ("---", Kind.FRONT_END),
+        ("````md", Kind.CODE),
+        ("```", Kind.CODE),
+        ("~~~~", Kind.CODE),
+        ("````", Kind.CODE_END),
+        ("~~~ask", Kind.ASK),
+        ("~~~", Kind.ASK_END),
+        ("> 🤖 **assistant** · 2026-03-02 09:14 <!--3f9a1c-->", Kind.REPLY),
+        ("> ```ask", Kind.REPLY),
+        ("", Kind.TEXT),
+        ("> quoted", Kind.QUOTE),
+        ("> ```", Kind.CODE),
+        ("the quote's end closes its fence", Kind.TEXT),
+    ]
+    note = editor.open("\n".join(text for text, _ in lines)).view.note
+    assert [kind_of(note.findBlockByNumber(n)) for n in range(len(lines))] == [kind for _, kind in lines]
+
+
+def test_a_change_of_theme_restyles_without_touching_the_note(editor):
+    page = editor.open("[[Link]]\n- [x] done\n")
+    apply_theme("dark")
+    editor.until(lambda: format_at(page, 1, 3).foreground().color().name() == DARK.accent)
+    assert format_at(page, 2, 7).foreground().color().name() == DARK.muted
+    assert not page.view.note.isModified() and not page.view.note.isUndoAvailable()
+
+
+def test_a_click_between_lines_keeps_its_column(editor, qtbot):
+    page = editor.open("first line\nsecond line\n")
+    first, second = point_at(page, 3), point_at(page, 14)
+    for y in range(first.y(), second.y()):
+        page.view.go_to(3)
+        qtbot.mouseClick(page.view.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(first.x(), y))
+        assert 2 <= page.view.textCursor().positionInBlock() <= 3, y
+
+
+def test_ctrl_click_opens_a_link_at_its_heading(editor, qtbot):
+    editor.write("People/Ada.md", "intro\n\n## Phone\n")
+    page = editor.open("😀 see [[ada#Phone|her]] soon")
+    qtbot.mouseClick(page.view.viewport(), Qt.MouseButton.LeftButton, pos=point_at(page, 11))
+    editor.rest()
+    assert editor.tabs.current_path() == "Note.md"
+    qtbot.mouseClick(page.view.viewport(), Qt.MouseButton.LeftButton, CTRL, point_at(page, 11))
+    editor.rest()
+    assert editor.tabs.current_path() == "People/Ada.md"
+    assert editor.tabs.current_page().view.textCursor().block().text() == "## Phone"
+
+
+def test_a_link_to_nothing_says_so(editor, qtbot):
+    page = editor.open("[[Nowhere]]")
+    qtbot.keyClick(page.view, Qt.Key.Key_Return, Qt.KeyboardModifier.AltModifier)
+    editor.rest()
+    assert editor.messages == ["No note is named “Nowhere”."]
+
+
+def test_tabs_open_in_order_and_once_each(editor):
+    for name in ("A.md", "Q&A.md"):
+        editor.write(name, "one\ntwo\n")
+    for path in ("A.md", "Missing.md", "Q&A.md", "A.md"):
+        editor.tabs.open(path, 2)
+    editor.rest()
+    assert editor.tabs.open_paths() == ["A.md", "Q&A.md"]
+    assert editor.tabs.current_path() == "A.md"
+    assert editor.tabs.findChild(QTabBar).tabText(1) == "Q&&A"
+    assert "Missing.md" in editor.messages[0]
