@@ -47,7 +47,7 @@ ifneq ($(BUNDLED),0)
 endif
 	@CMAKE_ARGS="-DLLAVA_BUILD=OFF $$CMAKE_ARGS" \
 		CMAKE_BUILD_PARALLEL_LEVEL="$${CMAKE_BUILD_PARALLEL_LEVEL:-$$(getconf _NPROCESSORS_ONLN)}" \
-		$(UV) pip install --python $(BIN)/python -r $(PINS) -e .
+		$(UV) pip install --compile-bytecode --python $(BIN)/python -r $(PINS) -e .
 	@$(BIN)/python -m notewright.cli.system
 	@touch $@
 

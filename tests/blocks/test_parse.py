@@ -72,6 +72,7 @@ def test_not_blocks(text):
         "\ufeff- [ ] 🤖 tasks Plan the day 📅 2026-03-05",
         "1. [/] Plan 🤖\ufe0ftasks the day ⏫ ^plan",
         "> - [ ] Plan the day 📅 2026-03-05 🤖 tasks",
+        "- [ ] Plan the day 📅 2026-03-05 🤖 tasks scope=vault",
     ],
 )
 def test_binding_anywhere_on_the_line(line):

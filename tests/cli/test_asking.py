@@ -1,5 +1,8 @@
 import _thread
 import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -168,3 +171,20 @@ def test_runs_are_listed_and_shown(cli):
     shown = cli("runs", "show", run["id"], "--trail").out
     assert "> What is late?" in shown and "Pay rent" in shown and "\nRent.\n" in shown
     assert cli("runs", "resume", run["id"]).status == 2
+
+
+def test_a_block_whose_process_died_is_resumed_and_gets_its_reply(cli, root):
+    (root / "Note.md").write_text(ASK)
+    script = """
+import os, sys
+from notewright.blocks.parse import find_blocks
+from notewright.workspace import Workspace
+from tests.scripted import Scripted
+workspace = Workspace(sys.argv[1], model=Scripted(lambda *_: os._exit(9)))
+workspace.blocks.run("Note.md", find_blocks(workspace.vault.read("Note.md").text, ["assistant"])[0])
+"""
+    assert subprocess.run([sys.executable, "-c", script, root], cwd=Path(__file__).parents[2]).returncode == 9
+    (run,) = cli("runs", "list", "--json").json
+    assert run["status"] == "interrupted"
+    assert cli("runs", "resume", run["id"], replies=["So."]).status == 0
+    assert (root / "Note.md").read_text("utf-8").endswith("> So.\n")
