@@ -8,7 +8,7 @@ import pytest
 
 from notewright.cancel import Cancel
 from notewright.errors import Cancelled, ModelError
-from notewright.models import child, download
+from notewright.models import child, download, web
 from notewright.models.catalogue import Entry, File, Source, catalogue, models_dir
 from notewright.runs.events import Notice, Progress, ignore
 from tests.runtimes import missing
@@ -111,6 +111,13 @@ def test_two_downloads_at_once_fetch_once(mock):
 def test_no_network(monkeypatch, closed_port):
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed_port}")
     with pytest.raises(ModelError, match="Check the connection"):
+        pull(entry("a/one"))
+
+
+def test_a_missing_certificate_file_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    web._certificates.cache_clear()
+    with pytest.raises(ModelError, match="SSL_CERT_FILE"):
         pull(entry("a/one"))
 
 

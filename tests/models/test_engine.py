@@ -58,7 +58,8 @@ def test_forced_tokens_cost_no_pass(context, vocabulary):
     one = {"const": {"a_long_name": "and a long value"}}
     assert write(context, vocabulary, "Hi", one) == ('{"a_long_name": "and a long value"}', True, 0)
     two = {"enum": ["the red door at the back", "the blue door at the front"]}
-    assert write(context, vocabulary, "Hi", two)[1:] == (True, 1)
+    asked = 'Repeat exactly: "the blue door at the front"'
+    assert write(context, vocabulary, asked, two) == ('"the blue door at the front"', True, 1)
 
 
 def test_drafting_gives_the_same_reply_in_fewer_passes(context, vocabulary):
@@ -70,9 +71,9 @@ def test_drafting_gives_the_same_reply_in_fewer_passes(context, vocabulary):
 
 
 def test_endless_repetition_ends_the_reply(context, vocabulary):
-    endless = {"type": "array", "items": {"const": "again"}, "minItems": 100}
+    endless = {"type": "array", "items": {"type": "boolean"}, "minItems": 100}
     text, ended, _ = write(context, vocabulary, "Hi", endless, limit=400)
-    assert not ended and text.count("again") < 30
+    assert not ended and text.count(",") < 60
     assert not loops([1, 2, 3] * 5) and not loops(list(range(40)) * 2)
 
 

@@ -121,6 +121,7 @@ def test_only_loopback_is_local():
         ("ollama:absent", "models pull ollama:absent"),
         ("ollama:embed", "cannot chat"),
         ("gguf:absent.gguf", "Cannot read the model file"),
+        ("gguf:~absent/a.gguf", "Cannot read the model file"),
         ("openai:one", "needs its server's address"),
     ],
 )

@@ -69,6 +69,12 @@ def _parse(name: str) -> tuple[str, str]:
     )
 
 
+def _file(given: str) -> Path:
+    with suppress(RuntimeError):  # As in "~nobody/model.gguf".
+        return Path(given).expanduser().absolute()
+    return Path(given).absolute()
+
+
 def _remote_ollama(name: str) -> bool:
     """As far as can be told without the server."""
     from notewright.models import ollama, web
@@ -143,7 +149,7 @@ class Models:
         found += map(_listing, catalogue().models)
         for name in sorted(self._named()):
             if name.startswith("gguf:"):
-                path = Path(name.removeprefix("gguf:"))
+                path = _file(name.removeprefix("gguf:"))
                 size = path.stat().st_size if path.is_file() else 0
                 found.append(Listing(name, "gguf", True, size > 0, size, "Your own model file."))
         with suppress(NotewrightError):
@@ -181,7 +187,7 @@ class Models:
             raise BadInput(f"There is no tier {tier!r}. Choose from {', '.join(get_args(Tier))}.")
         if name:
             provider, rest = _parse(name)
-            name = f"{provider}:{Path(rest).expanduser().absolute() if provider == 'gguf' else rest}"
+            name = f"{provider}:{_file(rest) if provider == 'gguf' else rest}"
             with suppress(NoModel):
                 self._model(name)
         if tier:
@@ -293,7 +299,7 @@ class Models:
         from notewright.models.bundled import Bundled
 
         if provider == "gguf":
-            return Bundled(name, Path(rest).expanduser().absolute(), window, idle)
+            return Bundled(name, _file(rest), window, idle)
         entry = catalogue().entry(rest)
         require_runtime()
         if not entry.path.is_file():

@@ -30,6 +30,21 @@ def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
+def _client(url: str, patience: float, redirects: bool) -> httpx.Client:
+    plain = url.startswith("http://") and not redirects
+    try:
+        return httpx.Client(
+            # An empty context is quick to make and trusts nobody.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _certificates(),
+            # A proxy from the environment would carry a local request off the machine.
+            trust_env=not is_loopback(url),
+            timeout=httpx.Timeout(patience, connect=min(patience, CONNECT_SECONDS)),
+            follow_redirects=redirects,
+        )
+    except (OSError, ValueError, ImportError) as error:
+        raise httpx.ConnectError(f"the proxy variables or SSL_CERT_FILE cannot be used ({error})") from error
+
+
 @contextmanager
 def stream(
     url: str,
@@ -55,18 +70,10 @@ def stream(
             if cancel.is_set():
                 hang_up()
 
-    plain = url.startswith("http://") and not redirects
     try:
         with (
             cancel.calling(hang_up),
-            httpx.Client(
-                # An empty context is quick to make and trusts nobody.
-                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _certificates(),
-                # A proxy from the environment would carry a local request off the machine.
-                trust_env=not is_loopback(url),
-                timeout=httpx.Timeout(patience, connect=min(patience, CONNECT_SECONDS)),
-                follow_redirects=redirects,
-            ) as client,
+            _client(url, patience, redirects) as client,
             client.stream(
                 "GET" if body is None else "POST",
                 url,
