@@ -11,12 +11,6 @@ NOTES = {
 }
 
 
-def pytest_itemcollected(item):
-    # The offscreen platform says this of every window that has a minimum size.
-    if not item.get_closest_marker("qt_log_ignore"):
-        item.add_marker(pytest.mark.qt_log_ignore("does not support propagateSizeHints", extend=True))
-
-
 @pytest.fixture
 def furnished(root):
     """A vault with a few notes."""

@@ -62,7 +62,7 @@ def test_no_file_is_loaded(view, tmp_path):
         ("//example.com/a.md", False),
     ],
 )
-@pytest.mark.qt_log_ignore("not accepted by receiving widget", "propagateSizeHints", extend=True)
+@pytest.mark.qt_log_ignore("not accepted by receiving widget", extend=True)
 def test_only_allowed_links_open_and_only_on_a_click(qtbot, view, opened, url, opens):
     view.show_html(answer_html(f"[click here]({url})"))
     assert opened == []
