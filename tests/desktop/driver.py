@@ -12,6 +12,8 @@ from notewright.workspace import Workspace
 from tests.conftest import NOW
 
 PATIENCE = 30_000
+# The backend streams some words behind the model. These push the words before them out.
+MORE = " And so it went on, for many more words than are ever held back"
 
 
 class Driver:

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from notewright.errors import ModelError
 from notewright.runs.events import Progress, Text
+from tests.desktop.driver import MORE
 from tests.scripted import call
 
 ASK = "# Plan\n\n```ask\nWhat is open?\n```\n\nAfter\n"
@@ -40,7 +41,7 @@ def held(event, then):
 
 def test_the_reply_streams_beside_typing_and_lands_as_one_undo_step(editor):
     page = editor.open(ASK)
-    reply, release = held(Text("Two <b>things</b>. And"), "Two things.")
+    reply, release = held(Text(f"Two <b>things</b>.{MORE}"), "Two things.")
     editor.model.replies += [reply]
     click_mark(editor, page)
     editor.until(lambda: page.blocks.jobs and card_of(page).answer.toPlainText().startswith("Two <b>"))
@@ -90,6 +91,19 @@ def test_the_mark_stops_a_run(editor):
     editor.rest()
     assert page.blocks.jobs == []
     assert page.buffer.text() == ASK
+
+
+def test_a_stopped_reply_stays_on_its_card_and_out_of_the_note(editor):
+    page = editor.open(ASK)
+    editor.model.replies += [held(Text(f"Two things.{MORE}"), "Never.")[0]]
+    click_mark(editor, page)
+    editor.until(lambda: page.blocks.jobs and card_of(page).answer.toPlainText())
+    click_mark(editor, page)
+    editor.rest()
+    assert card_of(page).status.text() == "Stopped"
+    assert card_of(page).answer.toPlainText().startswith("Two things.")
+    card_of(page).close_button.click()
+    assert (page.blocks.jobs, page.buffer.text()) == ([], ASK)
 
 
 @pytest.mark.parametrize("closing", ["tab", "window"])
@@ -198,3 +212,13 @@ def test_a_question_offers_the_console(editor):
     editor.rest()
     editor.press(card_of(page), "Continue in console")
     assert [run.answer for run in sent] == ["Which project do you mean?"]
+
+
+@pytest.mark.parametrize(("path", "wider"), [("Plan.md", []), ("Work/Plan.md", ["Run on the whole vault"])])
+def test_a_request_that_was_not_carried_out_offers_a_way_on(editor, path, wider):
+    page = editor.open(ASK, path)
+    editor.model.replies += [call("make_tea"), "That went wrong."]
+    ctrl_enter(editor, page, 3)
+    editor.rest()
+    assert card_of(page).status.text() == "Not completed"
+    assert list(editor.buttons(card_of(page))) == [*wider, "Continue in console"]

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QTextEdit, QVBoxLayout, QWidget
 
 from notewright.desktop.editor.banner import Choice, Choices
-from notewright.desktop.widgets import Bar, icon_button, label, progress_text, say
+from notewright.desktop.widgets import Bar, icon_button, label, progress_text, say, set_role
 from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
 
 _TALLEST_ANSWER = 220
@@ -64,6 +64,9 @@ class Card(QFrame):
         self.answer.setFixedHeight(min(int(text.size().height()) + 2, _TALLEST_ANSWER))
         return self.heightForWidth(width)
 
+    def streamed(self) -> str:
+        return self.answer.toPlainText() + self._pending
+
     def follow(self, event: Event) -> None:
         match event:
             case Text(text):
@@ -89,6 +92,8 @@ class Card(QFrame):
         self._progress.hide()
         self._set_answer(answer)
         say(self.message, message)
+        # It must not read as more of the answer.
+        set_role(self.message, "muted" if answer else "")
         self.choices.offer(choices)
         self.close_button.setAccessibleName("Dismiss")
         self.close_button.setToolTip("Dismiss")

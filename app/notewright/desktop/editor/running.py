@@ -134,9 +134,12 @@ class BlockRunner(QObject):
     def _ended(self, job: Job, run: Run, announce: bool = True) -> None:
         job.running, job.run = False, run
         console: Choice = ("Continue in console", partial(self.continue_in_console.emit, run))
+        retry: Choice = ("Try again", partial(self._again, job, job.scope, job.access))
         wider: list[Choice] = []
-        reasons = []
-        if "scope" in run.refused and job.scope != "vault":
+        reasons = ["You denied the change."] if "denied" in run.refused else []
+        # What the agent could not find may lie outside the folder.
+        missed = run.undone and not run.refused and "/" in self._buffer.path
+        if (missed or "scope" in run.refused) and job.scope != "vault":
             reasons.append("The agent may see only this note's folder.")
             wider.append(("Run on the whole vault", partial(self._again, job, "vault", job.access)))
         if "access" in run.refused and job.access != "write":
@@ -146,11 +149,13 @@ class BlockRunner(QObject):
             job.card.conclude("Waiting for approval", "The agent wants to change your notes.", [console])
             if announce:
                 self.continue_in_console.emit(run)
+        elif run.status == "cancelled" and (words := job.card.streamed()):
+            job.card.conclude("Stopped", "The reply was not written to the note.", [retry], words)
         elif run.status not in ("done", "cancelled"):
-            retry: Choice = ("Try again", partial(self._again, job, job.scope, job.access))
-            job.card.conclude("Did not finish", run.error, [*(wider or [retry]), console], run.answer)
-        elif run.status == "done" and (run.refused or run.question):
-            status = "Was stopped" if run.refused else "Has a question"
+            words = run.answer or job.card.streamed()
+            job.card.conclude("Did not finish", run.error, [*(wider or [retry]), console], words)
+        elif run.status == "done" and (run.refused or run.question or run.undone):
+            status = "Was stopped" if run.refused else "Has a question" if run.question else "Not completed"
             job.card.conclude(status, " ".join(reasons), [*wider, console])
         else:
             self._remove(job)
