@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from notewright.errors import ModelError
 from notewright.runs.events import Progress, Text
 from notewright.workspace import Workspace
-from tests.desktop.driver import Held
+from tests.desktop.driver import MORE, Held
 from tests.scripted import Scripted, call
 
 ADD = call("append_note", title="Inbox", text="Ring <b>Sam</b>")
@@ -49,14 +49,23 @@ def test_progress_and_text_show_as_they_come_and_stop_ends_the_run(launch):
     app.start("Tell me a story")
     [turn] = app.turns
     app.until(lambda: turn.activity.text() == "Reading the prompt · 25%")
-    for words in ("It began.\n\n", "It went on.\n\n"):
+    for words in ("It began.\n\n", "It went on.\n\n", MORE):
         held.listen(Text(words))
-    app.until(lambda: turn.answer.toPlainText() == "It began.\nIt went on.")
+    app.until(lambda: turn.answer.toPlainText().startswith("It began.\nIt went on."))
     app.start("Too soon")
     app.click(app.console.composer.stop)
     app.settle()
     assert (turn.run.status, turn.ending.text()) == ("cancelled", "Stopped.")
     assert (app.turns, app.console.composer.text()) == ([turn], "Too soon")
+    assert turn.answer.isVisible() and turn.answer.toPlainText().startswith("It began.")
+
+
+def test_a_reply_that_breaks_off_stays_in_view_above_the_error(launch):
+    held = Held(f"It began.{MORE}", then=ModelError("The server broke off."))
+    held.release.set()
+    turn = launch(held).ask("Tell me a story")
+    assert turn.answer.toPlainText().startswith("It began.")
+    assert turn.ending.text() == "The server broke off."
 
 
 def test_a_notice_is_shown(launch):
@@ -190,6 +199,26 @@ def test_an_approval_shows_the_diff_and_is_decided_once(launch, furnished):
     assert not card.approve.isVisible()
 
 
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_changes_receipt_is_shown_once_whatever_the_model_says(launch, repeated):
+    receipt = "Added to [[Inbox]]: Ring <b>Sam</b>"
+    app = launch(call("read_note", title="Inbox"), ADD, receipt if repeated else "Nothing happened.")
+    app.ask("Note that down")
+    app.press("Approve")
+    app.settle()
+    app.close()
+    [turn] = launch().turns
+    views = [*(row.receipt for row in turn.rows), turn.answer]
+    shown = [view.toPlainText() for view in views if view.isVisible()]
+    assert shown == ["Added to Inbox: Ring <b>Sam</b>", *([] if repeated else ["Nothing happened."])]
+
+
+def test_a_request_that_was_not_carried_out_is_marked(launch):
+    app = launch("Hello.", call("make_tea"), "All is well.")
+    assert app.ask("Hi").ending.text() == ""
+    assert app.ask("Make tea").ending.text() == "The request was not completed."
+
+
 def test_a_denial_changes_nothing(launch, furnished):
     app = launch(ADD, "Left alone.")
     [card] = app.ask("Note that down").cards.values()
@@ -259,3 +288,14 @@ def test_a_blocks_approval_is_decided_in_the_console_and_its_reply_lands(launch,
     app.settle()
     assert "Sam" in inbox(furnished)
     assert job.run.status == "done"
+
+
+def test_a_blocks_card_says_that_its_change_was_denied(launch, furnished):
+    (furnished / "Do.md").write_text("```ask access=write\nNote that down\n```\n")
+    app = launch(ADD, "Left alone.")
+    app.run_block("Do.md", 2)
+    [job] = app.window.tabs.current_page().blocks.jobs
+    app.press("Deny")
+    app.settle()
+    assert job.card.message.text() == "You denied the change."
+    assert "Sam" not in inbox(furnished)

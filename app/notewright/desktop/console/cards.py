@@ -5,7 +5,7 @@ import json
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from notewright.desktop.console.markup import diff_html, plain_html
+from notewright.desktop.console.markup import answer_html, diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import WideButton, button, column, label, row, say, set_role
@@ -20,7 +20,7 @@ def _pretty(value: object) -> str:
 
 
 class ToolRow(QWidget):
-    """One line for the call, which opens to show its arguments and its result or error."""
+    """One line for the call, which opens to show its details. A change also shows its receipt."""
 
     def __init__(self, step: Step) -> None:
         super().__init__()
@@ -29,7 +29,9 @@ class ToolRow(QWidget):
         self.header.setToolTip("Show or hide this call's details")
         self.header.toggled.connect(self._show_details)
         self.details = TextView("Tool call details", "code", margin=8, tallest=260)
-        self.setLayout(column(self.header, self.details, spacing=2))
+        self.receipt = TextView("What was changed", "code", margin=8)
+        self._answer = ""
+        self.setLayout(column(self.header, self.details, self.receipt, spacing=2))
         self.show_step(step)
 
     @property
@@ -48,6 +50,14 @@ class ToolRow(QWidget):
         name = f"{step['name']} failed" if "error" in step else step["name"]
         self.header.set_full_text(f"{name} · {brief}" if brief else name)
         self._show_details()
+        self.show_receipt(self._answer)
+
+    def show_receipt(self, answer: str) -> None:
+        """Code wrote the receipt, so it holds whatever the model says. The answer may have it already."""
+        self._answer = answer
+        receipt = self.step.get("reply", "") if self.step.get("changed") else ""
+        self.receipt.show_html(answer_html(receipt))
+        self.receipt.setVisible(bool(receipt) and f"\n\n{receipt}\n\n" not in f"\n\n{answer.strip()}\n\n")
 
     def _show_details(self) -> None:
         self.details.setVisible(self.header.isChecked())

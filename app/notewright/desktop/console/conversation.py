@@ -177,7 +177,7 @@ class Conversation(QScrollArea):
         turn.decided.connect(lambda approval, yes: self._decide(turn, approval, yes))
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))
-        turn.answer.note_clicked.connect(self.note_clicked)
+        turn.note_clicked.connect(self.note_clicked)
         self.turns.insert(place, turn)
         self._turns.insertWidget(place, turn)
         return turn

@@ -34,6 +34,7 @@ ENDINGS = {
     "interrupted": "Notewright closed during this run.",
     "error": "The run failed.",
 }
+CUT_SHORT = ("cancelled", "error")
 FRAME_MS = 60
 
 
@@ -42,6 +43,7 @@ class Turn(QWidget):
     decided = Signal(str, bool)
     resume_asked = Signal()
     again_asked = Signal()
+    note_clicked = Signal(str)
 
     def __init__(self, message: str) -> None:
         super().__init__()
@@ -56,6 +58,7 @@ class Turn(QWidget):
         self.origin = label(role="muted")
         self.notices = label(role="muted")
         self.answer = TextView("Answer")
+        self.answer.note_clicked.connect(self.note_clicked)
         self.activity = label(role="muted")
         self.bar = Bar("Progress of the run")
         self.ending = label()
@@ -112,7 +115,6 @@ class Turn(QWidget):
     def show_run(self, run: Run, approvals: list[Approval]) -> None:
         self.run = run
         self._show_progress(None)
-        self._set_text(run.answer)
         note = run.trigger.get("note")
         say(self.origin, f"Asked in {note}" if note else "")
         steps = [step for step in run.steps if step.get("kind") == "tool"]
@@ -120,6 +122,8 @@ class Turn(QWidget):
             self._show_step(place, step)
         while len(self.rows) > len(steps):
             discard(self.rows.pop())
+        # What had been streamed is not stored, but the person may be reading it.
+        self._set_text(run.answer or (self._text if run.status in CUT_SHORT else ""))
         for approval in approvals:
             self._show_approval(approval)
         self._show_ending(run)
@@ -138,6 +142,8 @@ class Turn(QWidget):
             ending = run.error
         if held_back and not ending:
             ending = "Inside a note the agent is limited. From here it can read the vault and ask to write."
+        if run.undone and not run.question and not ending:
+            ending = "The request was not completed."
         say(self.ending, ending)
         calm = run.status in ("running", "done", "cancelled", "interrupted")
         set_role(self.ending, "muted" if calm else "danger")
@@ -146,7 +152,7 @@ class Turn(QWidget):
         self.again.setVisible(held_back or run.status == "error")
         seconds = run.usage.get("seconds")
         self._byline.setText(f"{run.agent} · {seconds:.1f} s" if seconds else run.agent)
-        self._footer.setVisible(bool(run.answer) and run.status != "needs_approval")
+        self._footer.setVisible(bool(self._text) and run.status != "needs_approval")
 
     def _show_approval(self, approval: Approval) -> None:
         if approval.id not in self.cards:
@@ -162,6 +168,7 @@ class Turn(QWidget):
     def _show_step(self, place: int, step: dict[str, object]) -> None:
         if place == len(self.rows):
             self.rows.append(ToolRow(step))
+            self.rows[-1].receipt.note_clicked.connect(self.note_clicked)
             self._rows.addWidget(self.rows[-1])
         elif step != self.rows[place].step:
             self.rows[place].show_step(step)
@@ -179,6 +186,8 @@ class Turn(QWidget):
         """Draw the text so far, then rest. A long answer rests longer, so that typing stays smooth."""
         began = time.monotonic()
         self.answer.setVisible(bool(self._text))
+        for step in self.rows:
+            step.show_receipt(self._text)
         if self.answer.show_html(answer_html(self._text)):
             self._timer.start(max(FRAME_MS, int(4000 * (time.monotonic() - began))))
 
