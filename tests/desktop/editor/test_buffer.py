@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QTabBar
 
 from notewright.desktop.worker import background
+from notewright.errors import Conflict
 
 LONG = "".join(f"line {number}\n" for number in range(1, 201))
 
@@ -178,6 +179,19 @@ def test_a_failed_save_keeps_the_text(editor, full_disk):
     editor.press(page.banner, "Try again")
     assert editor.disk() == "xone\n"
     assert not page.banner.isVisible()
+
+
+def test_a_failed_save_behind_another_tab_is_told(editor, full_disk):
+    editor.open("one\n")
+    editor.open("other\n", "Other.md")
+    agent_writes(editor, lambda text: text + "two\n")
+    assert editor.messages == ["Note.md is not saved. Its tab says why."]
+
+
+def test_an_agent_cannot_write_where_saving_is_paused(editor, conflict):
+    with pytest.raises(Conflict, match="nothing was written"):
+        editor.workspace.vault.update("Note.md", lambda text: text + "three\n", "assistant")
+    assert conflict.buffer.text() == "my one\ntwo\n"
 
 
 def test_an_agents_write_is_one_undo_step_that_moves_nothing(editor):

@@ -58,6 +58,12 @@ class NoteBuffer(QObject):
         def land() -> bool:
             if not self._attached or self._read() != before:
                 return False
+            if self.trouble in ("conflict", "failed"):
+                # The change would be reported as made, and never reach the file.
+                raise Conflict(
+                    f"{self.path} has changes that cannot be saved, so nothing was written. "
+                    "Settle that in its tab, then ask again."
+                )
             self._show(after)
             self.save()
             return True
@@ -260,6 +266,8 @@ class NoteBuffer(QObject):
         if (trouble, reason) != (self.trouble, self.reason):
             self.trouble, self.reason = trouble, reason
             self.changed.emit()
+            if trouble in ("conflict", "failed") and not self._view.isVisible():
+                self.message.emit(f"{self.path} is not saved. Its tab says why.")
 
     def _attach(self, attached: bool) -> None:
         if attached and not self._attached:
