@@ -76,6 +76,18 @@ def test_closing_stops_the_run_and_saves_while_a_worker_waits_for_the_note(launc
         assert [run.status for run in workspace.runs.list()] == ["cancelled"]
 
 
+def test_the_end_of_the_session_stops_the_run_and_saves(launch, furnished):
+    held = Held()
+    app = launch(held)
+    app.start("Take your time")
+    app.until(held.reached.is_set)
+    type_in_note(app, "Typed")
+    app.desktop.abandon()
+    assert (furnished / "Welcome.md").read_text().startswith("Typed")
+    with Workspace(furnished) as workspace:
+        assert [run.status for run in workspace.runs.list()] == ["cancelled"]
+
+
 def test_the_window_stays_if_a_note_cannot_be_saved_and_the_person_says_so(launch, furnished, tmp_path):
     app = launch("Still here.")
     type_in_note(app, "Mine")
@@ -184,12 +196,15 @@ def test_everything_that_takes_focus_has_a_name(launch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch.")
-def test_the_real_program_starts_and_closes_cleanly_on_a_signal(qtbot, furnished):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_the_real_program_starts_and_closes_cleanly_on_a_signal(qtbot, furnished, name):
+    if signal.getsignal(signal.Signals[name]) == signal.SIG_IGN:
+        pytest.skip(f"{name} is ignored here, and the program would inherit that.")
     command = [sys.executable, "-m", "notewright", "open", str(furnished)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ) as process:
         try:
             qtbot.waitUntil(lambda: bool(Settings.load().last_vault), timeout=120_000)
-            process.send_signal(signal.SIGTERM)
+            process.send_signal(signal.Signals[name])
             errors = process.communicate(timeout=120)[1]
         finally:
             process.kill()

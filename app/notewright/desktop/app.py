@@ -56,6 +56,18 @@ class Desktop(QObject):
         else:
             self.finished.emit()
 
+    def abandon(self) -> None:
+        """Save and close with no event loop to do it in, as when the system ends the session."""
+        if window := self.window:
+            window.model.close()
+            window.console.stop_all()
+            for page in window.tabs.pages():
+                page.blocks.stop_all()
+            window.tabs.save_all()
+            finish_work(WORK_SECONDS)
+            background(self, window.workspace.close)
+        finish_work(WORK_SECONDS)
+
     def report(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         """For `sys.excepthook`: a problem is explained, and a bug is logged as well."""
         if not isinstance(error, NotewrightError):
@@ -148,10 +160,7 @@ def main(vault: Path | None) -> int:
         try:
             desktop.open(vault)
             app.exec()
-            if desktop.window:
-                # The system ended the session, so there is no event loop left to close in.
-                background(desktop, desktop.window.workspace.close)
-            finish_work(WORK_SECONDS)
+            desktop.abandon()
         finally:
             sys.excepthook = previous
     if desktop.failure:
@@ -178,7 +187,7 @@ def _logging() -> Iterator[None]:
 
 @contextmanager
 def _closing_on_signals(desktop: Desktop) -> Iterator[None]:
-    """Ctrl+C and SIGTERM close the window as its button does, so notes are saved."""
+    """Ctrl+C, SIGTERM and closing the terminal close the window as its button does, so notes are saved."""
     reader, writer = socket.socketpair()
     with reader, writer:
         writer.setblocking(False)
@@ -191,7 +200,10 @@ def _closing_on_signals(desktop: Desktop) -> Iterator[None]:
         notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
         notifier.activated.connect(woken)
         wakeup = signal.set_wakeup_fd(writer.fileno())
-        handlers = {each: signal.signal(each, lambda *_: None) for each in (signal.SIGINT, signal.SIGTERM)}
+        endings = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+        # One that is ignored, as under nohup, stays so.
+        caught = [each for each in endings if signal.getsignal(each) != signal.SIG_IGN]
+        handlers = {each: signal.signal(each, lambda *_: None) for each in caught}
         try:
             yield
         finally:
