@@ -7,11 +7,11 @@ from typing import Literal
 
 from notewright.errors import BadInput, Conflict, Question
 from notewright.gate.capability import Caller
-from notewright.vault.catalog import Catalog
 from notewright.vault.files import title_of
 from notewright.vault.markdown import TAG
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
 from notewright.vault.naming import OPTIONS, find_note, none_fits, unquoted, which
+from notewright.vault.shelf import Shelf
 from notewright.vault.tasks import Task, parse_task, parse_tasks
 from notewright.vault.words import fold, words_of
 
@@ -45,8 +45,8 @@ class Found:
         return f'"{task.text}" ({", ".join(filter(None, details))})'
 
 
-def all_tasks(catalog: Catalog, caller: Caller) -> list[Found]:
-    parsed = catalog.facts(parse_tasks, catalog.visible(caller.grant))
+def all_tasks(shelf: Shelf, caller: Caller) -> list[Found]:
+    parsed = shelf.facts(parse_tasks, shelf.visible(caller.grant))
     return [Found(path, task) for path, tasks in parsed.items() for task in tasks if task.text]
 
 
@@ -87,7 +87,7 @@ def filter_tasks(tasks: list[Found], words: str, today: date) -> list[Found]:
 
 
 def find_task(
-    catalog: Catalog, caller: Caller, text: str, path: str, line: int | None, prefer: Prefer
+    shelf: Shelf, caller: Caller, text: str, path: str, line: int | None, prefer: Prefer
 ) -> tuple[Found, str]:
     """The one task meant, and the text of its note, which is about to be changed."""
     if place := _PLACE.fullmatch(text.strip()):
@@ -95,8 +95,8 @@ def find_task(
     if not text.strip() and line is None:
         raise Question("Which task do you mean?", (), "text")
     if path or line is not None:
-        path = find_note(catalog, caller, path, write=True)
-        note = catalog.editable(caller.grant, path)
+        path = find_note(shelf, caller, path, write=True)
+        note = shelf.editable(caller.grant, path)
         tasks = [Found(path, task) for task in parse_tasks(note)]
         at_line = [each for each in tasks if each.task.line == line]
         if not text.strip():
@@ -109,8 +109,8 @@ def find_task(
         if at_line and at_line[0] in fitting:
             return at_line[0], note
         return _choose(tasks, text, caller, prefer), note
-    found = _choose(all_tasks(catalog, caller), text, caller, prefer)
-    note = catalog.editable(caller.grant, found.path)
+    found = _choose(all_tasks(shelf, caller), text, caller, prefer)
+    note = shelf.editable(caller.grant, found.path)
     current = find_again(found, note)
     if current is None:
         raise Conflict(f'"{found.task.text}" has just changed in {found.path}. Try again.')

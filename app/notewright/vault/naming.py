@@ -9,11 +9,11 @@ from pathlib import PurePath
 from notewright.errors import BadInput, Question
 from notewright.gate.capability import Caller
 from notewright.vault import markdown
-from notewright.vault.catalog import Catalog, out_of_scope
 from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
 from notewright.vault.links import path_key, resolve_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
+from notewright.vault.shelf import Shelf, out_of_scope
 from notewright.vault.words import words_of
 
 # The most that one question offers.
@@ -48,29 +48,29 @@ def unquoted(words: str) -> str:
     return words[1:-1].strip() if words[:1] + words[-1:] in ('""', "''", "“”", "‘’", "``") else words
 
 
-def _as_path(catalog: Catalog, words: str) -> str:
+def _as_path(shelf: Shelf, words: str) -> str:
     """The words with the vault's own form of path. BadInput if they point outside its notes."""
     path = words.replace("\\", "/").removeprefix("./")
-    if PurePath(path).is_relative_to(catalog.vault.root):
-        path = PurePath(path).relative_to(catalog.vault.root).as_posix()
+    if PurePath(path).is_relative_to(shelf.vault.root):
+        path = PurePath(path).relative_to(shelf.vault.root).as_posix()
     if is_markdown(path) or path.startswith("/") or re.search(r"(?:^|/)\.[^/]*/|(?:^|/)\.\.$", path):
-        catalog.vault.real(path)
+        shelf.vault.real(path)
         return posixpath.normpath(path)
     if _OTHER_FILE.search(path):
-        catalog.vault.real(path)
+        shelf.vault.real(path)
     return path
 
 
-def find_note(catalog: Catalog, caller: Caller, words: str, *, write: bool, argument: str = "path") -> str:
+def find_note(shelf: Shelf, caller: Caller, words: str, *, write: bool, argument: str = "path") -> str:
     """The one existing note that the words mean."""
-    exact = is_markdown(words) and posixpath.normpath(words) == words and catalog.vault.exists(words)
-    path = words if exact else _find(catalog, caller, unquoted(words), write, argument)
-    return catalog.check(caller.grant, path, write=write)
+    exact = is_markdown(words) and posixpath.normpath(words) == words and shelf.vault.exists(words)
+    path = words if exact else _find(shelf, caller, unquoted(words), write, argument)
+    return shelf.check(caller.grant, path, write=write)
 
 
-def _find(catalog: Catalog, caller: Caller, words: str, write: bool, argument: str) -> str:
+def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) -> str:
     grant = caller.grant
-    notes = catalog.visible(grant)
+    notes = shelf.visible(grant)
     if link := re.fullmatch(r"!?\[\[(.*)\]\]", words):
         words = markdown.link_target(link[1])
         if path := resolve_link(words, caller.note or "", notes):
@@ -80,19 +80,19 @@ def _find(catalog: Catalog, caller: Caller, words: str, write: bool, argument: s
     if not words:
         raise Question("Which note do you mean?", (), argument)
     titled = [path for path in notes if path_key(title_of(path)) == path_key(words)]
-    name = words if titled else _as_path(catalog, words)
+    name = words if titled else _as_path(shelf, words)
     literal = is_markdown(name)
     for folder in ("", grant.folder):
         place = posixpath.join(folder, name if literal else name + ".md")
-        if literal and catalog.vault.exists(place):
+        if literal and shelf.vault.exists(place):
             return place
         if same := [path for path in notes if path_key(path) == path_key(place)]:
             return place if place in same else same[0]
     if literal and "/" in name:
-        catalog.check(grant, name, write=False)
+        shelf.check(grant, name, write=False)
 
-    found, sure, near = (titled, True, None) if titled else _fitting(catalog, caller, name, notes)
-    if not found and grant.folder and resolve_link(name, "", catalog.vault.notes()):
+    found, sure, near = (titled, True, None) if titled else _fitting(shelf, caller, name, notes)
+    if not found and grant.folder and resolve_link(name, "", shelf.vault.notes()):
         raise out_of_scope(words, grant)
     if not found or (literal and write and not titled):
         raise none_fits("note", words, found[0] if found else near, argument)
@@ -102,7 +102,7 @@ def _find(catalog: Catalog, caller: Caller, words: str, write: bool, argument: s
 
 
 def _fitting(
-    catalog: Catalog, caller: Caller, words: str, notes: dict[str, Entry]
+    shelf: Shelf, caller: Caller, words: str, notes: dict[str, Entry]
 ) -> tuple[list[str], bool, str | None]:
     """The notes that fit best, whether a single one may be taken without asking, and the nearest miss."""
     words = words[:-3] if is_markdown(words) else words
@@ -115,7 +115,7 @@ def _fitting(
         # A daily note is titled by its date alone.
         daily = [path for path, name in dated if not any(map(str.isalpha, name))]
         return daily or [path for path, _ in dated], True, None
-    names += [(path, name) for path, more in catalog.facts(markdown.names, notes).items() for name in more]
+    names += [(path, name) for path, more in shelf.facts(markdown.names, notes).items() for name in more]
     if same := [path for path, name in names if said and words_of(name) == said]:
         return list(dict.fromkeys(same)), True, None
     if dated:
@@ -138,13 +138,13 @@ def _by_date(words: str, names: list[tuple[str, str]], today: date) -> tuple[lis
     return [], words
 
 
-def find_folders(catalog: Catalog, caller: Caller, words: str) -> list[str]:
+def find_folders(shelf: Shelf, caller: Caller, words: str) -> list[str]:
     """The folders that the words name. The empty string is everything in scope."""
     grant = caller.grant
     name = unquoted(words).replace("\\", "/").removeprefix("./").strip("/")
     if ".." in name.split("/") or (name != "." and "/." in "/" + name):
         raise BadInput(f"{words} is hidden or leaves the vault. Give a folder inside it.")
-    everywhere = catalog.vault.folders()
+    everywhere = shelf.vault.folders()
     folders = [folder for folder in everywhere if grant.can_read(folder + "/")]
     key = path_key(name)
     found = [folder for folder in folders if path_key(folder) == key]
@@ -164,12 +164,12 @@ def find_folders(catalog: Catalog, caller: Caller, words: str) -> list[str]:
     raise none_fits("folder", name, folders[near.place] if near else None, "folder")
 
 
-def new_path(catalog: Catalog, caller: Caller, words: str) -> str:
+def new_path(shelf: Shelf, caller: Caller, words: str) -> str:
     """Where a new note goes: at its path if the words are one, else by its title in the grant's folder."""
-    name = _as_path(catalog, unquoted(words).removeprefix("[[").removesuffix("]]"))
+    name = _as_path(shelf, unquoted(words).removeprefix("[[").removesuffix("]]"))
     folder, title = posixpath.split(name)
     # An existing folder keeps its own spelling, so that no twin appears beside it.
-    known = {path_key(each): each for each in catalog.vault.folders()}
+    known = {path_key(each): each for each in shelf.vault.folders()}
     inside = posixpath.join(caller.grant.folder, folder)
     existing = folder and (known.get(path_key(folder)) or known.get(path_key(inside)))
     if is_markdown(name):
@@ -185,8 +185,8 @@ def new_path(catalog: Catalog, caller: Caller, words: str) -> str:
         raise BadInput("That title is too long for a file name. Choose a shorter one.")
     if reserved := _RESERVED.match(title):
         title = f"{reserved[0]}_{title[reserved.end() :]}"
-    path = catalog.check(caller.grant, posixpath.join(folder, title + ".md"), write=True)
-    for taken in catalog.vault.notes(folder):
+    path = shelf.check(caller.grant, posixpath.join(folder, title + ".md"), write=True)
+    for taken in shelf.vault.notes(folder):
         if path_key(taken) == path_key(path):
             raise BadInput(f"{taken} exists already. Choose another title, or add to that note.")
     return path

@@ -6,12 +6,12 @@ from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.vault import edits, markdown
-from notewright.vault.catalog import Catalog
 from notewright.vault.dates import recent_readings
 from notewright.vault.files import title_of
 from notewright.vault.finding import has_tag
 from notewright.vault.links import Links
 from notewright.vault.naming import find_folders, find_note, new_path
+from notewright.vault.shelf import Shelf
 from notewright.vault.text import BOM, with_newline
 
 
@@ -51,8 +51,8 @@ def _since(words: str, now: datetime) -> float:
 
 
 class Notes:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
 
     def capabilities(self) -> list[Capability]:
         return [
@@ -68,29 +68,29 @@ class Notes:
         ]
 
     def read(self, caller: Caller, args: NoteArgs) -> dict[str, object]:
-        path = find_note(self._catalog, caller, args.path, write=False)
-        return _named(path) | {"text": self._catalog.vault.read(path).text.removeprefix(BOM)}
+        path = find_note(self._shelf, caller, args.path, write=False)
+        return _named(path) | {"text": self._shelf.vault.read(path).text.removeprefix(BOM)}
 
     def listing(self, caller: Caller, args: ListArgs) -> list[dict[str, object]]:
-        notes = self._catalog.visible(caller.grant)
+        notes = self._shelf.visible(caller.grant)
         if args.folder:
-            starts = tuple(name and name + "/" for name in find_folders(self._catalog, caller, args.folder))
+            starts = tuple(name and name + "/" for name in find_folders(self._shelf, caller, args.folder))
             notes = {path: each for path, each in notes.items() if path.startswith(starts)}
         if args.changed_since:
             since = _since(args.changed_since.strip(), caller.now)
             notes = {path: each for path, each in notes.items() if each.modified >= since}
         if args.tag:
-            tags = self._catalog.facts(markdown.tags, notes)
+            tags = self._shelf.facts(markdown.tags, notes)
             return [_named(path) for path in tags if has_tag(tags[path], args.tag.strip())]
         return [_named(path) for path in notes]
 
     def links(self, caller: Caller, args: NoteArgs) -> dict[str, object]:
-        path = find_note(self._catalog, caller, args.path, write=False)
-        notes = self._catalog.visible(caller.grant)
+        path = find_note(self._shelf, caller, args.path, write=False)
+        notes = self._shelf.visible(caller.grant)
         # Among all notes, so that a link out of scope is not taken for a namesake inside it.
-        links = Links(self._catalog.vault.notes())
-        written = self._catalog.facts(markdown.links, notes)
-        real = self._catalog.vault.real(path)
+        links = Links(self._shelf.vault.notes())
+        written = self._shelf.facts(markdown.links, notes)
+        real = self._shelf.vault.real(path)
         targets = dict.fromkeys(links.resolve(target, real) for target in written.get(real, []))
         return _named(path) | {
             "links": [target for target in targets if target in notes and target != path],
@@ -102,34 +102,32 @@ class Notes:
         }
 
     def create(self, caller: Caller, args: TextArgs) -> Proposal:
-        path = new_path(self._catalog, caller, args.path)
+        path = new_path(self._shelf, caller, args.path)
         text = with_newline(args.text, "\n")
         text += "\n" if text and not text.endswith("\n") else ""
         return self._propose(caller, path, None, text, f"Create the note {path}")
 
     def append(self, caller: Caller, args: TextArgs) -> Proposal:
-        path = find_note(self._catalog, caller, args.path, write=True)
+        path = find_note(self._shelf, caller, args.path, write=True)
         if not args.text.strip():
             raise Question(f"What should be added to {title_of(path)}?", (), "text")
-        before = self._catalog.editable(caller.grant, path)
+        before = self._shelf.editable(caller.grant, path)
         return self._propose(caller, path, before, edits.append(before, args.text), f"Add text to {path}")
 
     def edit(self, caller: Caller, args: EditArgs) -> Proposal:
-        path = find_note(self._catalog, caller, args.path, write=True)
-        before = self._catalog.editable(caller.grant, path)
+        path = find_note(self._shelf, caller, args.path, write=True)
+        before = self._shelf.editable(caller.grant, path)
         after = edits.replace_once(before, args.old, args.new, path)
         if after == before:
             raise BadInput(f"{path} already says that, so there is nothing to change.")
         return self._propose(caller, path, before, after, f"Replace text in {path}")
 
     def trash(self, caller: Caller, args: NoteArgs) -> Proposal:
-        path = find_note(self._catalog, caller, args.path, write=True)
-        before = self._catalog.vault.read(path).text
+        path = find_note(self._shelf, caller, args.path, write=True)
+        before = self._shelf.vault.read(path).text
         return self._propose(caller, path, before, None, f"Move {path} to the trash")
 
     def _propose(
         self, caller: Caller, path: str, before: str | None, after: str | None, summary: str
     ) -> Proposal:
-        return edits.propose(
-            self._catalog.vault, caller, path, before, after, summary, lambda _: _named(path)
-        )
+        return edits.propose(self._shelf.vault, caller, path, before, after, summary, lambda _: _named(path))

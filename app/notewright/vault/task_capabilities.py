@@ -13,11 +13,11 @@ from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.vault import edits
-from notewright.vault.catalog import Catalog
 from notewright.vault.dates import date_readings, parse_period
 from notewright.vault.finding import Found, Prefer, all_tasks, filter_tasks, find_again, find_task
 from notewright.vault.links import path_key
 from notewright.vault.naming import find_note
+from notewright.vault.shelf import Shelf
 from notewright.vault.tasks import PRIORITIES, mark_done, mark_open, parse_task, set_field, set_text
 from notewright.vault.text import bare_lines, splice
 from notewright.vault.vault import Change
@@ -98,8 +98,8 @@ def _one_line(text: str) -> str:
 
 
 class Tasks:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
 
     def capabilities(self) -> list[Capability]:
         return [
@@ -119,7 +119,7 @@ class Tasks:
     def listing(self, caller: Caller, args: ListArgs) -> list[dict[str, object]]:
         is_due = _due_test(args.due or "", caller.now.date())
         # Words are matched against every task, so that a done task's word is not taken for a typo.
-        tasks = filter_tasks(all_tasks(self._catalog, caller), args.matching or "", caller.now.date())
+        tasks = filter_tasks(all_tasks(self._shelf, caller), args.matching or "", caller.now.date())
         if args.status != "all":
             tasks = [each for each in tasks if each.task.is_open == (args.status != "done")]
         tasks = [each for each in tasks if is_due(each.task.due)]
@@ -133,8 +133,8 @@ class Tasks:
             raise Question("What is the task?", (), "text")
         line = _with_fields(line, args.due, args.priority, caller.now.date())
         path = self._home_of_new(caller, (args.note or "").strip())
-        exists = self._catalog.vault.exists(path)
-        before = self._catalog.editable(caller.grant, path) if exists else None
+        exists = self._shelf.vault.exists(path)
+        before = self._shelf.editable(caller.grant, path) if exists else None
         after, task = edits.add_task(before or "", line.removeprefix("- [ ] "))
         summary = f'Add the task "{task.text}" to {path}' + (f", due {_spelt(task.due)}" if task.due else "")
         return self._propose(caller, Found(path, task), before, after, summary)
@@ -143,12 +143,12 @@ class Tasks:
         inbox = posixpath.join(caller.grant.folder, INBOX)
         to_inbox = re.fullmatch(r"(?i)(?:my |the )?inbox(?:\.md)?", words) or not (words or caller.note)
         if not to_inbox:
-            return find_note(self._catalog, caller, words, write=True, argument="note")
-        notes = self._catalog.vault.notes(caller.grant.folder)
+            return find_note(self._shelf, caller, words, write=True, argument="note")
+        notes = self._shelf.vault.notes(caller.grant.folder)
         found = [path for path in notes if path_key(path) == path_key(inbox)]
         if not found and words and any(path_key(path).endswith("/inbox.md") for path in notes):
-            return find_note(self._catalog, caller, words, write=True, argument="note")
-        return self._catalog.check(caller.grant, found[0] if found else inbox, write=True)
+            return find_note(self._shelf, caller, words, write=True, argument="note")
+        return self._shelf.check(caller.grant, found[0] if found else inbox, write=True)
 
     def complete(self, caller: Caller, args: TaskArgs) -> Proposal:
         found, note = self._find(caller, args, "open")
@@ -189,11 +189,11 @@ class Tasks:
         summary = f'Delete the task "{found.task.text}" from {found.path}'
         after = edits.remove_task(note, found.task)
         return edits.propose(
-            self._catalog.vault, caller, found.path, note, after, summary, lambda _: found.as_json()
+            self._shelf.vault, caller, found.path, note, after, summary, lambda _: found.as_json()
         )
 
     def _find(self, caller: Caller, args: TaskArgs, prefer: Prefer) -> tuple[Found, str]:
-        return find_task(self._catalog, caller, args.text or "", args.path or "", args.line, prefer)
+        return find_task(self._shelf, caller, args.text or "", args.path or "", args.line, prefer)
 
     def _tick(self, caller: Caller, found: Found, note: str) -> Proposal:
         lines = bare_lines(mark_done(found.task.raw, caller.now.date()))
@@ -222,7 +222,7 @@ class Tasks:
             # A merge with other typing may have moved the line.
             return (find_again(found, change.after or "") or found).as_json()
 
-        return edits.propose(self._catalog.vault, caller, found.path, before, after, summary, result)
+        return edits.propose(self._shelf.vault, caller, found.path, before, after, summary, result)
 
 
 def _spelt(day: date | None) -> str:

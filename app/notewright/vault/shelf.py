@@ -12,7 +12,7 @@ from notewright.vault.vault import Vault
 T = TypeVar("T")
 
 
-class Catalog:
+class Shelf:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self._facts: dict[tuple[object, str], tuple[str, Any]] = {}
