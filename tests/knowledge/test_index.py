@@ -41,6 +41,8 @@ def index(vault, home):
     ("query", "path", "line"),
     [
         ("What is the plumber's number?", "Home/Contacts.md", 6),
+        ("plumer", "Home/Contacts.md", 6),
+        ("budegt", "Work/Acme.md", 1),
         ("plumbers", "Home/Contacts.md", 6),
         ("555-0134", "Home/Contacts.md", 6),
         ("ray", "Home/Contacts.md", 6),
@@ -99,3 +101,11 @@ def test_chunks_are_short_and_lose_no_word():
     assert " ".join(chunk.text for chunk in found).split() == text.split()
     assert max(len(chunk.text.split()) for chunk in found) <= WORDS
     assert (found[0].headings, found[-1].headings, found[-1].line) == (("A", "B"), ("A", "C"), 66)
+
+
+def test_only_a_word_that_no_note_holds_is_corrected(index, root):
+    (root / "Birds.md").write_text("A plumer dresses feathers.\n")
+    assert [hit["path"] for hit in index.search("plumer")] == ["Birds.md"]
+    (root / "Birds.md").unlink()
+    assert [hit["path"] for hit in index.search("plumer")] == ["Home/Contacts.md"]
+    assert index.search("plumer", grant=Grant(folder="Work")) == []

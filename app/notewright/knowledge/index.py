@@ -15,13 +15,14 @@ from notewright.gate.grant import Grant
 from notewright.knowledge.chunks import chunks
 from notewright.store.database import Damaged, Database, to_json
 from notewright.vault.files import explained, title_of
+from notewright.vault.matching import SLIP, slip
 from notewright.vault.vault import Vault
 from notewright.vault.words import STOP_WORDS, UNSPACED, words_of
 
 T = TypeVar("T")
 
 # Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
-VERSION = 1
+VERSION = 2
 SCHEMA = """
 CREATE TABLE notes (path TEXT PRIMARY KEY, stamp TEXT NOT NULL);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, text TEXT NOT NULL);
@@ -29,10 +30,16 @@ CREATE INDEX chunks_by_path ON chunks (path);
 CREATE VIRTUAL TABLE words USING fts5(
     title, place, body, tokenize='porter simplify casefold true strip true unicodewords'
 );
+-- The words as they are spelt: a mistyped word is often far from the stem of the one meant.
+CREATE VIRTUAL TABLE spellings USING fts5(
+    body, tokenize='ascii', content='', contentless_delete=1, detail=none
+);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(spellings, row);
 """
 # Notes per transaction, so that another process never waits long.
 BATCH = 100
 MOST_TERMS = 64
+MOST_CORRECTIONS = 3
 EVERYWHERE = Grant()
 
 
@@ -63,13 +70,14 @@ class Index:
 
         def best(database: Database) -> list[Any]:
             paths = database.query("SELECT path FROM notes") if grant.folder else []
+            meant = [word for term in terms for word in _corrections(database, term)]
             return database.query(
                 # BM25 favours short passages, but an empty note answers nothing.
                 "SELECT path, line, text, -bm25(words, 2, 1, 1) / iif(text = '', 4, 1) AS score "
                 "FROM words CROSS JOIN chunks ON chunks.id = words.rowid "
                 "WHERE words MATCH ? AND (? OR path IN (SELECT value FROM json_each(?))) "
                 "ORDER BY score DESC, path, line LIMIT ?",
-                " OR ".join(f'"{term}"' for term in terms),
+                " OR ".join(f'"{term}"' for term in dict.fromkeys(terms + meant)),
                 not grant.folder,
                 to_json([path for (path,) in paths if grant.can_read(path)]),
                 min(k, 100_000),
@@ -134,7 +142,8 @@ class Index:
         return database
 
     def _index(self, database: Database, path: str, stamp: str | None) -> None:
-        database.query("DELETE FROM words WHERE rowid IN (SELECT id FROM chunks WHERE path = ?)", path)
+        for table in ("words", "spellings"):
+            database.query(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM chunks WHERE path = ?)", path)
         database.query("DELETE FROM chunks WHERE path = ?", path)
         database.query("DELETE FROM notes WHERE path = ?", path)
         text = None
@@ -152,16 +161,27 @@ class Index:
                 chunk.text,
             )
             place = " ".join([*path.split("/")[:-1], *chunk.headings])
-            database.query(
-                "INSERT INTO words (rowid, title, place, body) VALUES (?, ?, ?, ?)",
-                row,
-                *map(_spaced, (title_of(path), place, chunk.text)),
-            )
+            texts = [_spaced(each) for each in (title_of(path), place, chunk.text)]
+            database.query("INSERT INTO words (rowid, title, place, body) VALUES (?, ?, ?, ?)", row, *texts)
+            database.query("INSERT INTO spellings (rowid, body) VALUES (?, ?)", row, " ".join(texts))
 
 
 def _spaced(text: str) -> str:
     """Split as a query is: the tokenizer alone would keep "ann.lee" or "snake_case" in one piece."""
     return " ".join(words_of(text))
+
+
+def _corrections(database: Database, term: str) -> list[str]:
+    """The notes' words that a term which no note holds may be a slip for, the commonest first."""
+    if not term.isalpha() or database.query("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", f'"{term}"'):
+        return []
+    alike = database.query(
+        "SELECT term FROM vocabulary WHERE term >= ?1 AND term < char(unicode(?1) + 1) "
+        "AND abs(length(term) - ?2) <= 2 ORDER BY doc DESC, term",
+        term[0],
+        len(term),
+    )
+    return [word for (word,) in alike if slip(term, word) == SLIP][:MOST_CORRECTIONS]
 
 
 def _terms(query: str) -> list[str]:

@@ -87,7 +87,7 @@ def says_something(text: str) -> bool:
     return any(_kind(word) != "filler" for word in _content(text))
 
 
-def _slip(said: str, word: str) -> float:
+def slip(said: str, word: str) -> float:
     """How likely `said`, which no candidate holds, is `word` mistyped or cut short."""
     from rapidfuzz.distance import OSA
 
@@ -114,7 +114,7 @@ def _alike(said: str, vocabulary: set[str]) -> dict[str, float]:
     root = stem(said)
     found = {word: 1.0 for word in vocabulary if stem(word) == root}
     if not found and _kind(said) == "thing":
-        found = {word: how for word in vocabulary if word[0] in said[:2] and (how := _slip(said, word))}
+        found = {word: how for word in vocabulary if word[0] in said[:2] and (how := slip(said, word))}
         found = {word: how for word, how in found.items() if word[0] == said[0] or word[1] == said[0]}
     if root in _groups():
         related = (word for word in vocabulary if _groups().get(stem(word)) == _groups()[root])
