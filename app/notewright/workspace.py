@@ -2,16 +2,13 @@
 
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from notewright.agents.brain import BRAIN, warm
-from notewright.agents.decide_node import DECIDE
-from notewright.agents.runner import Runner
-from notewright.blocks.running import Blocks
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
@@ -28,13 +25,21 @@ from notewright.runs.events import Emit, ignore
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.runs.threads import Threads
-from notewright.scenes.catalog import Catalog
-from notewright.scenes.check import find_faults, read_scene
-from notewright.scenes.nodes import PLAIN_NODES
 from notewright.settings import Settings, home_dir, shipped, vault_dir
 from notewright.store.state import open_state
 from notewright.vault import capabilities as vault_capabilities
 from notewright.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from notewright.agents.runner import Runner
+    from notewright.blocks.running import Blocks
+    from notewright.scenes.catalog import Catalog
+
+
+class _SceneParts(NamedTuple):
+    catalog: "Catalog"
+    runner: "Runner"
+    blocks: "Blocks"
 
 
 def local_time() -> datetime:
@@ -66,11 +71,8 @@ class Workspace:
             *run_capabilities.capabilities(),
         ]
         self._gate = Gate(capabilities, self.approvals)
-        self._catalog = Catalog(
-            PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}, self._gate.capabilities
-        )
-        self._runner = Runner(self.state, self._catalog, self._gate, self.models, self.settings, clock)
-        self.blocks = Blocks(self.vault, self._runner, clock)
+        self._wiring = threading.Lock()
+        self._wired: _SceneParts | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -85,9 +87,31 @@ class Workspace:
         self.state.close()
 
     @property
-    def catalog(self) -> Catalog:
-        self._catalog.refresh()
-        return self._catalog
+    def _parts(self) -> _SceneParts:
+        """Made on first use: their libraries are slow to import, and `tasks` or `search` need none."""
+        with self._wiring:
+            if self._wired is None:
+                from notewright.agents.brain import BRAIN
+                from notewright.agents.decide_node import DECIDE
+                from notewright.agents.runner import Runner
+                from notewright.blocks.running import Blocks
+                from notewright.scenes.catalog import Catalog
+                from notewright.scenes.nodes import PLAIN_NODES
+
+                nodes = PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}
+                catalog = Catalog(nodes, self._gate.capabilities)
+                runner = Runner(self.state, catalog, self._gate, self.models, self.settings, self.clock)
+                self._wired = _SceneParts(catalog, runner, Blocks(self.vault, runner, self.runs, self.clock))
+            return self._wired
+
+    @property
+    def catalog(self) -> "Catalog":
+        self._parts.catalog.refresh()
+        return self._parts.catalog
+
+    @property
+    def blocks(self) -> "Blocks":
+        return self._parts.blocks
 
     def ask(
         self,
@@ -101,16 +125,25 @@ class Workspace:
         cancel: Cancel | None = None,
     ) -> Run:
         """Send an agent a message. `approve` says yes to this run's vault writes."""
-        return self._runner.ask(
+        return self._parts.runner.ask(
             text, agent=agent, thread=thread, context=context, approve=approve, emit=emit, cancel=cancel
         )
 
     def decide(self, approval: str, yes: bool, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
         """Answer an approval, and continue the run that waits for it."""
-        return self.blocks.finish(self._runner.decide(approval, yes, emit, cancel))
+        if yes:
+            self._reach_model(self.approvals.get(approval).run)
+        return self.blocks.finish(self._parts.runner.decide(approval, yes, emit, cancel))
 
     def resume(self, run: str, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
-        return self.blocks.finish(self._runner.resume(run, emit, cancel))
+        self._reach_model(run)
+        return self.blocks.finish(self._parts.runner.resume(run, emit, cancel))
+
+    def _reach_model(self, run_id: str) -> None:
+        """Fail while the run can still wait. Once continued, it would end without making its change."""
+        run = self.runs.get(run_id)
+        if run.model and run.status in ("needs_approval", "interrupted"):
+            self.models.get()
 
     def call(self, capability: str, args: Any) -> Any:
         return self._gate.call_as_person(capability, args, Caller(Grant(), self.clock()))
@@ -129,9 +162,13 @@ class Workspace:
     ) -> tuple[Run, Any]:
         """Evaluate a scene file, or an installed scene by its id. Gives the run and the scene's output."""
         found = self.catalog.load(scene) if isinstance(scene, Path) else self.catalog.get(scene)
-        return self._runner.run_scene(found, {} if args is None else args, approve, emit, cancel)
+        args = {} if args is None else args
+        found.check_args(args)
+        return self._parts.runner.run_scene(found, args, approve, emit, cancel)
 
     def check_scene(self, file: Path) -> list[str]:
+        from notewright.scenes.check import find_faults, read_scene
+
         try:
             return find_faults(file, read_scene(file), self.catalog)
         except BadInput as error:
@@ -152,6 +189,8 @@ class Workspace:
 
     def warm(self, *, emit: Emit = ignore, cancel: Cancel | None = None) -> None:
         """Load the model and read the assistant's stable prompts. A request reports any problem."""
+        from notewright.agents.brain import warm
+
         with suppress(ModelError, BadInput, Cancelled):
             warm(
                 self.catalog.get("assistant"),

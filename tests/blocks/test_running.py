@@ -9,6 +9,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError
 from notewright.settings import shipped
 from notewright.vault.markdown import reply_lines
+from notewright.vault.tasks import mark_done
 from notewright.vault.text import split_lines
 from notewright.workspace import Workspace
 from tests.conftest import NOW
@@ -150,6 +151,27 @@ def test_nothing_is_written_when_the_block_has_gone(bench, before, now):
     run = bench.run(before, bench.typing(now))
     assert (run.status, run.answer, bench.text) == ("error", "So.", now)
     assert "reply was not written" in run.error
+    assert bench.workspace.runs.get(run.id) == run
+
+
+@pytest.mark.parametrize("due", ["", " 📅 2026-03-02"])
+def test_ticking_a_recurring_task_meanwhile_leaves_its_next_occurrence_alone(bench, due):
+    task = f"- [ ] Report 🤖 assistant 🔁 every week{due}\n"
+    ticked = mark_done(task, NOW.date())
+    run = bench.run(task, bench.typing(ticked))
+    assert (run.status, bench.text) == ("error", ticked)
+
+
+@pytest.mark.parametrize("fields", ["", " 🔁 every week", " 🔁 every week 📅 2026-03-02"])
+def test_an_agent_that_ticks_its_own_task_still_replies(bench, fields):
+    task = f"- [ ] Report 🤖 assistant access=write{fields}\n"
+    run = bench.run(task, call("complete_task", text="Report"), "So.", approve=True)
+    assert run.status == "done" and bench.text.startswith(mark_done(task, NOW.date()) + "  > 🤖")
+
+
+def test_a_task_whose_tool_failed_stays_open(bench):
+    run = bench.run(TASK, call("no_such_tool"), "That did not work.")
+    assert run.undone and bench.text.startswith(TASK) and "> That did not work." in bench.text
 
 
 def test_a_note_deleted_meanwhile_stays_deleted(bench):
@@ -163,6 +185,7 @@ def test_a_note_deleted_meanwhile_stays_deleted(bench):
         (b"Caf\xe9\n" + ASK.encode(), "UTF-8"),
         (b"```ask\nWhy?\n", "line 1: This ask block is never closed"),
         (f"<details>\n{TASK}".encode(), "Put a blank line above"),
+        ("- [ ] Report 🤖 assistant 🔁 every blue moon\n".encode(), "line 1: .*every blue moon"),
     ],
 )
 def test_what_cannot_take_a_reply_is_refused_before_the_model_is_called(bench, data, message):

@@ -1,5 +1,7 @@
 import pytest
 
+from notewright.errors import BadInput
+
 LATE = {"type": "capability", "name": "tasks.list", "args": {"due": "overdue"}}
 ADD = {"type": "capability", "name": "tasks.add", "args": {"text": "Once"}}
 
@@ -70,10 +72,8 @@ def test_faults_while_running_name_their_place(evaluate):
 
 def test_arguments_are_checked(evaluate):
     args = {"type": "object", "properties": {"n": {"type": "integer"}}}
-    assert (
+    with pytest.raises(BadInput, match="Bad arguments for own: n: 'x' is not of type 'integer'"):
         evaluate({}, "$input.n", {"n": "x"}, args=args)
-        == "Bad arguments for own: n: 'x' is not of type 'integer'."
-    )
 
 
 def test_endless_calls_and_loops_are_stopped(evaluate):

@@ -41,6 +41,8 @@ class Block:
     reply: tuple[int, int] | None = None
     # What starts a line that stays inside the block's lists and quotes.
     prefix: str = ""
+    # A recurring task's rule and dates, which tell it from its next occurrence.
+    occurrence: str = ""
     anchor: Anchor | None = field(default=None, compare=False, repr=False)
 
 
@@ -49,12 +51,18 @@ def find_blocks(text: str, agents: Collection[str]) -> list[Block]:
     return [block for block, is_open in _scan(text, agents) if is_open]
 
 
-def find_again(text: str, agents: Collection[str], anchor: Anchor) -> Block | None:
-    """The anchored block as it stands in this text. None if it was removed, reworded or ticked."""
+def find_again(text: str, agents: Collection[str], anchor: Anchor, *, ticked: bool = False) -> Block | None:
+    """The anchored block in this text. None if it was removed or reworded, or ticked unless `ticked`."""
     twins = [(block, is_open) for block, is_open in _scan(text, agents) if _key(block) == anchor["key"]]
     now = twins[0][0].anchor if twins else None
     index = follow(anchor, now["twins"]) if now else None
-    return twins[index][0] if index is not None and twins[index][1] else None
+    if index is None:
+        return None
+    block, is_open = twins[index]
+    if block.occurrence and len(twins) > len(anchor["twins"]):
+        # Ticking a task that recurs without dates leaves an open twin just above it.
+        block, is_open = next((t for t in twins if t[0].line == block.line + 1 and not t[1]), twins[index])
+    return block if is_open or ticked else None
 
 
 def ask_fences(text: str) -> list[Fence]:
@@ -82,7 +90,7 @@ def _scan(text: str, agents: Collection[str]) -> list[tuple[Block, bool]]:
 
 
 def _key(block: Block) -> int:
-    return fingerprint(f"{block.kind} {block.agent} {block.prompt}")
+    return fingerprint(f"{block.kind} {block.agent} {block.prompt}{block.occurrence}")
 
 
 def _ask(fence: Fence, agents: Collection[str]) -> Block:
@@ -127,6 +135,9 @@ def _bindings(text: str, agents: Collection[str]) -> Iterator[tuple[Block, bool]
         prompt = rest.text if rest else ""
         content_column = re.sub(r"[^\t>]", " ", task.raw.partition("[")[0])
         block = Block("task", task.line, task.line, binding["agent"], prompt, prefix=content_column)
+        if task.get("recurrence"):
+            fields = (task.get(name) for name in ("recurrence", "start", "scheduled", "due"))
+            block = replace(block, occurrence=" ".join(filter(None, fields)))
         yield _with_options(block, binding["options"].split()), task.is_open
 
 

@@ -12,10 +12,11 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, Conflict, NotewrightError
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.runs.events import Emit, Notice, ignore
+from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.vault.links import resolve_link
 from notewright.vault.markdown import links, reply_lines
-from notewright.vault.tasks import mark_done
+from notewright.vault.tasks import mark_done, parse_task
 from notewright.vault.text import bare_lines, split_lines
 from notewright.vault.vault import Vault
 
@@ -26,9 +27,10 @@ _LIMITS = {
 
 
 class Blocks:
-    def __init__(self, vault: Vault, runner: Runner, clock: Callable[[], datetime]) -> None:
+    def __init__(self, vault: Vault, runner: Runner, runs: Runs, clock: Callable[[], datetime]) -> None:
         self._vault = vault
         self._runner = runner
+        self._runs = runs
         self._clock = clock
 
     def run(
@@ -45,7 +47,7 @@ class Blocks:
         """Raises BadInput, before any model is called, if the block cannot run or its note cannot change."""
         note = self._vault.read(path)
         if note.read_only:
-            raise BadInput(f"{note.path} is read-only, so it cannot take a reply. {note.read_only}")
+            raise BadInput(f"The note cannot take a reply. {note.read_only}")
         if block.fault:
             raise BadInput(f"{note.path}, line {block.line}: {block.fault}")
         current = block.anchor and find_again(note.text, self._runner.agent_ids(), block.anchor)
@@ -55,8 +57,11 @@ class Blocks:
             )
         if current.fault:
             raise BadInput(f"{note.path}, line {current.line}: {current.fault}")
-        # A rehearsal, so that no model works on a reply that cannot be written.
-        _answered(note.text, current, render(current.agent, self._clock(), "…"), self._clock())
+        try:
+            # A rehearsal, so that no model works on a reply that cannot be written.
+            _answered(note.text, current, render(current.agent, self._clock(), "…"), self._clock())
+        except BadInput as error:
+            raise BadInput(f"{note.path}, line {current.line}: {error}") from error
         linked = self._linked(note.path, current.prompt, emit)
         scope, access = scope or current.scope, access or current.access
         run = self._runner.ask(
@@ -82,9 +87,15 @@ class Blocks:
         return self.finish(run)
 
     def finish(self, run: Run) -> Run:
-        """Write the reply of a block's run that has ended. If it cannot land, the returned run says why."""
+        """Write the reply of a block's run that has ended. If it cannot land, the run says why."""
         if "anchor" not in run.trigger or run.status in ("running", "needs_approval", "cancelled"):
             return run
+        ended = self._write_reply(run)
+        if ended != run:
+            self._runs.save(ended)
+        return ended
+
+    def _write_reply(self, run: Run) -> Run:
         limits = _limits(run)
         if run.status != "done":
             return replace(run, error=" ".join([run.error, *limits]).strip())
@@ -92,17 +103,21 @@ class Blocks:
             return replace(run, status="error", error="The agent gave no answer. Reword the prompt.")
         path, now = run.trigger["note"], self._clock()
         reply = render(run.agent, now, "\n\n".join([run.answer, *limits]))
+        done_at = None if run.refused or run.question or run.undone else now
+        # An agent that may write can have ticked its own task.
+        wrote = any(step.get("changed") for step in run.steps)
 
         def write(text: str) -> str:
-            block = find_again(text, [run.agent], run.trigger["anchor"])
+            block = find_again(text, [run.agent], run.trigger["anchor"], ticked=wrote)
             if not block or block.fault:
                 raise Conflict(f"Its block in {path} was changed or removed meanwhile. Run it again.")
-            return _answered(text, block, reply, None if run.refused or run.question else now)
+            return _answered(text, block, reply, done_at)
 
         try:
             self._vault.update(path, write, run.agent, run.id)
         except NotewrightError as error:
-            return replace(run, status="error", error=f"The reply was not written. {error}")
+            reason = f"The reply was not written. {error} The answer is kept in its thread."
+            return replace(run, status="error", error=reason)
         return run
 
     def context(self, path: str) -> str:
@@ -152,5 +167,8 @@ def _answered(text: str, block: Block, reply: list[str], done_at: datetime | Non
     if block.kind != "task" or done_at is None:
         return text
     lines = split_lines(text)
-    lines[block.line - 1] = mark_done(lines[block.line - 1], done_at.date())
+    task = parse_task(lines[block.line - 1])
+    if task and task.is_open:
+        # A recurring task comes back as two lines, so its reply stays under the ticked one.
+        lines[block.line - 1] = mark_done(lines[block.line - 1], done_at.date())
     return "".join(lines)

@@ -62,9 +62,7 @@ class Evaluation:
     def evaluate(self, scene: Scene, args: Any) -> Any:
         if self.depth >= MOST_DEPTH:
             raise BadInput(f"Scenes call each other more than {MOST_DEPTH} deep, at {scene.id!r}.")
-        if wrong := misfits(scene.args, args):
-            faults = "; ".join(f"{path}: {message}" if path else message for path, message, _ in wrong)
-            raise BadInput(f"Bad arguments for {scene.id}: {faults}.")
+        scene.check_args(args)
         properties = scene.args.get("properties", {})
         defaults = {k: p["default"] for k, p in properties.items() if isinstance(p, dict) and "default" in p}
         self.depth += 1

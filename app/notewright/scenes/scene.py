@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from jsonschema import Draft202012Validator
 from referencing import Registry
 
+from notewright.errors import BadInput
+
 if TYPE_CHECKING:
     from notewright.scenes.catalog import Catalog
     from notewright.scenes.evaluator import Node
@@ -51,6 +53,11 @@ class Scene:
             *(file, data["id"], kind, data.get("description", ""), args, data.get("examples", [])),
             *(data["nodes"], data["output"], data.get("reply")),
         )
+
+    def check_args(self, args: Any) -> None:
+        if wrong := misfits(self.args, args):
+            faults = "; ".join(f"{path}: {message}" if path else message for path, message, _ in wrong)
+            raise BadInput(f"Bad arguments for {self.id}: {faults}.")
 
     def listed(self, key: str) -> list[Any]:
         """All that the nodes list in a field, such as `tools`."""
