@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, Conflict, ModelError
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.gate import Gate, NeedsApproval
 from notewright.gate.grant import Grant
 from notewright.runs.trail import Trail
+from notewright.workspace import Workspace
 from tests.conftest import NOW
 from tests.scripted import call
 
@@ -115,3 +116,40 @@ def test_a_killed_run_resumes_without_repeating_its_write(open_with, root, inbox
     assert inbox.read_text(encoding="utf-8").count("Buy glue") == 1
     with pytest.raises(BadInput, match="cannot be continued"):
         workspace.resume(run.id)
+
+
+def test_a_yes_is_not_used_up_while_the_model_is_out_of_reach(open_with, root, inbox, monkeypatch):
+    workspace, _ = open_with(ADD, "Added it.")
+    waiting = workspace.ask("Add glue")
+    monkeypatch.setenv("NOTEWRIGHT_MODEL", "ollama:down")
+    with Workspace(root) as later, pytest.raises(ModelError):
+        later.decide(waiting.approval, True)
+    assert workspace.decide(waiting.approval, True).status == "done"
+    assert inbox.read_text(encoding="utf-8").endswith(ADDED)
+
+
+def come_first(workspace, monkeypatch, file, text):
+    """Another writer gets in between working a change out and making it."""
+    write = workspace.vault.write
+
+    def late(*args):
+        monkeypatch.setattr(workspace.vault, "write", write)
+        file.write_text(text, encoding="utf-8")
+        return write(*args)
+
+    monkeypatch.setattr(workspace.vault, "write", late)
+
+
+def test_two_writers_that_add_at_one_place_both_land(open_with, inbox, monkeypatch):
+    workspace, _ = open_with()
+    come_first(workspace, monkeypatch, inbox, "- [ ] Essay\n- [ ] Theirs\n")
+    assert workspace.call("tasks.add", {"text": "Mine"})["line"] == 3
+    assert inbox.read_text(encoding="utf-8") == "- [ ] Essay\n- [ ] Theirs\n- [ ] Mine\n"
+
+
+def test_a_change_that_another_writer_altered_is_not_made(open_with, inbox, monkeypatch):
+    workspace, _ = open_with()
+    come_first(workspace, monkeypatch, inbox, "- [ ] Theirs\n")
+    with pytest.raises(Conflict):
+        workspace.call("tasks.delete", {"path": "Inbox.md", "line": 1})
+    assert inbox.read_text(encoding="utf-8") == "- [ ] Theirs\n"

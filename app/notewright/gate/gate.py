@@ -5,12 +5,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from notewright.errors import BadInput, Denied, NotewrightError, Refused, unknown
+from notewright.errors import BadInput, Conflict, Denied, NotewrightError, Refused, unknown
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.runs.trail import Trail
 from notewright.settings import describe
+
+# How often a change is worked out again because another writer came first.
+RETRIES = 20
 
 
 class NeedsApproval(Exception):
@@ -27,7 +30,7 @@ class Gate:
     def call_as_person(self, name: str, args: Any, caller: Caller) -> Any:
         """A call that the person typed, which is its own approval."""
         outcome = self._prepare(name, args, caller)
-        return outcome.apply() if isinstance(outcome, Proposal) else outcome
+        return self._apply(name, args, caller, outcome) if isinstance(outcome, Proposal) else outcome
 
     def call(self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool) -> Any:
         """A run's call. `approve` is a yes given beforehand, and covers vault writes only."""
@@ -56,7 +59,19 @@ class Gate:
             trail.append("approval", name, {"id": asked, "status": "pending", "summary": outcome.summary})
             raise NeedsApproval(asked)
         trail.append("applying", name, {"step": trail.position, "diff": outcome.diff})
-        return outcome.apply()
+        return self._apply(name, args, caller, outcome)
+
+    def _apply(self, name: str, args: Any, caller: Caller, proposal: Proposal) -> Any:
+        """Make the change. If another writer came first, make the same change to what they left."""
+        for _ in range(RETRIES):
+            try:
+                return proposal.apply()
+            except Conflict:
+                fresh = self._prepare(name, args, caller)
+                if not isinstance(fresh, Proposal) or fresh.meaning != proposal.meaning:
+                    raise
+                proposal = fresh
+        return proposal.apply()
 
     def _prepare(self, name: str, args: Any, caller: Caller) -> Any:
         if name not in self.capabilities:
