@@ -82,6 +82,7 @@ def test_a_scene_that_writes_needs_a_yes(cli, root):
         ["tool", "notes.read", "[]"],
         ["tool", "notes.read", '{"path": "\\ud800"}'],
         ["scenes", "run", "missing.json"],
+        ["scenes", "run", "add_task", "{}"],
         ["approvals", "approve", "missing"],
         ["runs", "show", "missing"],
         ["runs", "resume", "missing"],
@@ -166,3 +167,23 @@ sys.exit(any(name.startswith(("PySide6", "shiboken6", "qtawesome", "qtpy")) for 
     lines += [f"{group} list" for group in ("scenes", "agents", "approvals", "runs", "models")]
     done = subprocess.run([sys.executable, "-c", script, *lines], cwd=root, input=b"", capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_tasks_and_search_import_nothing_that_only_scenes_need(root):
+    script = """
+import sys
+from notewright.cli.app import run
+assert run(["tasks", "--vault", "."], None) == run(["search", "why", "--vault", "."], None) == 0
+sys.exit(" ".join({"numpy", "liquid", "jsonschema"} & set(sys.modules)) or 0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_scene_is_checked_before_any_vault_was_opened(command, install):
+    assert command("scenes", "check", install("one", {"a": {"type": "expr", "expr": "1"}}, "$a")).status == 0
+
+
+def test_run_takes_a_full_path_and_names_the_nearest_note(cli, root):
+    assert cli("run", root / "Inbox.md", "--json").json == []
+    assert "Did you mean 'Inbox'?" in cli("run", "Inbx").err

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -59,7 +61,7 @@ def chat(
     runs: list[Run] = []
     troubles: list[str] = []
     with open_workspace(vault) as workspace:
-        _check_agent(workspace, agent)
+        workspace.catalog.get(agent, "agent")
         tell(f"Notewright, on {workspace.vault.root}", "bold")
         tell(CHAT_HELP, "dim")
         session = Session(workspace, as_json, always_ask=True)
@@ -73,7 +75,7 @@ def chat(
                             thread = None
                             tell("Started a fresh thread.", "dim")
                         case ["/agent", name]:
-                            agent = _check_agent(workspace, name)
+                            agent = workspace.catalog.get(name, "agent").id
                         case [word] if word.startswith("/"):
                             tell(CHAT_HELP, "dim")
                         case [_, *_]:
@@ -121,9 +123,16 @@ def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple
     from notewright.vault.links import resolve_link
 
     vault = workspace.vault
+    if Path(name).is_absolute() and (file := Path(name).resolve()).is_relative_to(vault.root):
+        name = file.relative_to(vault.root).as_posix()
     is_path = name.lower().endswith(".md") and ("/" in name or vault.exists(name))
-    note = vault.read(vault.real(name if is_path else resolve_link(name, "", vault.notes()) or name))
-    blocks = find_blocks(note.text, [agent["id"] for agent in workspace.agents()])
+    path = name if is_path else resolve_link(name, "", vault.notes())
+    if path is None:
+        near = get_close_matches(name, [each[:-3] for each in vault.notes()], n=1)
+        mend = f"Did you mean {near[0]!r}?" if near else "Give its title, or its path in the vault."
+        raise BadInput(f"There is no note {name!r} in {vault.root}. {mend}")
+    note = vault.read(vault.real(path))
+    blocks = find_blocks(note.text, workspace.catalog.ids("agent"))
     if line is not None:
         starts = ", ".join(str(block.line) for block in blocks) or "none"
         blocks = [block for block in blocks if block.line <= line <= block.end_line]
@@ -132,13 +141,6 @@ def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple
     if faults := [f"{note.path}, line {block.line}: {block.fault}" for block in blocks if block.fault]:
         raise BadInput("\n".join(faults))
     return note.path, blocks
-
-
-def _check_agent(workspace: "Workspace", agent: str) -> str:
-    known = [each["id"] for each in workspace.agents()]
-    if agent not in known:
-        raise BadInput(f"There is no agent named “{agent}”. Use one of: {', '.join(known)}.")
-    return agent
 
 
 def _next_message(agent: str) -> str | None:

@@ -45,6 +45,13 @@ def open_workspace(vault: Path | None) -> "Workspace":
     return Workspace(root.expanduser())
 
 
+def open_any_workspace(vault: Path | None) -> "Workspace":
+    """For commands that read no note, and so work before any vault has been opened."""
+    from notewright.workspace import starter_vault
+
+    return open_workspace(vault or starter_vault())
+
+
 def parse_args(text: str) -> dict[str, Any]:
     def refuse(word: str) -> NoReturn:
         raise ValueError(f"{word} is not a number")

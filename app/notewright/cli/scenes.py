@@ -11,6 +11,7 @@ from notewright.cli.options import (
     JsonOption,
     VaultOption,
     YesOption,
+    open_any_workspace,
     open_workspace,
     parse_args,
 )
@@ -24,7 +25,7 @@ scenes = typer.Typer(name="scenes", help="List, check and run scenes.")
 @agents.command("list")
 def list_agents(vault: VaultOption = None, as_json: JsonOption = False) -> None:
     """List the agents."""
-    with open_workspace(vault) as workspace:
+    with open_any_workspace(vault) as workspace:
         found = workspace.agents()
         for fault in workspace.scene_faults():
             tell(fault, "yellow")
@@ -37,7 +38,7 @@ def list_agents(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 @scenes.command("list")
 def list_scenes(vault: VaultOption = None, as_json: JsonOption = False) -> None:
     """List the built-in scenes and your own."""
-    with open_workspace(vault) as workspace:
+    with open_any_workspace(vault) as workspace:
         found = workspace.scenes()
         for fault in workspace.scene_faults():
             tell(fault, "yellow")
@@ -54,7 +55,7 @@ def check(
     as_json: JsonOption = False,
 ) -> int:
     """Report every fault in a scene file."""
-    with open_workspace(vault) as workspace:
+    with open_any_workspace(vault) as workspace:
         faults = workspace.check_scene(file)
     if as_json:
         say_json(faults)
