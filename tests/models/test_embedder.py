@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -19,4 +21,16 @@ def test_near_meanings_are_near_and_any_text_gives_a_unit_row():
 def test_damaged_files_are_explained(tmp_path):
     (tmp_path / "tokenizer.json").write_text("{")
     with pytest.raises(ModelError, match="models pull embedder"):
+        Embedder(tmp_path).embed(["a"])
+
+
+def test_telemetry_is_off_before_onnx_runtime_is_imported(tmp_path, monkeypatch):
+    # A stand-in, since the real one would send its report if this test failed.
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os\nraise LookupError(os.environ['ORT_DISABLE_TELEMETRY'])\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "0")
+    with pytest.raises(LookupError, match=r"^1$"):
         Embedder(tmp_path).embed(["a"])

@@ -1,5 +1,6 @@
 """Sentence embeddings from all-MiniLM-L6-v2, on ONNX Runtime."""
 
+import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,9 +25,12 @@ class Embedder:
         self._loaded: tuple[Any, Any] | None = None
 
     def _load(self) -> tuple[Any, Any]:
+        # Otherwise ONNX Runtime makes a device id and reports to Microsoft, before any call can stop it.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         import tokenizers
 
+        # Windows' own tracing does not read that variable.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # One thread means no pool, so nothing spins beside the language model.
