@@ -168,6 +168,7 @@ def test_with_no_model_the_window_is_told(start_editor, qtbot):
     page = editor.open(ASK)
     with qtbot.waitSignal(editor.tabs.model_needed, timeout=20_000):
         ctrl_enter(editor, page, 3)
+    assert "The console shows how" in card_of(page).message.text()
     assert page.buffer.text() == ASK
 
 

@@ -21,6 +21,7 @@ from notewright.workspace import Workspace
 
 # Pixels above and below a card.
 _SPACE = 8
+_NO_MODEL = "There is no model yet. The console shows how to get one."
 
 
 @dataclass(eq=False)
@@ -167,7 +168,9 @@ class BlockRunner(QObject):
             self._remove(job)
             return
         retry: Choice = ("Try again", partial(self._again, job, job.scope, job.access))
-        job.card.conclude("Did not start", explain(error), [retry])
+        # The error's own mend is a command, and here there is a button for it.
+        reason = _NO_MODEL if isinstance(error, NoModel) else explain(error)
+        job.card.conclude("Did not start", reason, [retry])
         self._view.viewport().update()
         if isinstance(error, NoModel):
             self.model_needed.emit()
