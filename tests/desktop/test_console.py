@@ -299,3 +299,23 @@ def test_a_blocks_card_says_that_its_change_was_denied(launch, furnished):
     app.settle()
     assert job.card.message.text() == "You denied the change."
     assert "Sam" not in inbox(furnished)
+
+
+def test_stop_also_stops_the_notes_block(launch):
+    held = Held()
+    app = launch(held)
+    app.window.tabs.open("Welcome.md", 6)
+    app.shortcut("Ctrl+Return")
+    app.until(held.reached.is_set)
+    app.shortcut("Ctrl+.")
+    app.settle()
+    assert [run.status for run in app.window.workspace.runs.list()] == ["cancelled"]
+
+
+def test_an_approval_that_waits_in_another_thread_is_found(launch):
+    app = launch(ADD)
+    app.ask("Note that down")
+    app.shortcut("Ctrl+T")
+    app.shortcut("Ctrl+4")
+    app.settle()
+    assert [card.pending for card in app.turns[0].cards.values()] == [True]

@@ -137,7 +137,7 @@ class MainWindow(QMainWindow):
                 ("&Run block at cursor", "Ctrl+Return", tabs.run_at_cursor),
                 None,
                 ("&New thread", "Ctrl+T", lambda: self._go(console, console.new_thread)),
-                ("&Stop", "Ctrl+.", console.stop),
+                ("&Stop", "Ctrl+.", self._stop),
                 ("Go to &approval", "Ctrl+4", lambda: self._go(console, console.focus_approval)),
                 ("&Delete thread…", "", console.delete_thread),
             ],
@@ -156,6 +156,11 @@ class MainWindow(QMainWindow):
     def _go(self, pane: QWidget, then: Callable[[], object]) -> None:
         pane.show()
         then()
+
+    def _stop(self) -> None:
+        self.console.stop()
+        if page := self.tabs.current_page():
+            page.blocks.stop_all()
 
     def _open_first(self, notes: list[str]) -> None:
         if notes and not self.tabs.open_paths():

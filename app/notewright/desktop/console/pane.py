@@ -132,6 +132,14 @@ class Console(QWidget):
         if cards:
             cards[-1].approve.setFocus()
             self.conversation.ensureWidgetVisible(cards[-1])
+            return
+        workspace = self._workspace
+
+        def waiting() -> Run | None:
+            runs = (workspace.runs.get(each.run) for each in workspace.approvals.pending())
+            return next((run for run in runs if run.thread), None)
+
+        background(self, waiting, lambda run: self.show_run(run) if run else None)
 
     def stop(self) -> None:
         self.conversation.stop()
