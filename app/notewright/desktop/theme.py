@@ -117,6 +117,9 @@ def _text_font() -> QFont:
     font.setPointSizeF(max(font.pointSizeF(), 10))
     if font.family() == "Sans Serif":
         font.setFamily(next(filter(QFontDatabase.hasFamily, ("Inter", "Noto Sans")), font.family()))
+    if font.family() == "Inter":
+        # It would draw "-->" as an arrow, which is not what the note holds.
+        font.setFeature(QFont.Tag("calt"), 0)
     return font
 
 
