@@ -108,3 +108,8 @@ def test_the_middle_one_of_three_twins_is_followed(now, line):
     middle = find_blocks(f"A\n{ASK}B\n{ASK}C\n{ASK}", AGENTS)[1]
     found = find_again(now, AGENTS, middle.anchor)
     assert (found and found.line) == line
+
+
+def test_a_pasted_non_breaking_space_does_not_hide_a_binding():
+    (block,) = find_blocks("- [ ] Report\u00a0🤖\u00a0assistant\u00a0scope=vault\n", AGENTS)
+    assert (block.agent, block.prompt, block.scope) == ("assistant", "Report", "vault")

@@ -20,9 +20,7 @@ OPTIONS = {"scope": ("vault", "branch"), "access": ("write", "read")}
 
 _AGENT = r"\w(?:[\w/-]*\w)?"
 _OPTION = re.compile(r"[a-z]+=\S*")
-_BINDING = re.compile(
-    rf"[ \t]*🤖\ufe0f?[ \t]*(?P<agent>{_AGENT})(?P<options>(?:[ \t]+(?:scope|access)=\w*)*)"
-)
+_BINDING = re.compile(rf"\s*🤖\ufe0f?\s*(?P<agent>{_AGENT})(?P<options>(?:\s+(?:scope|access)=\w*)*)")
 
 
 @dataclass(frozen=True)
