@@ -93,3 +93,13 @@ def test_scenes_come_and_go_without_a_restart(open_with, install):
     file.unlink()
     with pytest.raises(BadInput, match="no agent 'echo'"):
         workspace.ask("Hi", agent="echo")
+
+
+def test_nan_is_a_fault_since_no_script_could_read_it(open_with, install):
+    [fault] = open_with()[0].check_scene(install("own", {}, float("nan")))
+    assert "NaN is not JSON" in fault
+
+
+def test_an_include_is_explained(open_with, install):
+    file = install("own", {"a": {"type": "template", "text": '{% include "x" %}'}}, "$a")
+    assert "cannot include another" in open_with()[0].run_scene(file)[0].error

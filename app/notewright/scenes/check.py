@@ -4,7 +4,7 @@ import graphlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from jsonschema import Draft202012Validator, SchemaError
 
@@ -26,13 +26,17 @@ def read_scene(file: Path) -> Any:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{file}: a scene may hold at most {MOST_CHARACTERS:,} characters.")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{file}: line {error.lineno}, column {error.colno}: not JSON. {error.msg}."
         ) from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{file}: {error}.") from error
+
+
+def _no_constant(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not JSON. Write a number or null")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

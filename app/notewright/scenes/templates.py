@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from liquid import BoundTemplate, Environment
-from liquid.exceptions import LiquidError
+from liquid.exceptions import LiquidError, TemplateNotFoundError
 
 from notewright.errors import BadInput
 
@@ -34,5 +34,7 @@ def parse_template(text: str) -> BoundTemplate:
 def render(text: str, names: Mapping[str, Any]) -> str:
     try:
         return parse_template(text).render(dict(names))
+    except TemplateNotFoundError as error:
+        raise BadInput("A template cannot include another. Pass its text in through 'with'.") from error
     except LiquidError as error:
         raise BadInput(f"The template failed: {error.message}.") from error
