@@ -48,7 +48,7 @@ def test_a_write_waits_for_its_yes(chat, inbox):
 def test_a_missing_argument_is_asked_for(chat, inbox):
     run = chat("Postpone the essay", "reschedule_task", {"text": "essay", "due": ""})
     assert (run.answer, run.question, run.steps) == ("For which day?", True, [])
-    chat("Friday", "detail")
+    chat("Friday")
     assert "Write the essay 📅 2026-03-06" in text(inbox)
 
 
@@ -68,7 +68,7 @@ def test_a_question_can_be_waved_away_or_ignored(chat, inbox):
 
 
 def test_an_unsure_write_is_asked_about(chat, inbox):
-    run = chat("zzz essay", {"complete_task": 0.3, "delete_task": 0.3, "reopen_task": 0.4})
+    run = chat("zzz essay", {"complete_task": 0.3, "delete_task": 0.3, "reopen_task": 0.4}, {"text": "essay"})
     assert run.question and "\n2. " in run.answer and text(inbox) == TASKS
 
 
@@ -117,7 +117,9 @@ def test_the_rest_waits_for_the_reply_to_a_question(chat, inbox):
 
 
 def test_a_failed_step_stops_the_next(chat, inbox):
-    run = chat("look up my blood type and add a task to note it", "two", "search_knowledge", "add_task")
+    run = chat(
+        "look up my blood type and add a task to note it", "two", "search_knowledge", "add_task", "personal"
+    )
     assert run.answer.startswith("I found nothing") and "did not go on to: add a task" in run.answer
     assert text(inbox) == TASKS
 
@@ -135,3 +137,27 @@ def test_anyones_tool_is_found_among_a_hundred(chat, install, agent):
     assert sum(chat.model.count(message.text) for message in chat.model.requests[0].messages) < 2000
     # A number that the request does not hold was made up.
     assert chat("Feed the hens", "feed_hens", {"count": 7}, agent="own").question
+
+
+def test_general_knowledge_is_marked_as_not_from_the_notes(chat):
+    run = chat("Who wrote Emma?", "search_knowledge", "general", "Jane Austen.")
+    assert run.answer == "Jane Austen.\n\n*This is not from your notes.*"
+
+
+def test_a_negated_request_is_checked_before_a_write(chat, inbox):
+    assert chat("don't tick off the essay", "complete_task", "no", "I will leave it.").steps == []
+    assert text(inbox) == TASKS
+
+
+def test_the_vault_settles_a_close_call(chat, inbox):
+    close = {"reschedule_task": 0.5, "add_task": 0.5}
+    chat("essay Friday", close, {"text": "essay", "due": "Friday"})
+    assert text(inbox) == TASKS.replace("02-27", "03-06")
+    chat("haircut Friday", close, {"text": "haircut", "due": "Friday"}, {"text": "haircut", "due": "Friday"})
+    assert text(inbox).endswith("- [ ] haircut 📅 2026-03-06\n")
+
+
+def test_a_near_miss_is_offered_not_taken(chat, inbox):
+    assert "Do you mean" in chat("tick off pay Acme", "complete_task", {"text": "pay Acme"}).answer
+    assert text(inbox) == TASKS
+    assert "Send the invoice to Acme” done" in chat("yes", "yes").answer

@@ -1,11 +1,11 @@
 """A run's model calls: each is written to the trail and counted."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from notewright.agents.decider import Choice, Decider, Decision
+from notewright.agents.decider import Decider, Decision, Matter
 from notewright.models.base import Reply, Request, Tokens, ToolCall
 from notewright.runs.events import Progress, Text
 from notewright.scenes.evaluator import Evaluation
@@ -36,23 +36,21 @@ class Calls:
         calls = tuple(ToolCall(**call) for call in result["calls"])
         return Reply(result["text"], calls, result["cut"], Tokens(**result["tokens"]))
 
-    def decide(
-        self, purpose: str, question: str, choices: Sequence[Choice], text: str, by_nearness: bool = True
-    ) -> Decision:
+    def decide(self, purpose: str, matter: Matter, text: str) -> Decision:
         def work() -> dict[str, Any]:
             decision, request = self.decider.decide(
-                question, choices, text, self._evaluation.cancel, self._evaluation.emit, by_nearness
+                matter, text, self._evaluation.cancel, self._evaluation.emit
             )
-            return asdict(decision) | {"choice": decision.choice, "request": _plain(request)}
+            return asdict(decision) | {"choice": decision.choice, "request": request and _plain(request)}
 
-        result = self._record("decision", purpose, {"question": question, "text": text}, work)
+        result = self._record("decision", purpose, {"question": matter.question, "text": text}, work)
         return Decision(result["chances"], Tokens(**result["tokens"]), result["seconds"])
 
     def _record(self, kind: str, purpose: str, given: Any, work: Callable[[], dict[str, Any]]) -> Any:
         self._evaluation.cancel.check()
         result = self._evaluation.trail.step(kind, purpose, given, work)
         usage = self._evaluation.run.usage
-        usage["model_calls"] += 1
+        usage["model_calls"] += result["seconds"] > 0
         usage["model_seconds"] += result["seconds"]
         for key, count in result["tokens"].items():
             usage[f"{key}_tokens"] += count

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from notewright.agents.decider import Choice
+from notewright.agents.decider import Choice, Matter
 from notewright.agents.turn import Turn
 from notewright.expressions.evaluate import evaluate
 
@@ -33,6 +33,8 @@ VERDICTS = (
         ),
     ),
 )
+# Nearness would measure the topic, which says nothing of the verdict.
+VERDICT = Matter(QUESTION, VERDICTS, nearness=0)
 
 
 def first_failure(turn: Turn, checks: Sequence[dict[str, str]], answer: str) -> str | None:
@@ -43,7 +45,6 @@ def first_failure(turn: Turn, checks: Sequence[dict[str, str]], answer: str) -> 
     for check in checks:
         if "ask" in check:
             case = _case(turn.message, answer, check["ask"])
-            # Nearness would measure the topic, which says nothing of the verdict.
-            if turn.calls.decide("check", QUESTION, VERDICTS, case, by_nearness=False).choice != "yes":
+            if turn.calls.decide("check", VERDICT, case).choice != "yes":
                 return check["ask"]
     return None

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from notewright.agents import wording
-from notewright.agents.decider import Choice, Decision
+from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.gate.grant import READ
 from notewright.scenes.catalog import Catalog
@@ -23,45 +23,54 @@ SEARCH = "search_knowledge"
 # Leans, in log-probability.
 NEVER = -30.0
 LIKELY = 3.0
+IN_A_NOTE = 2.0
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
 MOST_JOINERS = 4
+# Leans towards two requests: a linking word such as "and", a second half that starts as some example does,
+# and how far short of NEAR each half's nearness to a tool falls.
+LINKED, STARTS = 0.8, 0.8
+NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 
 
 @cache
-def decision(name: str) -> tuple[str, tuple[Choice, ...]]:
-    """A built-in decision's question and choices."""
+def matter(name: str) -> Matter:
+    """One of the built-in decisions."""
     data: dict[str, Any] = json.loads(read_text(shipped("resources") / "decisions.json"))[name]
     choices = (Choice(c["name"], c.get("description", ""), (*c["examples"],)) for c in data["choices"])
-    return data["question"], tuple(choices)
+    return Matter(**data | {"choices": tuple(choices)})
 
 
-def tool_decision(tools: Sequence[Scene]) -> tuple[str, list[Choice]]:
-    question, others = decision("tool")
-    names = {tool.id for tool in tools}
-    offered = [Choice(tool.id, tool.description, tuple(e["say"] for e in tool.examples)) for tool in tools]
-    return question, [*(choice for choice in others if choice.name not in names), *offered]
+def tool_matter(tools: Iterable[Scene]) -> Matter:
+    offered = {
+        tool.id: Choice(tool.id, tool.description, (*(e["say"] for e in tool.examples),)) for tool in tools
+    }
+    others = [choice for choice in matter("tool").choices if choice.name not in offered]
+    return replace(matter("tool"), choices=(*others, *offered.values()))
 
 
 class Chooser:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._question, self._choices = tool_decision(list(turn.tools.values()))
+        self._tools = tool_matter(turn.tools.values())
         self._decided: dict[tuple[str, bool], Decision] = {}
 
     def tool(self, request: str, may_follow: bool, leans: Mapping[str, float] | None = None) -> Decision:
         if leans or (request, may_follow) not in self._decided:
-            known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: LIKELY if self._turn.context else 0}
-            choices = [replace(c, lean={**known, **(leans or {})}.get(c.name, 0)) for c in self._choices]
-            text = request[:DECIDING_CHARACTERS]
-            self._decided[request, may_follow] = self._turn.calls.decide(
-                "tool", self._question, choices, text
+            known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
+            self._decided[request, may_follow] = self._decide(
+                "tool", self._tools, request, {**known, **(leans or {})}
             )
         return self._decided[request, may_follow]
 
-    def kind_of_reply(self, reply: str) -> str:
-        return self._turn.calls.decide("reply", *decision("reply"), reply[:DECIDING_CHARACTERS]).choice
+    def judge(self, name: str, text: str, leans: Mapping[str, float] | None = None) -> str:
+        """The choice in one of the built-in decisions."""
+        return self._decide(name, matter(name), text, leans or {}).choice
+
+    def _decide(self, name: str, plain: Matter, text: str, leans: Mapping[str, float]) -> Decision:
+        choices = tuple(replace(choice, lean=leans.get(choice.name, 0)) for choice in plain.choices)
+        return self._turn.calls.decide(name, replace(plain, choices=choices), text[:DECIDING_CHARACTERS])
 
     def split(self, message: str, may_follow: bool) -> list[str]:
         """The message's separate requests, in order."""
@@ -69,16 +78,30 @@ class Chooser:
             return [message]
         for joiner in list(JOINER.finditer(message))[:MOST_JOINERS]:
             first, second = message[: joiner.start()], message[joiner.end() :]
+            link = joiner[0].lstrip(",;.!? ")
             if wording.is_quoting(first) or min(len(first.split()), len(second.split())) < 2:
                 continue
-            marked = f"{first} | {joiner[0].lstrip(',;.!? ')}{second}"
-            if self._turn.calls.decide("split", *decision("split"), marked).choice != "two":
+            if (
+                self.judge("split", f"{first} | {link}{second}", {"two": self._two(first, link, second)})
+                != "two"
+            ):
                 continue
             one, other = self.tool(first, may_follow).choice, self.tool(second, True).choice
-            # A remark is no request, and "I sent the forms, tick it off" asks for one thing twice.
-            if TALK not in (one, other) and not (one == other != SEARCH and wording.refers_back(second)):
+            # "I sent the forms, tick it off" asks for one thing twice, and a remark asks for nothing.
+            twice = one == other and (not link or (one != SEARCH and wording.refers_back(second)))
+            if not twice and TALK not in (one, other) and one != UNABLE:
                 return [first, *self.split(second, True)]
         return [message]
+
+    def _two(self, first: str, link: str, second: str) -> float:
+        """How far the halves look like two requests, going by the tools' examples."""
+        decider, choices = self._turn.calls.decider, self._tools.choices
+        acts = [i for i, choice in enumerate(choices) if choice.name not in (TALK, UNABLE)]
+        starts = {word for i in acts for say in choices[i].examples for word in wording.words(say)[:1]}
+        lean = (LINKED if link else -LINKED) + (STARTS if starts & {*wording.words(second)[:1]} else -STARTS)
+        for half, weight in zip((first, second), HALF_WEIGHTS, strict=True):
+            lean += weight * (min(float(decider.near(self._tools, half)[acts].max()), NEAR) - NEAR)
+        return lean
 
 
 def changes_things(scene: Scene, catalog: Catalog, seen: tuple[str, ...] = ()) -> bool:

@@ -33,6 +33,8 @@ _CLAIMS = [
 ]
 _DONE = re.compile(r"\W*(?:(?:ok|okay|sure|all|it['’]s|that['’]s|consider it)\W+)*done\W*", re.I)
 _SENTENCE = re.compile(r".*?(?:[.!?]+[ \t]+|\n|\Z)", re.S)
+_ENDED = re.compile(r"(?:[.!?][ \t]+|\n)\Z")
+_LAST_WORDS = re.compile(r"(?:(?<!\S)\S+\s*){1,3}\Z")
 
 
 class Claims:
@@ -68,16 +70,21 @@ class Claims:
 
     def stream(self, show: Callable[[str], None]) -> Callable[[str], None]:
         """Pass text on a few words behind the model, so that a false claim is stopped before it is seen."""
-        text, shown, stopped = "", 0, False
+        text, start, shown = "", 0, 0
 
         def feed(more: str) -> None:
-            nonlocal text, shown, stopped
+            nonlocal text, start, shown
             text += more
-            for sentence in _SENTENCE.finditer(text, shown):
-                if stopped or (sentence.end() == len(text) and not text.endswith("\n")) or not sentence[0]:
+            for sentence in _SENTENCE.finditer(text, start):
+                if self.is_false(sentence[0]):
                     return
-                if not (stopped := self.is_false(sentence[0])):
-                    show(sentence[0])
-                    shown = sentence.end()
+                safe = sentence.end()
+                if _ENDED.search(sentence[0]):
+                    start = safe
+                elif last := _LAST_WORDS.search(sentence[0]):
+                    safe = sentence.start() + last.start()
+                if safe > shown and sentence[0]:
+                    show(text[shown:safe])
+                    shown = safe
 
         return feed

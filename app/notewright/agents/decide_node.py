@@ -3,7 +3,7 @@
 from typing import Any
 
 from notewright.agents.calls import Calls
-from notewright.agents.decider import Choice
+from notewright.agents.decider import Choice, Matter
 from notewright.errors import BadInput
 from notewright.scenes.evaluator import Node
 from notewright.scenes.nodes import TEXT
@@ -33,7 +33,7 @@ def _decide(node: Node) -> dict[str, Any]:
     if len({choice.name for choice in choices}) < len(choices):
         raise BadInput(f"{node.where('choices')}: two choices have the same name.")
     question, text = node.get("question", "Which fits the text best?"), node.get("text")
-    decision = Calls(node.evaluation, "mini").decide(node.name, question, choices, text)
+    decision = Calls(node.evaluation, "mini").decide(node.name, Matter(question, tuple(choices)), text)
     return {"choice": decision.choice, "confidence": decision.confidence}
 
 

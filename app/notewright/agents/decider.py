@@ -4,21 +4,21 @@ Two kinds of evidence are added: the model's log-probability of each choice's na
 lies to each choice's description and examples.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from notewright.agents.nearness import nearness
+from notewright.agents.nearness import Vectors, nearness
 from notewright.cancel import Cancel
 from notewright.errors import BadInput
 from notewright.models.base import Listener, Message, Model, Request, Tokens
 from notewright.models.embedder import Embedder
 
-# Log-probability that one unit of nearness is worth.
-NEARNESS_WEIGHT = 10.0
 # A small model is often sure and wrong, so its word against a choice counts only this far.
 LOWEST_LOGPROB = -8.0
 # What the stable prompt may take: this share of the window, and no more tokens than are quick to load.
@@ -28,7 +28,7 @@ PROMPT_SHARE = 0.45
 GUESTS = 3
 # How far behind the nearest choice, in log-probability, one can be and still win.
 IN_REACH = 4.0
-MOST_ROUNDS = 16
+MOST_ROUNDS = 12
 NAME_TOKENS = 24
 TURN_TOKENS = 6
 
@@ -40,6 +40,18 @@ class Choice:
     examples: tuple[str, ...] = ()
     # Added to its score, in log-probability: what the caller knows beyond the text.
     lean: float = 0.0
+
+
+@dataclass(frozen=True)
+class Matter:
+    """What is to be decided."""
+
+    question: str
+    choices: tuple[Choice, ...]
+    # The log-probability that one unit of nearness is worth.
+    nearness: float = 6.0
+    # A lead by nearness that settles it without the model.
+    clear_lead: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -64,26 +76,23 @@ class Decider:
     embedder: Embedder | None
 
     def decide(
-        self,
-        question: str,
-        choices: Sequence[Choice],
-        text: str,
-        cancel: Cancel,
-        listen: Listener,
-        by_nearness: bool = True,
-    ) -> tuple[Decision, Request]:
+        self, matter: Matter, text: str, cancel: Cancel, listen: Listener
+    ) -> tuple[Decision, Request | None]:
+        """The decision, and what the model was asked, if it was."""
+        choices = matter.choices
+        scores = np.array([choice.lean for choice in choices], float)
+        if matter.nearness:
+            scores += matter.nearness * self.near(matter, text)
+        second, best = np.sort(scores)[-2:]
+        if self.embedder and best - second >= matter.clear_lead:
+            return Decision(_chances(choices, scores), Tokens(), 0), None
         if self.model.count(text) > self.model.info.window * (0.9 - PROMPT_SHARE):
             raise BadInput(
                 f"The text is too long to decide on in a window of {self.model.info.window} tokens."
             )
-        scores = np.array([choice.lean for choice in choices], float)
-        if by_nearness:
-            scores += NEARNESS_WEIGHT * nearness(self.embedder, tuple(map(_texts, choices)), text)
-        stable, seated = self.prompt(question, choices)
+        stable, seated = self.prompt(matter)
         asked = [i for i, choice in enumerate(choices) if choice.name in seated]
-        guests = [
-            int(i) for i in np.argsort(-scores) if i not in asked and scores[i] > scores.max() - IN_REACH
-        ]
+        guests = [int(i) for i in np.argsort(-scores) if i not in asked and scores[i] > best - IN_REACH]
         asked += guests[:GUESTS]
         introduced = [message for i in reversed(guests[:GUESTS]) for message in _introduce(choices[i])]
         request = Request([*stable, *introduced, Message("user", text)], len(stable), max_tokens=NAME_TOKENS)
@@ -91,13 +100,25 @@ class Decider:
         scored = self.model.score(request, [choices[i].name for i in asked], cancel, listen)
         seconds = time.perf_counter() - began
         scores = scores[asked] + np.maximum(scored.logprobs, LOWEST_LOGPROB)
-        chances = np.exp(scores - scores.max())
-        ranked = {choices[asked[i]].name: float(chances[i] / chances.sum()) for i in np.argsort(-scores)}
-        return Decision(ranked, scored.tokens, seconds), request
+        return Decision(_chances([choices[i] for i in asked], scores), scored.tokens, seconds), request
 
-    def prompt(self, question: str, choices: Sequence[Choice]) -> tuple[tuple[Message, ...], set[str]]:
+    def near(self, matter: Matter, text: str) -> Vectors:
+        return nearness(self.embedder, tuple(map(_texts, matter.choices)), text)
+
+    def prompt(self, matter: Matter) -> tuple[tuple[Message, ...], set[str]]:
         """The stable messages, and the names of the choices that they cover."""
-        return _prompt(self.model, question, tuple(replace(choice, lean=0) for choice in choices))
+        return _prompt(self.model, matter.question, tuple(replace(c, lean=0) for c in matter.choices))
+
+    def prepare(self, matter: Matter) -> list[Message]:
+        """Fit the nearness ahead of the first decision. Gives the stable messages, for the model to read."""
+        if matter.nearness:
+            self.near(matter, "")
+        return list(self.prompt(matter)[0])
+
+
+def _chances(choices: Sequence[Choice], scores: NDArray[np.float64]) -> dict[str, float]:
+    weights = np.exp(scores - scores.max())
+    return {choices[i].name: float(weights[i] / weights.sum()) for i in np.argsort(-scores, kind="stable")}
 
 
 def _texts(choice: Choice) -> tuple[str, ...]:

@@ -66,7 +66,7 @@ class Direct:
             if not calls:
                 answer = turn.answer_of(reply)
                 unsettled = bool(turn.steps) and "question" in turn.steps[-1]
-                turn.evaluation.run.question = unsettled or (answer.endswith("?") and len(answer) < 300)
+                turn.evaluation.run.question = unsettled or _is_question(answer)
                 turn.evaluation.run.undone |= bool(turn.steps) and "error" in turn.steps[-1]
                 return answer
             self._follow(reply, calls)
@@ -99,6 +99,15 @@ class Direct:
             ):
                 break
         return self._turn.fire(call.name, call.args)
+
+
+def _is_question(answer: str) -> bool:
+    """Whether the answer asks for something, rather than ending an answer with an offer."""
+    asks = re.search(
+        r"\b(?:which|what|when|where|who|do you mean|could you|can you)\b[^.?!]*\?", answer, re.I
+    )
+    only = answer.endswith("?") and not re.search(r"[.!]\s", answer)
+    return len(answer) < 400 and answer.endswith("?") and bool(only or (asks and "else" not in asks[0]))
 
 
 def _text_call(text: str) -> tuple[ToolCall, ...]:

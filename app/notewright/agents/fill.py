@@ -15,7 +15,7 @@ from notewright.agents.turn import as_text
 from notewright.models.base import Message
 from notewright.scenes.scene import Scene, edge
 
-MOST_SHOTS = 16
+MOST_SHOTS = 20
 
 
 def properties(tool: Scene) -> dict[str, dict[str, Any]]:
@@ -78,6 +78,17 @@ def composes(tool: Scene) -> bool:
     return not any(_is_quoted(tool, name) or "format" in p for name, p in properties(tool).items())
 
 
+def said(tool: Scene, args: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that differ from their defaults."""
+    return {name: value for name, value in args.items() if value != properties(tool)[name].get("default")}
+
+
+def subject(tool: Scene) -> tuple[str, str] | None:
+    """The required argument that names an existing task or note, and which of the two."""
+    kinds = ((name, properties(tool).get(name, {}).get("format")) for name in tool.args.get("required", []))
+    return next(((name, kind) for name, kind in kinds if kind in ("task", "note")), None)
+
+
 def question_for(tool: Scene, name: str) -> str:
     schema = properties(tool).get(name, {})
     if schema.get("format") in ("task", "note"):
@@ -118,6 +129,9 @@ class Fill:
             phrases = [self.request[start:end] for start, end in dates]
             settled = len(phrases) == dated == 1 and "examples" not in schema
             return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
+        named = wording.NAMED_NOTE.search(self.request) if schema.get("format") == "note" else None
+        if named and name not in self.tool.args.get("required", []):
+            return _one_of([named[1]])
         if "enum" in schema:
             return _one_of(["", *schema["enum"]]) if _blank(self.tool, name) else schema
         if _is_quoted(self.tool, name) and len(self.request.split()) <= wording.MOST_WORDS:

@@ -22,6 +22,7 @@ class Focus:
     tool: str = ""
     args: dict[str, Any] = field(default_factory=dict)
     answer: str = ""
+    fruitless: bool = False
     # The last list shown, and the tasks or notes that the last step was about.
     listed: list[dict[str, Any]] = field(default_factory=list)
     latest: list[dict[str, Any]] = field(default_factory=list)
@@ -30,6 +31,7 @@ class Focus:
 
     def look_at(self, tool: str, args: dict[str, Any], request: str, result: Any, answer: str) -> None:
         self.tool, self.args, self.request, self.answer = tool, args, request, answer
+        self.fruitless = result == []
         items = result if isinstance(result, list) else [result]
         self.latest = [
             {"note": item["path"], "task": item["text"] if "status" in item else None}
@@ -50,16 +52,15 @@ class Focus:
 
     def inherit(self, tool: Scene, args: dict[str, Any], writes: bool) -> dict[str, Any]:
         """A follow-up's arguments: the last call's, except for what it says anew."""
-        new = {
-            name: value for name, value in args.items() if value != fill.properties(tool)[name].get("default")
-        }
+        new = fill.said(tool, args)
         # A date alone is no reason to make the same change again, so the person is asked what is meant.
         if writes and all(fill.properties(tool)[name].get("format") == "date" for name in new):
             subject = next(iter(fill.properties(tool)), "")
             return new | (
                 {subject: "it"} if fill.properties(tool).get(subject, {}).get("format") == "task" else {}
             )
-        return self.args | new
+        # Arguments that found nothing are not worth keeping.
+        return (self.args if not self.fruitless else {}) | new
 
     def resolve(
         self, tool: Scene, request: str, args: dict[str, Any], today: date, note: str | None

@@ -12,38 +12,55 @@ from notewright.agents.choices import (
     UNABLE,
     Chooser,
     changes_things,
-    decision,
-    tool_decision,
+    matter,
+    tool_matter,
 )
-from notewright.agents.decider import Decider, Decision
+from notewright.agents.decider import Decider
 from notewright.agents.focus import Focus
-from notewright.agents.passages import quote, relevant
+from notewright.agents.passages import SOUGHT, quote, relevant
 from notewright.agents.turn import CUT_CALL, Turn, as_text
-from notewright.errors import ModelError
+from notewright.errors import BadInput, ModelError, Refused
 from notewright.models.base import Message, Request
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 
 # The least confidence to act on without asking.
 SURE_TO_READ = 0.3
-SURE_TO_WRITE = 0.6
-# When the notes hold nothing, the model may answer from what it knows if that was at least this likely meant.
-MAYBE_TALK = 0.05
+SURE_TO_WRITE = 0.7
+# Below this confidence the vault is consulted, for a tool at least this likely. Naming a task or note that
+# exists multiplies the odds of the tools that act on one.
+CLOSE_CALL, WORTH_A_LOOK, NAMED = 0.85, 0.04, 12.0
+NOT_FROM_NOTES = "\n\n*This is not from your notes.*"
 NOT_IN_NOTES = "I found nothing on that in your notes."
 # Reading history is slow, and is not saved between turns.
 HISTORY_TOKENS = 700
 # With one cache slot a tool's examples are read anew each time, so only a few are shown.
 UNCACHED_SHOTS = 4
+# Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
+LOOKING_UP = (
+    Message(
+        "user", "Notes:\n[[Choir]]\nWe meet at St Anne's at 7pm. The fee is £40.\n\nwhen does choir start"
+    ),
+    Message("assistant", "Choir starts at 7pm."),
+    Message("user", "Notes:\n[[Boat]]\nMoored at berth 12.\nTo do: Check the pump\n\nWho insures the boat?"),
+    Message("assistant", "Your notes do not say."),
+    Message("user", "Notes:\n[[Noor]]\nOur vet. She hates cheese.\nPhone: 555 0172\n\nFind the vet's number"),
+    Message("assistant", "Noor's number is 555 0172."),
+)
 
 
 def openings(decider: Decider, prompt: str, tools: Sequence[Scene]) -> list[Request]:
     """The stable starts of the strategy's requests, the most used first."""
-    shared, seated = decider.prompt(*tool_decision(tools))
-    starts = [list(shared)]
+    starts = [decider.prepare(tool_matter(tools))]
     if decider.model.info.keeps_prefixes:
-        starts += [[Message("system", prompt)], list(decider.prompt(*decision("split"))[0])]
+        seated = decider.prompt(tool_matter(tools))[1]
+        starts += [
+            [Message("system", prompt)],
+            [Message("system", prompt), *LOOKING_UP],
+            decider.prepare(matter("split")),
+        ]
         starts += [fill.opening(tool) for tool in tools if tool.id in seated and fill.needs_model(tool)]
-        starts += [list(decider.prompt(*decision("reply"))[0])]
+        starts += [decider.prepare(matter(name)) for name in ("wish", "subject", "reply")]
     return [Request(messages, len(messages)) for messages in starts]
 
 
@@ -55,6 +72,7 @@ class Guided:
         self._said: list[str] = []
         # What this turn's steps found, for an answer that needs more than one of them.
         self._found: list[str] = []
+        self._filled: dict[tuple[str, str], dict[str, Any]] = {}
         self._halted = False
 
     def respond(self) -> str:
@@ -80,59 +98,114 @@ class Guided:
         return "\n\n".join([*self._turn.receipts(), self._write(request, 0)])
 
     def _handle(self, request: str) -> None:
-        decided = self._chooser.tool(request, bool(self._focus.request))
-        follows = decided.choice == FOLLOW_UP
-        name = (self._focus.tool or TALK) if follows else decided.choice
+        focus = self._focus
+        chances = dict(self._chooser.tool(request, bool(focus.request)).chances)
+        # Doing the same again is a way of choosing the last tool.
+        last, again = focus.tool or TALK, chances.pop(FOLLOW_UP, 0)
+        follows = last if again > chances.get(last, 0) else ""
+        chances[last] = chances.get(last, 0) + again
+        chances = self._ground(request, _ranked(chances))
+        name = next(iter(chances))
+        if (
+            self._writes(name)
+            and wording.may_not_ask(request)
+            and self._chooser.judge("wish", request) == "no"
+        ):
+            # What is left is to look something up, or to talk.
+            chances = _ranked({each: p for each, p in chances.items() if not self._writes(each)})
+            name = next(iter(chances)) if "?" in request else TALK
         tool = self._turn.tools.get(name)
-        # Doing the same again and choosing the same tool are one intention.
-        same = {FOLLOW_UP, name} if name == self._focus.tool else {name}
-        confidence = sum(decided.chances.get(each, 0) for each in same)
-        if tool and confidence < (SURE_TO_WRITE if self._writes(tool) else SURE_TO_READ):
-            others = [other for other in list(decided.chances)[1:2] if other in self._turn.tools]
-            self._ask_which_tool(request, list(dict.fromkeys([name, *others])))
+        if tool and chances[name] < (SURE_TO_WRITE if self._writes(name) else SURE_TO_READ):
+            self._ask_which_tool(request, [each for each in list(chances)[:2] if each in self._turn.tools])
         elif tool:
-            self._use(tool, request, follows, decided)
+            self._use(tool, request, name == follows)
         elif name == UNABLE:
             self._give_up("I can't do that: I have no tool for it.")
         else:
-            self._answer(request, self._turn.knowledge(self._focus.in_full(request, follows)), HISTORY_TOKENS)
-            self._focus.look_at("", {}, request, None, self._said[-1])
+            self._answer(
+                request, self._turn.knowledge(focus.in_full(request, name == follows)), HISTORY_TOKENS
+            )
+            focus.look_at("", {}, request, None, self._said[-1])
 
-    def _writes(self, tool: Scene) -> bool:
-        return changes_things(tool, self._turn.evaluation.catalog)
+    def _ground(self, request: str, chances: dict[str, float]) -> dict[str, float]:
+        """Settle a close call by the vault: a tool that acts on a task or note fits if the request names one."""
+        tools = self._turn.tools
+        subjects = {
+            name: subject for name in chances if name in tools and (subject := fill.subject(tools[name]))
+        }
+        name = next((name for name in subjects if chances[name] >= WORTH_A_LOOK), None)
+        if name is None or max(chances.values()) >= CLOSE_CALL:
+            return chances
+        argument, kind = subjects[name]
+        words = self._fill(tools[name], request).get(argument)
+        if not isinstance(words, str) or wording.is_reference(words):
+            return chances
+        factor = NAMED if self._exists(kind, words) else 1 / NAMED
+        alike = [each for each, (_, other) in subjects.items() if other == kind]
+        return _ranked({each: p * (factor if each in alike else 1) for each, p in chances.items()})
 
-    def _use(self, tool: Scene, request: str, follows: bool = False, decided: Decision | None = None) -> None:
+    def _exists(self, kind: str, words: str) -> bool:
+        tasks = {"matching": words, "status": "open" if kind == "task" else "all"}
+        look = ("notes.read", {"path": words}) if kind == "note" else ("tasks.list", tasks)
+        try:
+            return bool(self._turn.evaluation.call(*look))
+        except (BadInput, Refused):
+            return False
+
+    def _writes(self, name: str) -> bool:
+        return name in self._turn.tools and changes_things(
+            self._turn.tools[name], self._turn.evaluation.catalog
+        )
+
+    def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
         args = dict.fromkeys(fill.copied(tool), self._focus.in_full(request, follows))
         if fill.needs_model(tool):
             args = (
                 self._fill(tool, self._focus.with_answer(request) if fill.composes(tool) else request) | args
             )
         if follows:
-            args = self._focus.inherit(tool, args, self._writes(tool))
-        self._run(tool, request, args, decided)
+            args = self._focus.inherit(tool, args, self._writes(tool.id))
+        self._run(tool, request, self._without_stray_words(tool, args))
+
+    def _without_stray_words(self, tool: Scene, args: dict[str, Any]) -> dict[str, Any]:
+        """Drop a filter that fits no task at all, if the request has another: it was only a remark."""
+        for name, schema in fill.properties(tool).items():
+            others = fill.said(tool, args).keys() - {name}
+            if (
+                schema.get("format") == "topic"
+                and name in args
+                and others
+                and not self._exists("topic", args[name])
+            ):
+                self._say(f"No task mentions “{args[name]}”.")
+                return {other: value for other, value in args.items() if other != name}
+        return args
 
     def _fill(self, tool: Scene, request: str) -> dict[str, Any]:
         turn = self._turn
-        filling = fill.Fill(tool, request, turn.evaluation.caller.now.date())
-        budget = turn.budget()
-        stable = self._extend(fill.opening(tool))
-        budget.require("The message", *(message.text for message in stable), request)
-        messages = [*stable, Message("user", request)]
-        reply = turn.calls.chat("fill", Request(messages, len(stable), (), filling.schema(), budget.reply))
-        if reply.cut:
-            raise ModelError(CUT_CALL)
-        return filling.read(reply.text)
+        if (tool.id, request) not in self._filled:
+            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date())
+            budget, stable = turn.budget(), self._extend(fill.opening(tool))
+            budget.require("The message", "".join(message.text for message in stable), request)
+            messages = [*stable, Message("user", request)]
+            reply = turn.calls.chat(
+                "fill", Request(messages, len(stable), (), filling.schema(), budget.reply)
+            )
+            if reply.cut:
+                raise ModelError(CUT_CALL)
+            self._filled[tool.id, request] = filling.read(reply.text)
+        return self._filled[tool.id, request]
 
     def _extend(self, messages: list[Message]) -> list[Message]:
         """Where the server has one cache slot, every step extends the decision's prompt, to keep it there."""
         calls = self._turn.calls
         if calls.model.info.keeps_prefixes:
             return messages
-        shared, _ = calls.decider.prompt(*tool_decision(list(self._turn.tools.values())))
+        shared, _ = calls.decider.prompt(tool_matter(self._turn.tools.values()))
         turned = Message("user", f"New instructions. {messages[0].text}"), Message("assistant", "OK")
         return [*shared, *turned, *messages[1 : 1 + 2 * UNCACHED_SHOTS]]
 
-    def _run(self, tool: Scene, request: str, args: dict[str, Any], decided: Decision | None = None) -> None:
+    def _run(self, tool: Scene, request: str, args: dict[str, Any]) -> None:
         caller = self._turn.evaluation.caller
         for each in self._focus.resolve(tool, request, args, caller.now.date(), caller.note):
             asked = {"request": request, "tool": tool.id, "args": each}
@@ -146,39 +219,43 @@ class Guided:
             elif "error" in step:
                 self._give_up(step["error"])
             else:
-                self._report(request, step, decided)
+                self._report(request, step)
             if self._halted:
                 return
 
-    def _report(self, request: str, step: Step, decided: Decision | None) -> None:
+    def _report(self, request: str, step: Step) -> None:
         turn, result = self._turn, step["result"]
         history = HISTORY_TOKENS // 4 if step["args"].get("query", request) != request else 0
         if "reply" in step:
             self._found.append(step["reply"])
             self._say(step["reply"])
         elif step["name"] == SEARCH and isinstance(result, list):
-            result = relevant(step["args"].get("query", request), turn.unseen(result), turn.calls.embedder)
+            result = relevant(
+                step["args"].get("query", request), turn.unseen(result), turn.calls.embedder, SOUGHT
+            )
             if result or turn.context:
-                self._answer(request, quote(result), history)
-            elif decided and decided.chances.get(TALK, 0) >= MAYBE_TALK:
-                self._say(NOT_IN_NOTES)
+                self._answer(
+                    request, quote(result), history, LOOKING_UP if result and not turn.context else ()
+                )
+            elif self._chooser.judge("subject", request) == "general":
                 self._answer(request, "", HISTORY_TOKENS)
+                self._said[-1] += NOT_FROM_NOTES
             else:
                 self._give_up(NOT_IN_NOTES)
         else:
             self._answer(request, as_text(result) if turn.is_unseen(as_text(result)) else "", history)
         self._focus.look_at(step["name"], step["args"], request, result, self._said[-1])
 
-    def _answer(self, request: str, found: str, history: int) -> None:
+    def _answer(self, request: str, found: str, history: int, shots: Sequence[Message] = ()) -> None:
         self._found.append(found)
         if self._said:
             self._turn.show("\n\n")
-        self._said.append(self._write(request, history))
+        self._said.append(self._write(request, history, shots))
 
-    def _write(self, request: str, history: int) -> str:
+    def _write(self, request: str, history: int, shots: Sequence[Message] = ()) -> str:
         turn = self._turn
         budget = turn.budget()
-        stable = self._extend([Message("system", turn.prompt)])
+        stable = self._extend([Message("system", turn.prompt), *shots])
         budget.require("The agent's prompt", *(message.text for message in stable))
         found = "\n\n".join(dict.fromkeys(filter(None, self._found)))
         messages = [*stable, *turn.conversation(budget, request, found, history)]
@@ -212,7 +289,9 @@ class Guided:
         options = asked.get("tools") or asked["options"]
         index = wording.place(reply)
         picked = options[index] if index is not None and -len(options) <= index < len(options) else None
-        kind = "detail" if picked else self._chooser.kind_of_reply(reply)
+        dates = wording.date_spans(reply, turn.evaluation.caller.now.date())
+        only_a_date = any(end - start > len(reply) * 0.6 for start, end in dates)
+        kind = "detail" if picked or only_a_date else self._chooser.judge("reply", reply)
         if kind == "no":
             asked["rest"] = []
             self._say("All right, I have left it.")
@@ -232,8 +311,13 @@ class Guided:
             return False
         if fill.is_text(tool, argument):
             # Among several candidates, the reply narrows the first words down.
-            words = f"{asked['args'].get(argument, '')} {reply}" if options else reply
+            words = f"{asked['args'].get(argument, '')} {reply}" if options[1:] else reply
             self._run(tool, asked["request"], asked["args"] | {argument: picked or words.strip(" .")})
         else:
             self._use(tool, f"{asked['request']} ({argument}: {picked or reply})")
         return True
+
+
+def _ranked(chances: dict[str, float]) -> dict[str, float]:
+    total = sum(chances.values())
+    return {name: chances[name] / total for name in sorted(chances, key=lambda name: -chances[name])}

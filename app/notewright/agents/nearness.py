@@ -60,7 +60,7 @@ def _fit(embedder: Embedder | None, groups: Groups) -> tuple[Vectors, Vectors]:
 def _features(meanings: Vectors, texts: Sequence[str]) -> Vectors:
     rows = np.zeros((len(texts), SLOTS), np.float32)
     for row, text in zip(rows, texts, strict=True):
-        words = ["^", *re.findall(r"\w+|\?", text.casefold())]
+        words = ["^", *re.findall(r"\w+|[?|]", text.casefold())]
         _add(row, {*words[1:], *map(" ".join, pairwise(words))}, 1.2)
         # Pieces of words still match when one is mistyped or inflected.
         _add(row, {f"#{word}#"[i : i + 4] + "~" for word in words[1:] for i in range(len(word) - 1)}, 1.0)

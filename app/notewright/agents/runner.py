@@ -18,7 +18,7 @@ from notewright.gate.grant import Grant
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Started, ignore
 from notewright.runs.records import Runs
-from notewright.runs.run import Run, Stopped
+from notewright.runs.run import Run, Stopped, receipts
 from notewright.runs.threads import Threads
 from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
@@ -127,7 +127,7 @@ class Runner:
     ) -> tuple[Run, Any]:
         began = time.perf_counter() - run.usage.get("seconds", 0)
         # Replaying the trail builds these again.
-        run = replace(run, status="running", steps=[], refused=[], error="", approval=None)
+        run = replace(run, status="running", steps=[], refused=[], answer="", error="", approval=None)
         run.usage = dict.fromkeys(USAGE, 0)
         evaluation = self._evaluation(run, start, emit, cancel or Cancel())
         output = None
@@ -148,6 +148,9 @@ class Runner:
         except Exception as error:
             log.exception("Run %s met a bug", run.id)
             run.status, run.error = "error", f"Notewright met a bug: {error!r}. Please report it."
+        if run.status not in ("done", "needs_approval"):
+            # What was changed before the run stopped must be said, or the person will ask for it again.
+            run.answer = run.answer or "\n\n".join(receipts(run.steps))
         run.usage["seconds"] = time.perf_counter() - began
         with self._state.transaction():
             evaluation.trail.append("end", run.status, {"answer": run.answer, "error": run.error})

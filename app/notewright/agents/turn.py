@@ -7,12 +7,12 @@ from typing import Any
 
 from notewright.agents.calls import Calls
 from notewright.agents.claims import Claims
-from notewright.agents.passages import quote, relevant
+from notewright.agents.passages import UNASKED, quote, relevant
 from notewright.agents.prompt import Budget
 from notewright.errors import BadInput, ModelError, NotewrightError, Question, unknown
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
-from notewright.runs.run import Step, Stopped
+from notewright.runs.run import Step, Stopped, receipts
 from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.templates import render
@@ -82,10 +82,10 @@ class Turn:
         return outcome
 
     def stop(self, reason: str) -> Stopped:
-        return Stopped("max_steps", reason, "\n\n".join(self.receipts()))
+        return Stopped("max_steps", reason)
 
     def receipts(self) -> list[str]:
-        return [step["reply"] for step in self.steps if step.get("changed") and "reply" in step]
+        return receipts(self.steps)
 
     def budget(self) -> Budget:
         return Budget(self.calls.model, self.own_up)
@@ -98,7 +98,7 @@ class Turn:
     def knowledge(self, query: str) -> str:
         """Passages of the vault that bear on the query, and are not in the context already."""
         hits = self.evaluation.call("knowledge.search", {"query": query})
-        return quote(relevant(query, self.unseen(hits), self.calls.embedder))
+        return quote(relevant(query, self.unseen(hits), self.calls.embedder, UNASKED))
 
     def unseen(self, hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return [hit for hit in hits if self.is_unseen(hit["text"])]
@@ -116,8 +116,8 @@ class Turn:
             budget.fit("what was found", found, MATERIAL_SHARE),
         ]
         earlier = budget.history(self.history, history)
-        if history and (left_out := len(self.history) - len(earlier) // 2):
-            self.evaluation.emit(Notice(f"The thread's {left_out} oldest turns are left out of the prompt."))
+        if history and len(earlier) < 2 * len(self.history):
+            self.evaluation.emit(Notice("The thread's oldest turns are left out of the prompt."))
         self.sources += parts
         material = "\n\n".join(part for part in parts if part)
         return [*earlier, Message("user", f"Notes:\n{material}\n\n{request}" if material else request)]

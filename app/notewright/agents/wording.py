@@ -17,6 +17,15 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 PLACES = {word: i for i, word in enumerate(ORDINALS)} | {"top": 0, "former": 0}
 PLACES |= dict.fromkeys(("last", "bottom", "latter", "final"), -1)
+AMONG = re.compile(rf"\b({'|'.join(PLACES)}) (?:one(?:['’]s)?|task|item|of (?:those|these|them))\b", re.I)
+NAMED_NOTE = re.compile(
+    r"\b(?:in|into|to|under|on) (?:the|my) ((?:(?!the |my |to |in |on )[\w'’-]+ ){1,4}?(?:note|page))\b", re.I
+)
+DOUBT = re.compile(
+    r"n't\b|\b(?:not|no|never|dont|havent|didnt|without|if|whether|maybe|might|wish|wonder\w*|think\w*|almost|nearly)\b"
+    r"|^\W*(?:did|have|has|is|are|was|were|do|does|should|shall|am|wh\w+|how)\b",
+    re.I,
+)
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
 PERSONS = {"he", "him", "his", "she", "her", "they", "their", "its"}
@@ -70,8 +79,15 @@ def refers_back(text: str) -> bool:
     return bool(set(words(text)) & (SINGULAR | PLURAL | PERSONS) - {"all", "this", "there"})
 
 
+def may_not_ask(text: str) -> bool:
+    """Whether the text negates, wonders or questions. Embeddings see none of these."""
+    return bool(DOUBT.search(text.replace("’", "'")))
+
+
 def place(text: str) -> int | None:
-    """The index that "the second one" or "number 2" gives, if the words say nothing else."""
+    """The index that "the second one" or "number 2" gives."""
+    if among := AMONG.search(text):
+        return PLACES[among[1].lower()]
     said = words(text)
     rest = [word for word in said if word not in EMPTY_WORDS | SINGULAR | {"those", "these", "them"}]
     if rest == [] and said[-2:] == ["number", "one"]:

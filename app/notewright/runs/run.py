@@ -53,3 +53,8 @@ class Stopped(Exception):
         super().__init__(reason)
         self.status = status
         self.answer = answer
+
+
+def receipts(steps: list[Step]) -> list[str]:
+    """What the steps changed, in their tools' words."""
+    return [step["reply"] for step in steps if step.get("changed") and "reply" in step]

@@ -170,7 +170,11 @@ def _choose(tasks: list[Found], text: str, caller: Caller, prefer: Prefer) -> Fo
             best, sure = (others, True) if others and others_sure else (best, sure)
     if not best:
         near = nearest(rank(text, [_candidate(each, caller.now.date()) for each in likely]))
-        raise none_fits("task", text, likely[near.place].label() if near else None, "text")
+        if near is None:
+            raise none_fits("task", text, None, "text")
+        guess = likely[near.place]
+        question = f'No task matches "{text}". Do you mean {guess.label()}?'
+        raise Question(question, (_option(guess, tasks, preferred(guess)),), "text")
     here = [each for each in best if each.path == caller.note]
     if sure and len(here or best) == 1:
         return (here or best)[0]
