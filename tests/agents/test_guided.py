@@ -153,7 +153,8 @@ def test_the_vault_settles_a_close_call(chat, inbox):
     close = {"reschedule_task": 0.5, "add_task": 0.5}
     chat("essay Friday", close, {"text": "essay", "due": "Friday"})
     assert text(inbox) == TASKS.replace("02-27", "03-06")
-    chat("haircut Friday", close, {"text": "haircut", "due": "Friday"}, {"text": "haircut", "due": "Friday"})
+    filled = {"text": "haircut", "due": "Friday"}
+    chat("haircut Friday", {"reschedule_task": 0.1, "add_task": 0.9}, filled, filled)
     assert text(inbox).endswith("- [ ] haircut 📅 2026-03-06\n")
 
 
