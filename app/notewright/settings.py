@@ -60,6 +60,10 @@ class Settings(BaseModel):
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
     last_vault: str = ""
+    # For search: "" for the default, a name from the catalogue, or "ollama:NAME".
+    embedder: str = ""
+    # Glob patterns for files and folders that are not indexed.
+    skip: list[str] = []
 
     @classmethod
     def load(cls) -> "Settings":

@@ -32,7 +32,7 @@ def vault(root, home):
 
 @pytest.fixture
 def index(vault, home):
-    index = Index(vault, home)
+    index = Index(vault, home, None, None)
     yield index
     index.close()
 
@@ -90,7 +90,7 @@ def test_a_damaged_index_rebuilds_itself(index, vault, home, kept):
     file = home / "index.sqlite"
     data = file.read_bytes()
     file.write_bytes(data[:kept] + b"\xab" * (len(data) - kept))
-    again = Index(vault, home)
+    again = Index(vault, home, None, None)
     assert again.search("budget")[0]["title"] == "Acme"
     again.close()
 

@@ -13,6 +13,8 @@ import apsw
 from notewright.errors import BadInput, NotewrightError
 from notewright.gate.grant import Grant
 from notewright.knowledge.chunks import chunks
+from notewright.models.registry import Models
+from notewright.settings import Settings
 from notewright.store.database import Damaged, Database, to_json
 from notewright.vault.files import explained, title_of
 from notewright.vault.matching import SLIP, slip
@@ -44,7 +46,7 @@ EVERYWHERE = Grant()
 
 
 class Index:
-    def __init__(self, vault: Vault, folder: Path) -> None:
+    def __init__(self, vault: Vault, folder: Path, models: Models, settings: Settings) -> None:
         self._vault = vault
         self._path = folder / "index.sqlite"
         self._lock = threading.RLock()

@@ -5,17 +5,19 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from notewright.errors import BadInput, NotewrightError
 
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
+
 
 @dataclass(frozen=True)
 class Entry:
-    """A note as a listing finds it."""
+    """A note or document as a listing finds it."""
 
     # The path itself, or where it leads if it is a symlink.
     real: str
@@ -31,6 +33,15 @@ def title_of(path: str) -> str:
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(".md")
+
+
+def is_document(path: str) -> bool:
+    # Office keeps a lock file named "~$..." beside an open document.
+    return path.lower().endswith(DOCUMENT_SUFFIXES) and not path.rpartition("/")[2].startswith("~$")
+
+
+def is_note_or_document(path: str) -> bool:
+    return is_markdown(path) or is_document(path)
 
 
 def is_text(text: str) -> bool:
@@ -62,11 +73,28 @@ def real_path(root: Path, path: str) -> str:
     return real
 
 
-def scan(root: Path, folder: str = "") -> tuple[dict[str, Entry], list[str]]:
-    """The notes and folders below a folder. Linked folders are not entered, so no loop can form."""
+def _linked(root: Path, path: str, wanted: Callable[[str], bool]) -> str:
+    """Where a symlink leads, or "" unless that is a wanted file in the vault."""
+    target = Path(os.path.realpath(root / path))
+    real = target.relative_to(root).as_posix() if target.is_relative_to(root) else ""
+    return real if "/." not in "/" + real and wanted(real) and is_text(real) else ""
+
+
+def stamp_of(stat: os.stat_result) -> str:
+    return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
+
+
+def is_settled(stat: os.stat_result) -> bool:
+    """Whether the file is old enough that a second change would alter its stamp."""
+    return abs(time.time() - stat.st_mtime) > 2
+
+
+def scan(
+    root: Path, folder: str = "", wanted: Callable[[str], bool] = is_markdown
+) -> tuple[dict[str, Entry], list[str]]:
+    """The wanted files and the folders below a folder. Linked folders, which can loop, are not entered."""
     notes: dict[str, Entry] = {}
     folders: list[str] = []
-    now = time.time()
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
@@ -78,17 +106,16 @@ def scan(root: Path, folder: str = "") -> tuple[dict[str, Entry], list[str]]:
         for each in found:
             path = prefix + each.name
             inside = not folder or path.startswith(folder + "/")
-            with suppress(OSError, BadInput):
+            with suppress(OSError):
                 if each.is_dir(follow_symlinks=False):
                     if inside:
                         folders.append(path)
                     if inside or (folder + "/").startswith(path + "/"):
                         waiting.append(path + "/")
-                elif inside and is_markdown(path) and each.is_file():
+                elif inside and wanted(path) and each.is_file():
                     stat = each.stat()
-                    stamp = f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
-                    real = real_path(root, path) if each.is_symlink() else path
-                    notes[path] = Entry(real, stat.st_mtime, stamp if abs(now - stat.st_mtime) > 2 else "")
+                    if real := _linked(root, path, wanted) if each.is_symlink() else path:
+                        notes[path] = Entry(real, stat.st_mtime, stamp_of(stat) if is_settled(stat) else "")
     return dict(sorted(notes.items())), sorted(folders)
 
 

@@ -67,6 +67,10 @@ class Vault:
     def notes(self, folder: str = "") -> list[str]:
         return list(self.entries(folder))
 
+    def documents(self, folder: str = "") -> dict[str, files.Entry]:
+        """The PDFs, office files and other documents that can be read but not changed."""
+        return files.scan(self.root, folder.strip("/"), files.is_document)[0]
+
     def folders(self) -> list[str]:
         return files.scan(self.root)[1]
 
@@ -156,7 +160,7 @@ class Vault:
         return path in self._buffers
 
     def subscribe(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
-        """Hear which notes or folders changed. Returns the function that ends it."""
+        """Hear which notes, documents or folders changed. Returns the function that ends it."""
         key = object()
         self._subscribers[key] = callback
 

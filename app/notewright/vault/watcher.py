@@ -36,7 +36,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if isinstance(event, events.EventsLostEvent):
-            notes, folders = files.scan(self._root)
+            notes, folders = files.scan(self._root, wanted=files.is_note_or_document)
             paths = {"", *notes, *folders}
         elif event.event_type in ("created", "deleted", "moved") or (
             # Reading a note is an event too, and a folder is "modified" whenever a file in it is.
@@ -45,7 +45,7 @@ class Watcher(events.FileSystemEventHandler):
             places = (Path(os.fsdecode(place)) for place in (event.src_path, event.dest_path) if place)
             paths = {p.relative_to(self._root).as_posix() for p in places if p.is_relative_to(self._root)}
             paths = {path for path in paths if "/." not in "/" + path and files.is_text(path)}
-            paths = {path for path in paths if event.is_directory or files.is_markdown(path)}
+            paths = {path for path in paths if event.is_directory or files.is_note_or_document(path)}
         else:
             return
         with self._lock:
