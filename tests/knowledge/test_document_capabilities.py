@@ -1,0 +1,85 @@
+from contextlib import closing
+
+import pytest
+
+from notewright.errors import BadInput, OutOfScope, Question
+from notewright.gate.capability import Caller
+from notewright.gate.grant import Grant
+from notewright.knowledge.document_capabilities import capabilities
+from notewright.knowledge.documents import SUFFIXES
+from notewright.store.state import open_state
+from notewright.vault.files import DOCUMENT_SUFFIXES
+from notewright.vault.vault import Vault
+from tests.conftest import NOW
+
+PATHS = ["Home/Budget.csv", "Home/Budget.txt", "Home/Tenancy agreement.txt", "Work/Salary #2.txt"]
+HOME = Grant(folder="Home")
+
+
+@pytest.fixture
+def call(root, home):
+    for path in [*PATHS, "Home/Plan.md", ".trash/Old.txt"]:
+        (root / path).parent.mkdir(exist_ok=True)
+        (root / path).write_text(f"In {path}")
+    with closing(open_state(home)) as state:
+        named = {each.name: each for each in capabilities(Vault(root, state, lambda: NOW))}
+
+        def call(name, grant=None, **args):
+            capability = named[f"documents.{name}"]
+            return capability.function(Caller(grant or Grant(), NOW), capability.args(**args))
+
+        yield call
+
+
+def test_the_vault_lists_the_kinds_that_can_be_read():
+    assert set(DOCUMENT_SUFFIXES) == SUFFIXES
+
+
+@pytest.mark.parametrize(
+    ("words", "path"),
+    [
+        ("Work/Salary #2.txt", PATHS[3]),
+        ("home\\budget.CSV", PATHS[0]),
+        ("the budget spreadsheet", PATHS[0]),
+        ("[[Budget.txt#page=1|this]]", PATHS[1]),
+        ('"tenancy agreement"', PATHS[2]),
+        ("my tenacy document", PATHS[2]),
+    ],
+)
+def test_a_document_is_read_by_loose_words(call, words, path):
+    title = path.split("/")[1]
+    assert call("read", path=words) == {
+        "path": path,
+        "title": title,
+        "parts": [{"place": "", "text": f"In {path}"}],
+    }
+
+
+def test_unclear_words_give_a_question(call):
+    with pytest.raises(Question) as raised:
+        call("read", path="budget")
+    assert raised.value.options == tuple(PATHS[:2])
+    for words in ("", "Plan", "Old.txt", "Tenancy agreement.pdf"):
+        with pytest.raises(Question):
+            call("read", path=words)
+
+
+def test_listing_by_folder_and_scope(call):
+    assert [each["path"] for each in call("list")] == PATHS
+    assert call("list", folder="work") == [{"path": PATHS[3], "title": "Salary #2.txt"}]
+    assert [each["path"] for each in call("list", HOME)] == PATHS[:3]
+
+
+def test_scope_holds_for_names_and_symlinks(call, root, tmp_path):
+    (tmp_path / "Outside.txt").write_text("Private")
+    (root / "Home/Out.txt").symlink_to(tmp_path / "Outside.txt")
+    (root / "Home/Pay.txt").symlink_to(root / PATHS[3])
+    for words in (PATHS[3], "salary #2", "Home/Pay.txt"):
+        with pytest.raises(OutOfScope):
+            call("read", HOME, path=words)
+    for words in ("Home/Out.txt", "../Outside.txt", str(tmp_path / "Outside.txt"), ".trash/Old.txt"):
+        with pytest.raises(BadInput):
+            call("read", path=words)
+    assert [each["path"] for each in call("list", HOME)] == PATHS[:3]
+    assert call("read", path="Pay")["parts"][0]["text"] == f"In {PATHS[3]}"
+    assert call("read", Grant(folder="Home", notes=frozenset(PATHS[3:])), path="salary")["path"] == PATHS[3]
