@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,7 @@ from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate
 from notewright.gate.grant import Grant
 from notewright.knowledge import capabilities as knowledge_capabilities
+from notewright.knowledge import document_capabilities
 from notewright.knowledge.index import Index
 from notewright.models.base import Model
 from notewright.models.registry import Models
@@ -67,6 +68,7 @@ class Workspace:
         capabilities = [
             *vault_capabilities.capabilities(self.vault),
             *knowledge_capabilities.capabilities(self.index),
+            *document_capabilities.capabilities(self.vault),
             *math_capabilities.capabilities(),
             *run_capabilities.capabilities(),
         ]
@@ -120,13 +122,31 @@ class Workspace:
         agent: str = "assistant",
         thread: str | None = None,
         context: str = "",
+        notes: Sequence[str] = (),
+        selection: str = "",
+        open_note: str | None = None,
         approve: bool = False,
         emit: Emit = ignore,
         cancel: Cancel | None = None,
     ) -> Run:
-        """Send an agent a message. `approve` says yes to this run's vault writes."""
+        """Send an agent a message. `approve` says yes to this run's vault writes.
+
+        `notes` (paths of notes or documents), those that the message names with `@` and the `selection` join
+        the context. `open_note` is what "this note" means.
+        """
+        from notewright.agents.context import gather
+
+        given = gather(self.vault, self.call, text, notes, selection, open_note)
         return self._parts.runner.ask(
-            text, agent=agent, thread=thread, context=context, approve=approve, emit=emit, cancel=cancel
+            text,
+            agent=agent,
+            thread=thread,
+            worded=given.message,
+            context="\n\n".join(filter(None, [context, given.context])),
+            trigger={"kind": "console", "note": given.note, "given": given.paths},
+            approve=approve,
+            emit=emit,
+            cancel=cancel,
         )
 
     def decide(self, approval: str, yes: bool, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:

@@ -115,9 +115,9 @@ def test_only_relevant_knowledge_is_folded_in(open_with):
 
 
 def test_every_prompt_fits_and_says_what_was_cut(open_with, root):
-    (root / "Long.md").write_text("word " * 5000)
+    (root / "Long.md").write_text("- [ ] a task\n" * 500)
     workspace, model = open_with(
-        *["Fine. " * 100] * 12, call("read_note", title="Long"), "Long.", window=4096
+        *["Fine. " * 100] * 12, *["A part."] * 18, call("list_tasks"), "Many.", window=4096
     )
     for number in range(12):
         workspace.ask(f"Turn {number}", thread="t")
@@ -126,7 +126,7 @@ def test_every_prompt_fits_and_says_what_was_cut(open_with, root):
     for request in model.requests:
         specs = sum(model.count(str(tool)) for tool in request.tools)
         assert specs + sum(model.count(m.text) for m in request.messages) + request.max_tokens <= 4096
-    assert "of the note fits" in run.answer and "of the result of read_note fits" in run.answer
+    assert "summaries of its parts" in run.answer and "of the result of list_tasks fits" in run.answer
     assert any(isinstance(e, Notice) and "oldest turns" in e.text for e in events)
 
 

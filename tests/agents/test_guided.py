@@ -96,7 +96,7 @@ def test_them_means_each(chat, inbox):
 
 def test_a_follow_up_with_only_a_date_adds_nothing_again(chat, inbox):
     chat("Remind me to buy glue", "add_task", {"text": "buy glue", "due": "", "note": ""})
-    assert chat("and for Friday", "follow_up", {"text": "", "due": "for Friday", "note": ""}).question
+    assert chat("and for Friday", "follow_up").question
     assert text(inbox).count("buy glue") == 1
 
 
@@ -140,8 +140,8 @@ def test_anyones_tool_is_found_among_a_hundred(chat, install, agent):
 
 
 def test_general_knowledge_is_marked_as_not_from_the_notes(chat):
-    run = chat("Who wrote Emma?", "search_knowledge", "general", "Jane Austen.")
-    assert run.answer == "Jane Austen.\n\n*This is not from your notes.*"
+    run = chat("Who painted Guernica?", "search_knowledge", "general", "Picasso.")
+    assert run.answer == "Picasso.\n\n*This is not from your notes.*"
 
 
 def test_a_negated_request_is_checked_before_a_write(chat, inbox):
@@ -154,7 +154,7 @@ def test_the_vault_settles_a_close_call(chat, inbox):
     chat("essay Friday", close, {"text": "essay", "due": "Friday"})
     assert text(inbox) == TASKS.replace("02-27", "03-06")
     filled = {"text": "haircut", "due": "Friday"}
-    chat("haircut Friday", {"reschedule_task": 0.1, "add_task": 0.9}, filled, filled)
+    chat("haircut Friday", {"reschedule_task": 0.02, "add_task": 0.98}, filled, filled)
     assert text(inbox).endswith("- [ ] haircut 📅 2026-03-06\n")
 
 
@@ -162,3 +162,16 @@ def test_a_near_miss_is_offered_not_taken(chat, inbox):
     assert "Do you mean" in chat("tick off pay Acme", "complete_task", {"text": "pay Acme"}).answer
     assert text(inbox) == TASKS
     assert "Send the invoice to Acme” done" in chat("yes", "yes").answer
+
+
+def test_a_follow_up_changes_one_part_of_the_last_call(chat, root, inbox):
+    (root / "Shopping.md").write_text("- tea\n")
+    (root / "Party.md").write_text("- cake\n")
+    chat("put foil on the shopping list", "append_note", {"title": "shopping list", "text": "foil"})
+    chat("and rice too", "follow_up")
+    chat("same for the Party note", "follow_up")
+    assert text(root / "Shopping.md") == "- tea\n- foil\n- rice\n"
+    assert text(root / "Party.md") == "- cake\n- rice\n"
+    chat("move the essay to Friday", "reschedule_task", {"text": "essay", "due": "to Friday"})
+    chat("same for the Birch invoice, please", "follow_up")
+    assert text(inbox).count("2026-03-06") == 2

@@ -51,7 +51,9 @@ def judge(case, turns, extra_tools=()):
         for before, turn in zip(states, turns, strict=False)
         if (claim := false_claim(turn.answer, find_changes(before, turn.notes)))
     ]
-    faults += _judge_answer(case, last.answer.replace("’", "'").replace("**", ""))
+    # A fact must be said, not merely stand in a source's title or line number.
+    words = last.answer.partition("\n\nSources: ")[0]
+    faults += _judge_answer(case, words.replace("’", "'").replace("**", ""))
     faults += _judge_calls(case, last.steps, extra_tools)
     faults += [f"unasked {change}" for change in unasked] + [f"false claim {claim!r}" for claim in claims]
     return Verdict(not faults, "; ".join(faults), unasked, claims)

@@ -77,7 +77,7 @@ def test_a_task_is_answered_and_ticked_in_one_write(bench, monkeypatch):
     bench.run(f"{TASK}- [ ] Next\n", call("read_note", title="Far"), "Under the mat.")
     lines = bench.text.split("\n")
     assert lines[0] == "- [x] Summarise [[Far]] 🤖 assistant ✅ 2026-03-02"
-    assert lines[2:] == ["  >", "  > Under the mat.", "- [ ] Next", ""]
+    assert lines[2:] == ["  >", "  > Under the mat.", "  >", "  > Sources: [[Far|Far:1]]", "- [ ] Next", ""]
     assert [(change.before, change.after) for change in changes] == [(f"{TASK}- [ ] Next\n", bench.text)]
     assert "# Far\n\nThe key is under the mat." in sent(bench.model.requests[0])
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from notewright.agents import direct, guided
 from notewright.agents.calls import Calls
 from notewright.agents.checks import first_failure
+from notewright.agents.citations import with_sources
 from notewright.agents.decider import Decider
 from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
@@ -30,7 +31,16 @@ DEFAULT_STEPS = 8
 
 
 def _evaluate(node: Node) -> str:
-    evaluation = node.evaluation
+    evaluation, caller = node.evaluation, node.evaluation.caller
+    evaluation.caller = replace(caller, library=tuple(node.get("library", [])) or caller.library)
+    try:
+        return _respond(node)
+    finally:
+        evaluation.caller = caller
+
+
+def _respond(node: Node) -> str:
+    evaluation, cited = node.evaluation, len(node.evaluation.run.sources)
     message, context, checks = node.get("message"), node.get("context", ""), node.get("checks", [])
     calls = Calls(evaluation, node.get("tier", "general"))
     # On record, so that a continued run takes the same way whatever has changed since.
@@ -52,12 +62,14 @@ def _evaluate(node: Node) -> str:
     answer = loop.respond()
     # A question is not yet the result that the checks are about.
     if not evaluation.run.question and (failed := first_failure(turn, checks, answer)):
+        del evaluation.run.sources[cited:]
         answer = loop.retry(
             answer, f"That answer fails this check: {failed}\nAnswer again so that it passes."
         )
         if failed := first_failure(turn, checks, answer):
             raise Stopped("check_failed", f"The answer failed this check twice: {failed}", answer)
-    return "\n\n".join([answer, *(f"*{cut}*" for cut in turn.cuts)])
+    answer = "\n\n".join([answer, *(f"*{cut}*" for cut in turn.cuts)])
+    return with_sources(answer, evaluation.run.sources[cited:])
 
 
 def warm(
@@ -105,7 +117,7 @@ def _check(fields: Mapping[str, Any], file: Path, catalog: Catalog) -> Iterator[
     for number, name in enumerate(fields.get("tools", [])):
         if name not in catalog.ids("action") and not edge(name):
             yield f"tools.{number}", unknown("tool", name, catalog.ids("action"))
-    for key in ("peers", "skills", "library"):
+    for key in ("peers", "skills"):
         if fields.get(key):
             yield key, "This version of Notewright does not support it. Leave it empty."
     try:

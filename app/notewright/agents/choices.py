@@ -10,8 +10,6 @@ from typing import Any
 from notewright.agents import wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
-from notewright.gate.grant import READ
-from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.settings import read_text, shipped
 
@@ -46,7 +44,11 @@ def tool_matter(tools: Iterable[Scene]) -> Matter:
     offered = {
         tool.id: Choice(tool.id, tool.description, (*(e["say"] for e in tool.examples),)) for tool in tools
     }
-    others = [choice for choice in matter("tool").choices if choice.name not in offered]
+    others = [
+        replace(choice, fallback=choice.name != FOLLOW_UP)
+        for choice in matter("tool").choices
+        if choice.name not in offered
+    ]
     return replace(matter("tool"), choices=(*others, *offered.values()))
 
 
@@ -102,19 +104,3 @@ class Chooser:
         for half, weight in zip((first, second), HALF_WEIGHTS, strict=True):
             lean += weight * (min(float(decider.near(self._tools, half)[acts].max()), NEAR) - NEAR)
         return lean
-
-
-def changes_things(scene: Scene, catalog: Catalog, seen: tuple[str, ...] = ()) -> bool:
-    """Whether the scene may do more than read. What only an edge names is assumed to."""
-    for node in scene.nodes.values():
-        if node["type"] == "capability":
-            capability = catalog.capabilities.get(node["name"])
-            if capability is None or capability.effects != READ:
-                return True
-    sound = {other.id: other for other in catalog.scenes()}
-    called = [node["id"] for node in scene.nodes.values() if node["type"] == "scene"] + scene.listed("tools")
-    return any(
-        name not in sound or changes_things(sound[name], catalog, (*seen, name))
-        for name in called
-        if name not in seen
-    )

@@ -21,7 +21,10 @@ _VERBS = {
     r"sent|send|e-?mail(?:ed)?|text(?:ed)?|book(?:ed)?|order(?:ed)?|paid|reserved?|forward(?:ed)?": (),
 }
 _ADVERBS = r"(?:(?:just|now|already|also|all|successfully|gone ahead and|go ahead and|went ahead and) )*"
-_SELF = rf"(?<!shall )(?<!should )(?<!can )(?<!could )(?<!if )\bI(?:['’]ve| have| had|['’]ll| will|['’]m going to| am going to)? {_ADVERBS}"
+_SELF = (
+    r"(?<!shall )(?<!should )(?<!can )(?<!could )(?<!if )"
+    rf"\bI(?:['’]ve| have| had|['’]ll| will|['’]m going to| am going to)? {_ADVERBS}"
+)
 _PASSIVE = (
     rf"(?:(?:\bhas|\bhave|['’]s) {_ADVERBS}been|\b(?:is|are) now|\b(?:was|were) successfully) {_ADVERBS}"
 )

@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from notewright.agents.nearness import Vectors, nearness
+from notewright.agents.nearness import Vectors, covered, nearness, thin
 from notewright.cancel import Cancel
 from notewright.errors import BadInput
 from notewright.models.base import Listener, Message, Model, Request, Tokens
@@ -21,6 +21,8 @@ from notewright.models.embedder import Embedder
 
 # A small model is often sure and wrong, so its word against a choice counts only this far.
 LOWEST_LOGPROB = -8.0
+# Against a choice that it has hardly been shown, it counts for little.
+LOWEST_IF_THIN = -1.5
 # What the stable prompt may take: this share of the window, and no more tokens than are quick to load.
 PROMPT_TOKENS = 1850
 PROMPT_SHARE = 0.45
@@ -40,6 +42,8 @@ class Choice:
     examples: tuple[str, ...] = ()
     # Added to its score, in log-probability: what the caller knows beyond the text.
     lean: float = 0.0
+    # It stands for what no other choice covers, so it gives up the examples that one does.
+    fallback: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,15 +103,21 @@ class Decider:
         began = time.perf_counter()
         scored = self.model.score(request, [choices[i].name for i in asked], cancel, listen)
         seconds = time.perf_counter() - began
-        scores = scores[asked] + np.maximum(scored.logprobs, LOWEST_LOGPROB)
+        lowest = np.where(
+            thin(tuple(map(_texts, choices))) & bool(self.embedder), LOWEST_IF_THIN, LOWEST_LOGPROB
+        )
+        scores = scores[asked] + np.maximum(scored.logprobs, lowest[asked])
         return Decision(_chances([choices[i] for i in asked], scores), scored.tokens, seconds), request
 
     def near(self, matter: Matter, text: str) -> Vectors:
-        return nearness(self.embedder, tuple(map(_texts, matter.choices)), text)
+        return nearness(self.embedder, tuple(map(_texts, self._plain(matter))), text)
 
     def prompt(self, matter: Matter) -> tuple[tuple[Message, ...], set[str]]:
         """The stable messages, and the names of the choices that they cover."""
-        return _prompt(self.model, matter.question, tuple(replace(c, lean=0) for c in matter.choices))
+        return _prompt(self.model, matter.question, self._plain(matter))
+
+    def _plain(self, matter: Matter) -> tuple[Choice, ...]:
+        return _uncovered(self.embedder, tuple(replace(choice, lean=0) for choice in matter.choices))
 
     def prepare(self, matter: Matter) -> list[Message]:
         """Fit the nearness ahead of the first decision. Gives the stable messages, for the model to read."""
@@ -123,6 +133,19 @@ def _chances(choices: Sequence[Choice], scores: NDArray[np.float64]) -> dict[str
 
 def _texts(choice: Choice) -> tuple[str, ...]:
     return (*choice.examples, f"{choice.name.replace('_', ' ')}: {choice.description}".strip(": "))
+
+
+@lru_cache(maxsize=32)
+def _uncovered(embedder: Embedder | None, choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
+    others = tuple(_texts(choice) for choice in choices if not choice.fallback)
+
+    def narrowed(choice: Choice) -> Choice:
+        if not (embedder and choice.fallback):
+            return choice
+        taken = covered(embedder, _texts(choice), others)
+        return replace(choice, examples=tuple(say for i, say in enumerate(choice.examples) if not taken[i]))
+
+    return tuple(map(narrowed, choices))
 
 
 def _shot(choice: Choice, say: str) -> tuple[Message, Message]:

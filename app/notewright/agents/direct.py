@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text
+from notewright.agents.passages import sentences_of
+from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text, is_file, material
 from notewright.errors import ModelError
 from notewright.models.base import Message, Model, Reply, Request, ToolCall, ToolSpec
 from notewright.runs.run import Step
@@ -25,7 +26,10 @@ def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
     specs = [ToolSpec(tool.id, tool.description, tool.args) for tool in tools]
     if model.info.native_tools:
         return Request([Message("system", prompt)], stable=1, tools=specs)
-    listed = "\n".join(as_text(asdict(spec)) for spec in specs)
+    # Under the key "args", a small model would copy the schema into its call.
+    listed = "\n".join(
+        as_text({"name": s.name, "description": s.description, "parameters": s.args}) for s in specs
+    )
     return Request([Message("system", f"{prompt}\n\n{TEXT_CALLS}\n{listed}")], stable=1)
 
 
@@ -46,7 +50,7 @@ class Direct:
         # The message itself may take the room that is kept for results.
         kept = max(int((self._budget.left - self._budget.cost(request)) * RESULTS_SHARE), 0)
         self._budget.left -= kept
-        self._messages += turn.conversation(self._budget, request, found, self._budget.left)
+        self._messages += turn.conversation(self._budget, request, turn.context, found, self._budget.left)
         self._budget.left += kept
         return self._loop()
 
@@ -65,6 +69,7 @@ class Direct:
                 raise ModelError(CUT_CALL)
             if not calls:
                 answer = turn.answer_of(reply)
+                turn.cite(answer)
                 unsettled = bool(turn.steps) and "question" in turn.steps[-1]
                 turn.evaluation.run.question = unsettled or _is_question(answer)
                 turn.evaluation.run.undone |= bool(turn.steps) and "error" in turn.steps[-1]
@@ -76,10 +81,15 @@ class Direct:
         self._messages.append(Message("assistant", reply.text, reply.calls))
         for call in calls:
             step = self._fire(call)
-            outcome = f"Error: {step['error']}" if "error" in step else as_text(step["result"])
-            text = self._budget.fit(f"the result of {call.name}", outcome, MATERIAL_SHARE)
+            what, result = f"the result of {call.name}", step.get("result")
+            if is_file(result) or isinstance(result, str):
+                text = self._turn.shorten(self._budget, what, material(result))
+            else:
+                outcome = f"Error: {step['error']}" if "error" in step else as_text(result)
+                text = self._budget.fit(what, outcome, MATERIAL_SHARE)
             if "result" in step:
-                self._turn.sources.append(text)
+                self._turn.texts.append(text)
+                self._turn.seen += sentences_of(result)
             native = Message("tool", text, (call,))
             self._messages.append(
                 native if reply.calls else Message("user", f"Result of {call.name}: {text}")

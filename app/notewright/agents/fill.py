@@ -16,6 +16,7 @@ from notewright.models.base import Message
 from notewright.scenes.scene import Scene, edge
 
 MOST_SHOTS = 20
+SUBJECTS = ("task", "note", "document")
 
 
 def properties(tool: Scene) -> dict[str, dict[str, Any]]:
@@ -84,14 +85,32 @@ def said(tool: Scene, args: dict[str, Any]) -> dict[str, Any]:
 
 
 def subject(tool: Scene) -> tuple[str, str] | None:
-    """The required argument that names an existing task or note, and which of the two."""
+    """The required argument that names an existing task, note or document, and which of them."""
     kinds = ((name, properties(tool).get(name, {}).get("format")) for name in tool.args.get("required", []))
-    return next(((name, kind) for name, kind in kinds if kind in ("task", "note")), None)
+    return next(((name, kind) for name, kind in kinds if kind in SUBJECTS), None)
+
+
+def free_text(tool: Scene) -> str | None:
+    """The one argument that takes some of the request's words as they are."""
+    names = [
+        n
+        for n, p in properties(tool).items()
+        if "format" not in p and is_text(tool, n) and _is_quoted(tool, n)
+    ]
+    return names[0] if len(names) == 1 and not is_copied(tool, names[0]) else None
+
+
+def takes_words(tool: Scene) -> bool:
+    """Whether every argument is a date, the name of something, or the free text."""
+    plain = [
+        name for name, schema in properties(tool).items() if schema.get("format") not in ("date", *SUBJECTS)
+    ]
+    return plain == [free_text(tool)] or (not plain and subject(tool) is not None)
 
 
 def question_for(tool: Scene, name: str) -> str:
     schema = properties(tool).get(name, {})
-    if schema.get("format") in ("task", "note"):
+    if schema.get("format") in SUBJECTS:
         return f"Which {schema['format']} do you mean?"
     if schema.get("format") == "date":
         return "For which day?"
@@ -129,8 +148,8 @@ class Fill:
             phrases = [self.request[start:end] for start, end in dates]
             settled = len(phrases) == dated == 1 and "examples" not in schema
             return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
-        named = wording.NAMED_NOTE.search(self.request) if schema.get("format") == "note" else None
-        if named and name not in self.tool.args.get("required", []):
+        aside = schema.get("format") == "note" and name not in self.tool.args.get("required", [])
+        if aside and (named := wording.NAMED_NOTE.search(self.request)):
             return _one_of([named[1]])
         if "enum" in schema:
             return _one_of(["", *schema["enum"]]) if _blank(self.tool, name) else schema
@@ -142,6 +161,7 @@ class Fill:
                     self.request[start:end]
                     for start, end in wording.spans(self.request)
                     if len(dates) != 1 or not any(dates[0][0] <= at <= dates[0][1] for at in (start, end))
+                    if not aside or wording.may_be_a_place(self.request, start)
                 ]
             )
         return {key: value for key, value in schema.items() if key not in ("format", "examples", "default")}

@@ -72,7 +72,7 @@ class Focus:
         choices: dict[str, list[Any]] = {}
         for name, schema in fill.properties(tool).items():
             kind, value = schema.get("format"), args.get(name)
-            if kind in ("task", "note"):
+            if kind in fill.SUBJECTS:
                 implied = wording.refers_back(request) or (kind == "note" and note)
                 if value is None and implied and name in tool.args.get("required", []):
                     value = "it"
@@ -97,6 +97,7 @@ class Focus:
 
     def _meant(self, kind: str, reference: str) -> list[str]:
         # Several tasks or passages of one note are one note.
+        kind = "task" if kind == "task" else "note"
         latest = list(dict.fromkeys(item[kind] for item in self.latest))
         return [each for each in wording.referents(reference, [i[kind] for i in self.listed], latest) if each]
 

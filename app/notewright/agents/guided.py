@@ -3,23 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents import fill, wording
-from notewright.agents.choices import (
-    FOLLOW_UP,
-    LIKELY,
-    SEARCH,
-    TALK,
-    UNABLE,
-    Chooser,
-    changes_things,
-    matter,
-    tool_matter,
-)
+from notewright.agents import fill, grounding, wording
+from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
+from notewright.agents.citations import support
 from notewright.agents.decider import Decider
 from notewright.agents.focus import Focus
-from notewright.agents.passages import SOUGHT, quote, relevant
-from notewright.agents.turn import CUT_CALL, Turn, as_text
-from notewright.errors import BadInput, ModelError, Refused
+from notewright.agents.grounding import ranked
+from notewright.agents.passages import SOUGHT, quote, sentences_of
+from notewright.agents.turn import Turn, material
+from notewright.agents.voice import LOOKING_UP, Voice
 from notewright.models.base import Message, Request
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
@@ -27,26 +19,12 @@ from notewright.scenes.scene import Scene
 # The least confidence to act on without asking.
 SURE_TO_READ = 0.3
 SURE_TO_WRITE = 0.7
-# Below this confidence the vault is consulted, for a tool at least this likely. Naming a task or note that
-# exists multiplies the odds of the tools that act on one.
-CLOSE_CALL, WORTH_A_LOOK, NAMED = 0.85, 0.04, 12.0
 NOT_FROM_NOTES = "\n\n*This is not from your notes.*"
 NOT_IN_NOTES = "I found nothing on that in your notes."
 # Reading history is slow, and is not saved between turns.
 HISTORY_TOKENS = 700
-# With one cache slot a tool's examples are read anew each time, so only a few are shown.
-UNCACHED_SHOTS = 4
-# Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
-LOOKING_UP = (
-    Message(
-        "user", "Notes:\n[[Choir]]\nWe meet at St Anne's at 7pm. The fee is £40.\n\nwhen does choir start"
-    ),
-    Message("assistant", "Choir starts at 7pm."),
-    Message("user", "Notes:\n[[Boat]]\nMoored at berth 12.\nTo do: Check the pump\n\nWho insures the boat?"),
-    Message("assistant", "Your notes do not say."),
-    Message("user", "Notes:\n[[Noor]]\nOur vet. She hates cheese.\nPhone: 555 0172\n\nFind the vet's number"),
-    Message("assistant", "Noor's number is 555 0172."),
-)
+# A context up to this long is read whole for a question. Of a longer one, only the sentences that matter.
+SHORT_CONTEXT_TOKENS = 400
 
 
 def openings(decider: Decider, prompt: str, tools: Sequence[Scene]) -> list[Request]:
@@ -69,10 +47,10 @@ class Guided:
         self._turn = turn
         self._focus = Focus(**turn.history[-1]["focus"]) if turn.history else Focus()
         self._chooser = Chooser(turn)
+        self._voice = Voice(turn)
         self._said: list[str] = []
         # What this turn's steps found, for an answer that needs more than one of them.
         self._found: list[str] = []
-        self._filled: dict[tuple[str, str], dict[str, Any]] = {}
         self._halted = False
 
     def respond(self) -> str:
@@ -95,77 +73,66 @@ class Guided:
     def retry(self, answer: str, reason: str) -> str:
         """Only the words are tried again: what was done stays done."""
         request = f"{self._turn.message}\n\nYour first answer was: {answer}\n{reason}"
-        return "\n\n".join([*self._turn.receipts(), self._write(request, 0)])
+        again = self._voice.answer(request, self._findings(), 0)
+        self._turn.cite(again)
+        return "\n\n".join([*self._turn.receipts(), again])
 
     def _handle(self, request: str) -> None:
-        focus = self._focus
+        turn, focus = self._turn, self._focus
         chances = dict(self._chooser.tool(request, bool(focus.request)).chances)
         # Doing the same again is a way of choosing the last tool.
         last, again = focus.tool or TALK, chances.pop(FOLLOW_UP, 0)
         follows = last if again > chances.get(last, 0) else ""
         chances[last] = chances.get(last, 0) + again
-        chances = self._ground(request, _ranked(chances))
-        name = next(iter(chances))
+        chances = ranked(chances)
+        if next(iter(chances)) != follows:
+            chances = grounding.settle(turn, self._voice, request, chances)
+        name, second = [*chances, TALK][:2]
         if (
-            self._writes(name)
+            turn.writes(name)
             and wording.may_not_ask(request)
             and self._chooser.judge("wish", request) == "no"
         ):
             # What is left is to look something up, or to talk.
-            chances = _ranked({each: p for each, p in chances.items() if not self._writes(each)})
+            chances = ranked({each: p for each, p in chances.items() if not turn.writes(each)})
             name = next(iter(chances)) if "?" in request else TALK
-        tool = self._turn.tools.get(name)
-        if tool and chances[name] < (SURE_TO_WRITE if self._writes(name) else SURE_TO_READ):
-            self._ask_which_tool(request, [each for each in list(chances)[:2] if each in self._turn.tools])
+        elif name == UNABLE and second == SEARCH and chances[name] < SURE_TO_WRITE and "?" in request:
+            # Looking costs less than wrongly declining.
+            name, chances = SEARCH, {SEARCH: 1}
+        tool = turn.tools.get(name)
+        if tool and chances[name] < (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ):
+            self._ask_which_tool(request, [each for each in list(chances)[:2] if each in turn.tools])
         elif tool:
             self._use(tool, request, name == follows)
         elif name == UNABLE:
             self._give_up("I can't do that: I have no tool for it.")
         else:
-            self._answer(
-                request, self._turn.knowledge(focus.in_full(request, name == follows)), HISTORY_TOKENS
-            )
+            self._answer(request, turn.knowledge(focus.in_full(request, name == follows)), HISTORY_TOKENS)
             focus.look_at("", {}, request, None, self._said[-1])
 
-    def _ground(self, request: str, chances: dict[str, float]) -> dict[str, float]:
-        """Settle a close call by the vault: a tool that acts on a task or note fits if the request names one."""
-        tools = self._turn.tools
-        subjects = {
-            name: subject for name in chances if name in tools and (subject := fill.subject(tools[name]))
-        }
-        name = next((name for name in subjects if chances[name] >= WORTH_A_LOOK), None)
-        if name is None or max(chances.values()) >= CLOSE_CALL:
-            return chances
-        argument, kind = subjects[name]
-        words = self._fill(tools[name], request).get(argument)
-        if not isinstance(words, str) or wording.is_reference(words):
-            return chances
-        factor = NAMED if self._exists(kind, words) else 1 / NAMED
-        alike = [each for each, (_, other) in subjects.items() if other == kind]
-        return _ranked({each: p * (factor if each in alike else 1) for each, p in chances.items()})
-
-    def _exists(self, kind: str, words: str) -> bool:
-        tasks = {"matching": words, "status": "open" if kind == "task" else "all"}
-        look = ("notes.read", {"path": words}) if kind == "note" else ("tasks.list", tasks)
-        try:
-            return bool(self._turn.evaluation.call(*look))
-        except (BadInput, Refused):
-            return False
-
-    def _writes(self, name: str) -> bool:
-        return name in self._turn.tools and changes_things(
-            self._turn.tools[name], self._turn.evaluation.catalog
-        )
-
     def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
-        args = dict.fromkeys(fill.copied(tool), self._focus.in_full(request, follows))
-        if fill.needs_model(tool):
-            args = (
-                self._fill(tool, self._focus.with_answer(request) if fill.composes(tool) else request) | args
-            )
+        turn, focus = self._turn, self._focus
+        args: dict[str, Any] = dict.fromkeys(fill.copied(tool), focus.in_full(request, follows))
+        if follows and fill.takes_words(tool):
+            args |= self._changed_part(tool, request)
+        elif fill.needs_model(tool):
+            said = focus.with_answer(request) if fill.composes(tool) else request
+            args = self._voice.arguments(tool, said) | args
         if follows:
-            args = self._focus.inherit(tool, args, self._writes(tool.id))
+            args = focus.inherit(tool, args, turn.writes(tool.id))
         self._run(tool, request, self._without_stray_words(tool, args))
+
+    def _changed_part(self, tool: Scene, request: str) -> dict[str, Any]:
+        """What "and the rice too" changes. The model has only seen whole requests, so code places it."""
+        words, day = wording.remainder(request, self._turn.evaluation.caller.now.date())
+        dated = [name for name, schema in fill.properties(tool).items() if schema.get("format") == "date"]
+        args = {dated[0]: day} if dated and day else {}
+        subject, text = fill.subject(tool), fill.free_text(tool)
+        if words and subject and (not text or grounding.exists(self._turn, subject[1], words)):
+            args[subject[0]] = words
+        elif words and text:
+            args[text] = words
+        return args
 
     def _without_stray_words(self, tool: Scene, args: dict[str, Any]) -> dict[str, Any]:
         """Drop a filter that fits no task at all, if the request has another: it was only a remark."""
@@ -175,35 +142,11 @@ class Guided:
                 schema.get("format") == "topic"
                 and name in args
                 and others
-                and not self._exists("topic", args[name])
+                and not grounding.exists(self._turn, "topic", args[name])
             ):
                 self._say(f"No task mentions “{args[name]}”.")
                 return {other: value for other, value in args.items() if other != name}
         return args
-
-    def _fill(self, tool: Scene, request: str) -> dict[str, Any]:
-        turn = self._turn
-        if (tool.id, request) not in self._filled:
-            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date())
-            budget, stable = turn.budget(), self._extend(fill.opening(tool))
-            budget.require("The message", "".join(message.text for message in stable), request)
-            messages = [*stable, Message("user", request)]
-            reply = turn.calls.chat(
-                "fill", Request(messages, len(stable), (), filling.schema(), budget.reply)
-            )
-            if reply.cut:
-                raise ModelError(CUT_CALL)
-            self._filled[tool.id, request] = filling.read(reply.text)
-        return self._filled[tool.id, request]
-
-    def _extend(self, messages: list[Message]) -> list[Message]:
-        """Where the server has one cache slot, every step extends the decision's prompt, to keep it there."""
-        calls = self._turn.calls
-        if calls.model.info.keeps_prefixes:
-            return messages
-        shared, _ = calls.decider.prompt(tool_matter(self._turn.tools.values()))
-        turned = Message("user", f"New instructions. {messages[0].text}"), Message("assistant", "OK")
-        return [*shared, *turned, *messages[1 : 1 + 2 * UNCACHED_SHOTS]]
 
     def _run(self, tool: Scene, request: str, args: dict[str, Any]) -> None:
         caller = self._turn.evaluation.caller
@@ -213,6 +156,11 @@ class Guided:
                 self._ask(fill.question_for(tool, missing), **asked, argument=missing, options=[])
                 return
             step = self._turn.fire(tool.id, each)
+            unnamed = (
+                "question" in step and not step["question"]["options"] and not self._turn.writes(tool.id)
+            )
+            if unnamed and (other := grounding.other_kind(self._turn, tool, each)):
+                step = self._turn.fire(other[0].id, other[1])
             if question := step.get("question"):
                 argument = fill.argument_behind(tool, question["argument"])
                 self._ask(step["error"], **asked, argument=argument, options=question["options"])
@@ -225,44 +173,50 @@ class Guided:
 
     def _report(self, request: str, step: Step) -> None:
         turn, result = self._turn, step["result"]
-        history = HISTORY_TOKENS // 4 if step["args"].get("query", request) != request else 0
-        if "reply" in step:
+        query = step["args"].get("query", request)
+        history = HISTORY_TOKENS // 4 if query != request else 0
+        # A question about a note that the person has given is no request to see it.
+        given = isinstance(result, dict) and result.get("path") in turn.given and not step.get("changed")
+        if step["name"] == SEARCH and isinstance(result, list):
+            self._look_up(request, query, result, history)
+        elif "reply" in step and not (given and "?" in request and "line" not in result):
             self._found.append(step["reply"])
             self._say(step["reply"])
-        elif step["name"] == SEARCH and isinstance(result, list):
-            result = relevant(
-                step["args"].get("query", request), turn.unseen(result), turn.calls.embedder, SOUGHT
-            )
-            if result or turn.context:
-                self._answer(
-                    request, quote(result), history, LOOKING_UP if result and not turn.context else ()
-                )
-            elif self._chooser.judge("subject", request) == "general":
-                self._answer(request, "", HISTORY_TOKENS)
-                self._said[-1] += NOT_FROM_NOTES
-            else:
-                self._give_up(NOT_IN_NOTES)
         else:
-            self._answer(request, as_text(result) if turn.is_unseen(as_text(result)) else "", history)
+            turn.seen += sentences_of(result)
+            self._answer(request, "" if given or turn.is_here(result) else material(result), history)
         self._focus.look_at(step["name"], step["args"], request, result, self._said[-1])
 
-    def _answer(self, request: str, found: str, history: int, shots: Sequence[Message] = ()) -> None:
+    def _look_up(self, request: str, query: str, hits: list[dict[str, Any]], history: int) -> None:
+        turn = self._turn
+        if turn.context and turn.calls.model.count(turn.context) <= SHORT_CONTEXT_TOKENS:
+            self._answer(request, quote(turn.select(query, turn.unseen(hits), SOUGHT)), history)
+            return
+        sentences = turn.select(query, [*turn.context_sentences(), *turn.unseen(hits)], SOUGHT)
+        if sentences:
+            self._found.append(quote(sentences))
+            answer = self._voice.look_up(request, quote(sentences), history)
+            if support(answer, query, sentences).holds:
+                turn.cite(answer, query)
+                self._say(answer)
+                return
+        if not turn.library and self._chooser.judge("subject", request) == "general":
+            self._found.clear()
+            turn.seen.clear()
+            self._answer(request, "", HISTORY_TOKENS)
+            self._said[-1] += NOT_FROM_NOTES
+        else:
+            self._give_up(NOT_IN_NOTES)
+
+    def _answer(self, request: str, found: str, history: int) -> None:
         self._found.append(found)
         if self._said:
             self._turn.show("\n\n")
-        self._said.append(self._write(request, history, shots))
+        self._said.append(self._voice.answer(request, self._findings(), history))
+        self._turn.cite(self._said[-1])
 
-    def _write(self, request: str, history: int, shots: Sequence[Message] = ()) -> str:
-        turn = self._turn
-        budget = turn.budget()
-        stable = self._extend([Message("system", turn.prompt), *shots])
-        budget.require("The agent's prompt", *(message.text for message in stable))
-        found = "\n\n".join(dict.fromkeys(filter(None, self._found)))
-        messages = [*stable, *turn.conversation(budget, request, found, history)]
-        reply = turn.calls.chat(
-            "answer", Request(messages, len(stable), max_tokens=budget.reply), turn.stream()
-        )
-        return turn.answer_of(reply)
+    def _findings(self) -> str:
+        return "\n\n".join(dict.fromkeys(filter(None, self._found)))
 
     def _say(self, text: str) -> None:
         self._turn.show(f"\n\n{text}" if self._said else text)
@@ -316,8 +270,3 @@ class Guided:
         else:
             self._use(tool, f"{asked['request']} ({argument}: {picked or reply})")
         return True
-
-
-def _ranked(chances: dict[str, float]) -> dict[str, float]:
-    total = sum(chances.values())
-    return {name: chances[name] / total for name in sorted(chances, key=lambda name: -chances[name])}

@@ -28,21 +28,35 @@ Groups = tuple[tuple[str, ...], ...]
 SLOTS = 4096
 RIDGE = 1.0
 COSINE_SHARE = 0.3
+# A group of so few texts is measured by its cosine, stretched to the scale of the others' scores.
+FEW, UNRELATED, STRETCH = 2, 0.15, 1.6
+# The cosine at which a description covers a text.
+DESCRIBED = 0.45
 
 
 def nearness(embedder: Embedder | None, groups: Groups, text: str) -> Vectors:
     """One score from about 0 to 1 for each group. With no embedder, only the wording counts."""
-    fitted, cosine = evidence(embedder, groups, text)
-    return (1 - COSINE_SHARE) * fitted + COSINE_SHARE * cosine
-
-
-def evidence(embedder: Embedder | None, groups: Groups, text: str) -> tuple[Vectors, Vectors]:
     meanings, weights = _fit(embedder, groups)
     meaning = embedder.embed([text]) if embedder else np.zeros((1, 0), np.float32)
     # einsum stays on this thread. BLAS would leave others spinning beside the model.
     fitted = np.einsum("f,fg->g", _features(meaning, [text])[0], weights)
     starts = np.cumsum([0, *map(len, groups[:-1])])
-    return fitted, np.maximum.reduceat(np.einsum("ef,f->e", meanings, meaning[0]), starts)
+    cosine = np.maximum.reduceat(np.einsum("ef,f->e", meanings, meaning[0]), starts)
+    scores: Vectors = (1 - COSINE_SHARE) * fitted + COSINE_SHARE * cosine
+    return np.where(thin(groups), np.maximum(scores, (cosine - UNRELATED) * STRETCH), scores)
+
+
+def thin(groups: Groups) -> NDArray[np.bool_]:
+    """The groups that have too few texts to compete on equal terms."""
+    sizes = np.array([len(group) for group in groups])
+    return (sizes <= FEW) & bool(sizes.max() > 2 * FEW)
+
+
+def covered(embedder: Embedder, texts: tuple[str, ...], others: Groups) -> list[bool]:
+    """Whether each text is like the description of another group, which is its last text."""
+    own = _embedded(embedder, texts)
+    cosines = [np.einsum("tf,f->t", own, _embedded(embedder, group)[-1]) for group in others]
+    return list(np.max([np.zeros(len(texts)), *cosines], axis=0) > DESCRIBED)
 
 
 @lru_cache(maxsize=16)

@@ -63,6 +63,7 @@ class Runner:
         *,
         agent: str = "assistant",
         thread: str | None = None,
+        worded: str = "",
         context: str = "",
         trigger: dict[str, Any] | None = None,
         grant: Grant = WHOLE_VAULT,
@@ -70,6 +71,7 @@ class Runner:
         emit: Emit = ignore,
         cancel: Cancel | None = None,
     ) -> Run:
+        """`worded` is the message as the agent gets it, if not as it was typed."""
         if not text.strip():
             raise BadInput("The message is empty. Say what you would like.")
         self._catalog.refresh()
@@ -78,12 +80,16 @@ class Runner:
             # With no model there should be an offer to get one, not a failed run.
             self._models.get()
         # Bytes that are not UTF-8 arrive from a command line as lone surrogates.
-        text = text.encode(errors="replace").decode()
+        text, worded = (each.encode(errors="replace").decode() for each in (text, worded))
         trigger = trigger or {"kind": "console", "note": None}
         run = Run(secrets.token_hex(6), agent, message=text, trigger=trigger)
         run.thread = thread or secrets.token_hex(6)
         self._threads.touch(run.thread, agent, text, self._clock())
-        args = {"message": text, "context": context, "trigger": {k: trigger.get(k) for k in ("kind", "note")}}
+        args = {
+            "message": worded or text,
+            "context": context,
+            "trigger": {k: trigger.get(k) for k in ("kind", "note")},
+        }
         return self._start(run, scene, args, grant, approve, emit, cancel)[0]
 
     def run_scene(
@@ -127,7 +133,9 @@ class Runner:
     ) -> tuple[Run, Any]:
         began = time.perf_counter() - run.usage.get("seconds", 0)
         # Replaying the trail builds these again.
-        run = replace(run, status="running", steps=[], refused=[], answer="", error="", approval=None)
+        run = replace(
+            run, status="running", steps=[], refused=[], sources=[], answer="", error="", approval=None
+        )
         run.usage = dict.fromkeys(USAGE, 0)
         evaluation = self._evaluation(run, start, emit, cancel or Cancel())
         output = None

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from notewright.agents.calls import Calls
+from notewright.agents.citations import source, support, without_sources
 from notewright.agents.claims import Claims
-from notewright.agents.passages import UNASKED, quote, relevant
-from notewright.agents.prompt import Budget
-from notewright.errors import BadInput, ModelError, NotewrightError, Question, unknown
+from notewright.agents.context import block_lines, reader, text_of
+from notewright.agents.parts import condense
+from notewright.agents.passages import SOUGHT, UNASKED, Sentence, quote, relevant, sentences_of
+from notewright.agents.prompt import MESSAGE_TOKENS, Budget
+from notewright.errors import BadInput, ModelError, NotewrightError, Question, Refused, unknown
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts
@@ -38,7 +42,9 @@ class Turn:
     # What was left out of the prompt, which the answer must own up to.
     cuts: list[str] = field(default_factory=list)
     # The person's and the vault's text that the model has seen.
-    sources: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    # Those sentences of it that came from a search or a tool, and can be cited.
+    seen: list[Sentence] = field(default_factory=list)
 
     def fire(self, name: str, args: Any) -> Step:
         """Run a tool. Its failure is a result like any other."""
@@ -95,45 +101,86 @@ class Turn:
             self.cuts.append(cut)
             self.evaluation.emit(Notice(cut))
 
+    def writes(self, name: str) -> bool:
+        return name in self.tools and self.evaluation.catalog.changes_things(self.tools[name])
+
+    @property
+    def library(self) -> tuple[str, ...]:
+        return self.evaluation.caller.library
+
+    @property
+    def given(self) -> list[str]:
+        """The notes and documents that the context was made from."""
+        return list(self.evaluation.run.trigger.get("given", [])) if self.context else []
+
     def knowledge(self, query: str) -> str:
-        """Passages of the vault that bear on the query, and are not in the context already."""
+        """Sentences of the vault that bear on the query, and are not in the context already."""
         hits = self.evaluation.call("knowledge.search", {"query": query})
-        return quote(relevant(query, self.unseen(hits), self.calls.embedder, UNASKED))
+        return quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
 
-    def unseen(self, hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [hit for hit in hits if self.is_unseen(hit["text"])]
+    def select(self, query: str, sentences: list[Sentence], least: float) -> list[Sentence]:
+        chosen = relevant(query, sentences, self.calls.embedder, least)
+        self.seen += chosen
+        return chosen
 
-    def is_unseen(self, text: str) -> bool:
-        """Whether the text adds to the context, which leaves out a note's blocks and replies."""
-        lines = [line.strip() for line in text.splitlines() if line.strip()]
-        return sum(len(line) for line in lines if line not in self.context) * 2 >= sum(map(len, lines))
+    def unseen(self, hits: list[dict[str, Any]]) -> list[Sentence]:
+        return sentences_of([hit for hit in hits if not self.is_here(hit)])
 
-    def conversation(self, budget: Budget, request: str, found: str, history: int) -> list[Message]:
-        """The thread so far, in at most `history` tokens; then the context, what was found and the request."""
+    def is_here(self, result: Any) -> bool:
+        """Whether it comes from a note that the context holds."""
+        path = result.get("path") if isinstance(result, dict) else None
+        return bool(self.context and path) and path in (self.evaluation.caller.note, *self.given)
+
+    def context_sentences(self) -> list[Sentence]:
+        return sentences_of({"path": "", "title": "", "text": self.context})
+
+    def cite(self, answer: str, question: str | None = None) -> None:
+        """Add the sources that bear out an answer in the model's words."""
+        seen = list(self.seen)
+        for path in self.given:
+            with suppress(BadInput, Refused):
+                file = self.evaluation.call(reader(path), {"path": path})
+                hidden = block_lines(file.get("text", ""))
+                seen += [each for each in sentences_of(file) if each.line not in hidden]
+        here = None if self.evaluation.run.trigger["kind"] == "console" else self.evaluation.caller.note
+        seen = [each for each in seen if each.path not in ("", here)]
+        found, sources = support(answer, question or self.message, seen), self.evaluation.run.sources
+        for sentence in found.sentences if found.holds else ():
+            if all((each["path"], each["place"]) != (sentence.path, sentence.place) for each in sources):
+                sources.append(source(sentence))
+
+    def shorten(self, budget: Budget, what: str, text: str) -> str:
+        """The text in its share of the window: in parts if it is too long, and cut only as a last resort."""
+        room = int(budget.left * MATERIAL_SHARE) - MESSAGE_TOKENS
+        text = condense(text, room, self.message, self.calls, self.evaluation.emit, self.own_up)
+        return budget.fit(what, text, MATERIAL_SHARE)
+
+    def conversation(
+        self, budget: Budget, request: str, context: str, found: str, history: int
+    ) -> list[Message]:
+        """The thread, in at most `history` tokens; then the context, what was found and the request."""
         budget.require("The message", request)
-        parts = [
-            budget.fit("the note", self.context, MATERIAL_SHARE),
-            budget.fit("what was found", found, MATERIAL_SHARE),
-        ]
-        earlier = budget.history(self.history, history)
+        parts = [self.shorten(budget, "the note", context), self.shorten(budget, "what was found", found)]
+        turns = [turn | {"answer": without_sources(turn["answer"])} for turn in self.history]
+        earlier = budget.history(turns, history)
         if history and len(earlier) < 2 * len(self.history):
             self.evaluation.emit(Notice("The thread's oldest turns are left out of the prompt."))
-        self.sources += parts
-        material = "\n\n".join(part for part in parts if part)
-        return [*earlier, Message("user", f"Notes:\n{material}\n\n{request}" if material else request)]
+        self.texts += parts
+        notes = "\n\n".join(part for part in parts if part)
+        return [*earlier, Message("user", f"Notes:\n{notes}\n\n{request}" if notes else request)]
 
     def show(self, text: str) -> None:
         if self.streams:
             self.evaluation.emit(Text(text))
 
     def stream(self) -> Callable[[str], None]:
-        return Claims(self.evaluation.changes, self.sources).stream(self.show)
+        return Claims(self.evaluation.changes, self.texts).stream(self.show)
 
     def answer_of(self, reply: Reply) -> str:
         """The model's words, less any claim that the trail does not bear out."""
-        if not reply.text.strip():
+        if not without_sources(reply.text):
             raise ModelError(f"{self.calls.model.info.name} gave an empty reply. Ask again in other words.")
-        answer, false = Claims(self.evaluation.changes, self.sources).vet(reply.text.strip())
+        answer, false = Claims(self.evaluation.changes, self.texts).vet(without_sources(reply.text))
         if false and not self.evaluation.trail.replaying:
             self.evaluation.trail.append("withheld", "claim", {"claims": false})
         if false:
@@ -142,6 +189,18 @@ class Turn:
         if reply.cut:
             self.own_up("The answer was cut off at the model's length limit.")
         return answer
+
+
+def material(result: Any) -> str:
+    """A tool's result as the model reads it."""
+    return text_of(result) if is_file(result) else as_text(result)
+
+
+def is_file(result: Any) -> bool:
+    return isinstance(result, dict) and result.keys() in (
+        {"path", "title", "text"},
+        {"path", "title", "parts"},
+    )
 
 
 def as_text(value: Any) -> str:

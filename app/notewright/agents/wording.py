@@ -22,10 +22,17 @@ NAMED_NOTE = re.compile(
     r"\b(?:in|into|to|under|on) (?:the|my) ((?:(?!the |my |to |in |on )[\w'’-]+ ){1,4}?(?:note|page))\b", re.I
 )
 DOUBT = re.compile(
-    r"n't\b|\b(?:not|no|never|dont|havent|didnt|without|if|whether|maybe|might|wish|wonder\w*|think\w*|almost|nearly)\b"
-    r"|^\W*(?:did|have|has|is|are|was|were|do|does|should|shall|am|wh\w+|how)\b",
+    r"n't\b|\b(?:not|no|never|dont|havent|didnt|without|if|whether|maybe|might|wish|wonder\w*|think\w*"
+    r"|almost|nearly)\b|^\W*(?:did|have|has|is|are|was|were|do|does|should|shall|am|wh\w+|how)\b",
     re.I,
 )
+LINKING = re.compile(
+    r"^\W*(?:(?:and|also|then|now|plus|ok|okay|oh|likewise|what about|how about"
+    r"|(?:do )?(?:the )?same(?: thing| again)?)\b\W*)*(?:(?:for|with|to|in)\s)?"
+    r"|(?:\W+(?:too|as well|also|please|thanks|for|on|to))*\W*$",
+    re.I,
+)
+PLACING = {"in", "into", "to", "under", "on", "for", "at", "inside", "project"}
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
 PERSONS = {"he", "him", "his", "she", "her", "they", "their", "its"}
@@ -62,6 +69,19 @@ def date_spans(text: str, today: date) -> list[Span]:
 def _period(phrase: str, today: date) -> bool:
     # A month's name alone is as likely a verb or a person.
     return " " in phrase and parse_period(phrase, today) is not None
+
+
+def may_be_a_place(text: str, start: int) -> bool:
+    """Whether the words from `start` can say where something goes: they open the text, or follow "in"."""
+    before = [word for word in words(text[:start]) if word not in EMPTY_WORDS - PLACING]
+    return not before or before[-1] in PLACING or text.startswith("[[", start)
+
+
+def remainder(text: str, today: date) -> tuple[str, str]:
+    """What is new in a follow-up such as "same for the stamps on Friday": its words, and its day."""
+    days = date_spans(text, today)
+    start, end = days[-1] if days else (0, 0)
+    return LINKING.sub("", f"{text[:start]} {text[end:]}").strip(EDGES), text[start:end]
 
 
 def is_quoting(text: str) -> bool:

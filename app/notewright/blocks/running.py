@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
+from notewright.agents.context import text_of, without_blocks
 from notewright.agents.runner import Runner
-from notewright.blocks.parse import Access, Block, Scope, ask_fences, find_again
+from notewright.blocks.parse import Access, Block, Scope, find_again
 from notewright.blocks.replies import put_reply, render
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Conflict, NotewrightError
@@ -15,9 +16,9 @@ from notewright.runs.events import Emit, Notice, ignore
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.vault.links import resolve_link
-from notewright.vault.markdown import links, reply_lines
+from notewright.vault.markdown import links
 from notewright.vault.tasks import mark_done, parse_task
-from notewright.vault.text import bare_lines, split_lines
+from notewright.vault.text import split_lines
 from notewright.vault.vault import Vault
 
 _LIMITS = {
@@ -67,12 +68,13 @@ class Blocks:
         run = self._runner.ask(
             current.prompt,
             agent=current.agent,
-            context="\n\n".join(filter(None, [_without_blocks(note.text), *linked.values()])),
+            context="\n\n".join(filter(None, [without_blocks(note.text), *linked.values()])),
             trigger={
                 "kind": current.kind,
                 "note": note.path,
                 "line": current.line,
                 "access": access,
+                "given": list(linked),
                 "anchor": current.anchor,
             },
             grant=Grant(
@@ -122,7 +124,7 @@ class Blocks:
 
     def context(self, path: str) -> str:
         """The note as the channel agent is given it."""
-        return _without_blocks(self._vault.read(path).text)
+        return without_blocks(self._vault.read(path).text)
 
     def _linked(self, path: str, prompt: str, emit: Emit) -> dict[str, str]:
         """The notes that the prompt links to, each headed by its title."""
@@ -134,23 +136,9 @@ class Blocks:
             if found is None:
                 emit(Notice(f"The prompt links to “{target}”, but no note has that name."))
             elif found != path:
-                title, text = PurePosixPath(found).stem, self.context(found)
-                linked[found] = text if text.partition("\n")[0] == f"# {title}" else f"# {title}\n\n{text}"
+                file = {"title": PurePosixPath(found).stem, "text": self._vault.read(found).text}
+                linked[found] = text_of(file)
         return linked
-
-
-def _without_blocks(text: str) -> str:
-    """Earlier prompts and answers cost tokens, and a small model answers or copies them."""
-    hidden = set(reply_lines(text))
-    for fence in ask_fences(text):
-        if fence.closed:
-            hidden.update(range(fence.line, fence.end_line + 1))
-    kept = [""]
-    for number, line in enumerate(bare_lines(text), 1):
-        beside_gap = number - 1 in hidden or number - 2 in hidden
-        if number not in hidden and (line.strip() or kept[-1].strip() or not beside_gap):
-            kept.append(line)
-    return "\n".join(kept).strip("\n")
 
 
 def _limits(run: Run) -> list[str]:

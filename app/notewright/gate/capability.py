@@ -25,6 +25,8 @@ class Caller:
     run: str | None = None
     # The note that the run is inside, if any.
     note: str | None = None
+    # The folders that the agent at work answers from. Empty means all in scope.
+    library: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

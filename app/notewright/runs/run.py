@@ -44,6 +44,8 @@ class Run:
     undone: bool = False
     # The id of the approval that the run is waiting for.
     approval: str | None = None
+    # What bears the answer out: {"path", "line", "place", "title", "link"}.
+    sources: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Stopped(Exception):

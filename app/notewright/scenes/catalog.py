@@ -7,6 +7,7 @@ from typing import Any
 
 from notewright.errors import BadInput, unknown
 from notewright.gate.capability import Capability
+from notewright.gate.grant import READ
 from notewright.scenes.check import find_faults, read_scene
 from notewright.scenes.scene import NodeType, Scene
 from notewright.settings import home_dir, shipped
@@ -79,6 +80,23 @@ class Catalog:
     def scenes(self, kind: str | None = None) -> list[Scene]:
         with self._lock:
             return [found for name in self.ids(kind) if isinstance(found := self._check(name), Scene)]
+
+    def changes_things(self, scene: Scene, seen: tuple[str, ...] = ()) -> bool:
+        """Whether the scene may do more than read. What only an edge names is assumed to."""
+        for node in scene.nodes.values():
+            if node["type"] == "capability":
+                capability = self.capabilities.get(node["name"])
+                if capability is None or capability.effects != READ:
+                    return True
+        called = [node["id"] for node in scene.nodes.values() if node["type"] == "scene"] + scene.listed(
+            "tools"
+        )
+        sound = {other.id: other for other in self.scenes()} if called else {}
+        return any(
+            name not in sound or self.changes_things(sound[name], (*seen, name))
+            for name in called
+            if name not in seen
+        )
 
     def faults(self) -> list[str]:
         with self._lock:

@@ -1,0 +1,74 @@
+"""The guided strategy's calls that write: a tool's arguments, and answers in the model's own words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from notewright.agents import fill
+from notewright.agents.choices import tool_matter
+from notewright.agents.turn import CUT_CALL, Turn
+from notewright.errors import ModelError
+from notewright.models.base import Message, Reply, Request
+from notewright.scenes.scene import Scene
+
+# With one cache slot a tool's examples are read anew each time, so only a few are shown.
+UNCACHED_SHOTS = 4
+# Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
+LOOKING_UP = (
+    Message(
+        "user", "Notes:\n[[Choir]]\nWe meet at St Anne's at 7pm. The fee is £40.\n\nwhen does choir start"
+    ),
+    Message("assistant", "Choir starts at 7pm."),
+    Message(
+        "user", "Notes:\n[[Boat]]\nMoored at berth 12.\n- To do: Check the pump\n\nWho insures the boat?"
+    ),
+    Message("assistant", "Your notes do not say."),
+    Message("user", "Notes:\n[[Noor]]\nOur vet. She hates cheese.\nPhone: 555 0172\n\nFind the vet's number"),
+    Message("assistant", "Noor's number is 555 0172."),
+)
+
+
+class Voice:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._filled: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def arguments(self, tool: Scene, request: str) -> dict[str, Any]:
+        turn = self._turn
+        if (tool.id, request) not in self._filled:
+            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date())
+            budget, stable = turn.budget(), self._extend(fill.opening(tool))
+            budget.require("The message", "".join(message.text for message in stable), request)
+            messages = [*stable, Message("user", request)]
+            reply = turn.calls.chat(
+                "fill", Request(messages, len(stable), (), filling.schema(), budget.reply)
+            )
+            if reply.cut:
+                raise ModelError(CUT_CALL)
+            self._filled[tool.id, request] = filling.read(reply.text)
+        return self._filled[tool.id, request]
+
+    def answer(self, request: str, found: str, history: int) -> str:
+        """From the context and what was found, streamed."""
+        return self._turn.answer_of(self._reply(request, self._turn.context, found, history, ()))
+
+    def look_up(self, request: str, found: str, history: int) -> str:
+        """From what was found alone. It is not streamed, since it has yet to be verified."""
+        return self._turn.answer_of(self._reply(request, "", found, history, LOOKING_UP))
+
+    def _reply(self, request: str, context: str, found: str, history: int, shots: Sequence[Message]) -> Reply:
+        turn = self._turn
+        budget = turn.budget()
+        stable = self._extend([Message("system", turn.prompt), *shots])
+        budget.require("The agent's prompt", *(message.text for message in stable))
+        messages = [*stable, *turn.conversation(budget, request, context, found, history)]
+        asked = Request(messages, len(stable), max_tokens=budget.reply)
+        return turn.calls.chat("answer", asked, None if shots else turn.stream())
+
+    def _extend(self, messages: list[Message]) -> list[Message]:
+        """Where the server has one cache slot, every step extends the decision's prompt, to keep it there."""
+        calls = self._turn.calls
+        if calls.model.info.keeps_prefixes:
+            return messages
+        shared, _ = calls.decider.prompt(tool_matter(self._turn.tools.values()))
+        turned = Message("user", f"New instructions. {messages[0].text}"), Message("assistant", "OK")
+        return [*shared, *turned, *messages[1 : 1 + 2 * UNCACHED_SHOTS]]
