@@ -32,6 +32,7 @@ def parse_options(argv):
     add("--seed", type=int, default=1, help="for the order and the sample")
     add("--restarts", type=int, default=1, metavar="N", help="task requests to time after a restart")
     add("--model", default="smollm2-1.7b", help="a bundled model's name")
+    add("--no-ollama", action="store_true", help="run the baseline on llama.cpp: quicker, for accuracy alone")
     add("--out", type=Path, metavar="FILE", help="write each result here as a line of JSON")
     add("--home", type=Path, metavar="DIR", help="keep each side's home, with its trails, here")
     add("--bfcl", type=Path, metavar="DIR", help="the folder of BFCL v4 data")
@@ -72,13 +73,15 @@ def choose(options):
 def open_sides(options, folder, stack):
     weights = runtimes.model_file(options.model)
     sides = []
+    # The tests' tiny model is kept apart from the app's own.
+    bundled = weights == catalogue().entry(options.model).path
+    model = f"bundled:{options.model}" if bundled else f"gguf:{weights}"
     if "guided" in options.sides:
         runtimes.embedder()
-        # The tests' tiny model is kept apart from the app's own.
-        bundled = weights == catalogue().entry(options.model).path
-        model = f"bundled:{options.model}" if bundled else f"gguf:{weights}"
         sides.append(stack.enter_context(closing(Side("guided", folder, model, "guided"))))
-    if "baseline" in options.sides:
+    if "baseline" in options.sides and options.no_ollama:
+        sides.append(stack.enter_context(closing(Side("baseline", folder, model, "direct"))))
+    elif "baseline" in options.sides:
         host = stack.enter_context(runtimes.ollama_server({options.model: weights}))
         side = Side("baseline", folder, f"ollama:{options.model}", "direct", ollama=host)
         sides.append(stack.enter_context(closing(side)))
