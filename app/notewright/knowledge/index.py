@@ -1,197 +1,353 @@
-"""Keyword search over the vault, in a database that can be deleted at any time."""
+"""Search over the vault's notes and documents, and the work of keeping up with them."""
 
-import re
+import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from itertools import pairwise
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Literal, TypeVar
 
-import apsw
-
-from notewright.errors import BadInput, NotewrightError
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, ModelError, NotewrightError
 from notewright.gate.grant import Grant
-from notewright.knowledge.chunks import chunks
+from notewright.knowledge import ranking, vectors
+from notewright.knowledge.backlog import Backlog
+from notewright.knowledge.query import Query, Scope, parse
+from notewright.knowledge.ranking import Hit
+from notewright.knowledge.tables import Broken, Tables
+from notewright.knowledge.worker import Worker
 from notewright.models.registry import Models
+from notewright.runs.events import Emit, Progress, ignore
 from notewright.settings import Settings
-from notewright.store.database import Damaged, Database, to_json
-from notewright.vault.files import explained, title_of
-from notewright.vault.matching import SLIP, slip
 from notewright.vault.vault import Vault
-from notewright.vault.words import STOP_WORDS, UNSPACED, words_of
 
 T = TypeVar("T")
+Work = Literal["", "reading", "embedding"]
 
-# Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
-VERSION = 2
-SCHEMA = """
-CREATE TABLE notes (path TEXT PRIMARY KEY, stamp TEXT NOT NULL);
-CREATE TABLE chunks (id INTEGER PRIMARY KEY, path TEXT NOT NULL, line INTEGER NOT NULL, text TEXT NOT NULL);
-CREATE INDEX chunks_by_path ON chunks (path);
-CREATE VIRTUAL TABLE words USING fts5(
-    title, place, body, tokenize='porter simplify casefold true strip true unicodewords'
-);
--- The words as they are spelt: a mistyped word is often far from the stem of the one meant.
-CREATE VIRTUAL TABLE spellings USING fts5(
-    body, tokenize='ascii', content='', contentless_delete=1, detail=none
-);
-CREATE VIRTUAL TABLE vocabulary USING fts5vocab(spellings, row);
-"""
-# Notes per transaction, so that another process never waits long.
-BATCH = 100
-MOST_TERMS = 64
-MOST_CORRECTIONS = 3
 EVERYWHERE = Grant()
+MOST_HITS = 10_000
+# What a search spends on catching up, in seconds. With no background work: on documents, and on embedding.
+DOCUMENT_SECONDS, EMBED_SECONDS = 10.0, 2.0
+# With it, on notes and again on embedding.
+BRIEF_SECONDS = 0.2
+# A search embeds nothing of a backlog of more chunks than this.
+SMALL_BACKLOG = 300
+# The background thread leaves more notes or chunks than this to its child.
+FEW = 20
+# In seconds: how often it looks at the settings, walks the vault in case the watcher missed something,
+# reports progress, and tries again after an error.
+IDLE, RESCAN, REPORT, RETRY = 2.0, 600.0, 0.25, 30.0
+
+
+@dataclass(frozen=True)
+class IndexStatus:
+    # Notes and documents in the index, their chunks, and how many of those have a vector.
+    notes: int = 0
+    chunks: int = 0
+    embedded: int = 0
+    working: Work = ""
+    # Files while reading, chunks while embedding.
+    done: int = 0
+    total: int = 0
+    paused: bool = False
+    # Why search goes by keywords alone, or "".
+    keywords_only: str = ""
+    # Each file that cannot be indexed, and why.
+    skipped: dict[str, str] = field(default_factory=dict)
+    # Files known to have changed that search does not see yet.
+    unread: int = 0
+    # What has stopped the background work, such as a full disk, or "".
+    error: str = ""
 
 
 class Index:
     def __init__(self, vault: Vault, folder: Path, models: Models, settings: Settings) -> None:
         self._vault = vault
-        self._path = folder / "index.sqlite"
-        self._lock = threading.RLock()
-        self._database: Database | None = None
-        self._closed = False
+        self._tables = Tables(folder)
+        self._backlog = Backlog(vault.root, self._tables, models, settings)
+        self._subscribers: dict[object, Callable[[IndexStatus], None]] = {}
+        self._workers: set[Worker] = set()
+        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._thread: threading.Thread | None = None
+        self._following = self._paused = self._closed = False
+        self._holds = 0
+        # The background's work, and the most of it that was left at any time.
+        self._work: tuple[Work, int] = ("", 0)
+        self._error = ""
 
-    def refresh(self) -> dict[str, int]:
-        """Index the notes that changed, and count what the index holds."""
-
-        def count(database: Database) -> dict[str, int]:
-            [(notes, passages)] = database.query("SELECT (SELECT count(*) FROM notes), count(*) FROM chunks")
-            return {"notes": notes, "chunks": passages}
-
-        return self._when_fresh(count)
-
-    def search(self, query: str, k: int = 5, grant: Grant = EVERYWHERE) -> list[dict[str, Any]]:
-        """The best passages for any typed text, best first, from the notes as they are on disk now."""
-        if k < 1:
-            raise BadInput("Ask for at least one result.")
-        terms = _terms(query)
-        if not terms:
+    def search(
+        self, query: str, k: int = 5, grant: Grant = EVERYWHERE, folders: Sequence[str] = ()
+    ) -> list[Hit]:
+        """The best passages for any typed text, best first, from the files as they are on disk now."""
+        k, asked = _checked(k), parse(query)
+        if not (asked.terms or asked.filters):
             return []
 
-        def best(database: Database) -> list[Any]:
-            paths = database.query("SELECT path FROM notes") if grant.folder else []
-            meant = [word for term in terms for word in _corrections(database, term)]
-            return database.query(
-                # BM25 favours short passages, but an empty note answers nothing.
-                "SELECT path, line, text, -bm25(words, 2, 1, 1) / iif(text = '', 4, 1) AS score "
-                "FROM words CROSS JOIN chunks ON chunks.id = words.rowid "
-                "WHERE words MATCH ? AND (? OR path IN (SELECT value FROM json_each(?))) "
-                "ORDER BY score DESC, path, line LIMIT ?",
-                " OR ".join(f'"{term}"' for term in dict.fromkeys(terms + meant)),
-                not grant.folder,
-                to_json([path for (path,) in paths if grant.can_read(path)]),
-                min(k, 100_000),
-            )
+        def best() -> list[Hit]:
+            self._catch_up()
+            embedder, vector = self._backlog.embedder(), None
+            if asked.terms and not isinstance(embedder, str):
+                try:
+                    [vector] = vectors.packed(embedder, [asked.text])
+                    self._tables.load_distances()
+                except ModelError as error:
+                    self._backlog.failed(error)
+            with self._tables.reading() as database:
+                if isinstance(embedder, str) or vectors.made_by(database) != embedder.name:
+                    vector = None
+                return ranking.search(database, asked, vector, Scope(asked, grant, folders), k)
 
-        return [
-            {"path": path, "line": line, "text": text, "score": score, "title": title_of(path)}
-            for path, line, text, score in self._when_fresh(best)
-        ]
+        with self.yielding():
+            return [hit for hit in self._mending(best) if grant.can_read(hit["path"])]
+
+    def related(self, path: str, k: int = 8) -> list[Hit]:
+        """The best passage of each of the files nearest to this one."""
+        k = _checked(k)
+        with suppress(BadInput):
+            path = self._vault.real(path)
+        path = path.encode(errors="replace").decode()
+
+        def nearest() -> list[Hit]:
+            self._catch_up()
+            if by_meaning := not isinstance(self._backlog.embedder(), str):
+                self._tables.load_distances()
+            with self._tables.reading() as database:
+                others = Scope(Query("", []), EVERYWHERE, but=path)
+                return ranking.related(database, path, others, by_meaning, k)
+
+        with self.yielding():
+            return self._mending(nearest)
+
+    def status(self) -> IndexStatus:
+        return self._mending(self._status)
+
+    def refresh(
+        self, embed: bool = True, emit: Emit = ignore, cancel: Cancel | None = None
+    ) -> dict[str, int]:
+        """Do all that there is to do. Counts the files and chunks held, and the texts embedded just now."""
+        backlog, cancel = self._backlog, cancel or Cancel()
+
+        def work() -> int:
+            backlog.hint([""])
+            backlog.survey()
+            total, embedded = backlog.unread, 0
+            with self._worker() as worker, cancel.calling(worker.stop):
+                while backlog.unread:
+                    cancel.check()
+                    emit(Progress("Reading files", max(total - backlog.unread, 0), total))
+                    backlog.read_notes() if backlog.notes else backlog.read_document(worker)
+            total = left = backlog.waiting()
+            while (
+                embed and not isinstance(embedder := backlog.embedder(), str) and (left := backlog.waiting())
+            ):
+                cancel.check()
+                total = max(total, left)
+                emit(Progress("Embedding passages", total - left, total))
+                embedded += backlog.embed(embedder)
+            return embedded
+
+        try:
+            with self.yielding():
+                embedded = self._mending(work)
+        except NotewrightError:
+            cancel.check()
+            raise
+        status = self.status()
+        return {"notes": status.notes, "chunks": status.chunks, "embedded": embedded}
+
+    def start(self) -> None:
+        """Follow the vault and embed, in the background. Call it again to have new settings seen at once."""
+        with self._lock:
+            if not self._thread:
+                self._thread = threading.Thread(target=self._background, name="index", daemon=True)
+                self._thread.start()
+        self._wake.set()
+
+    def pause(self) -> None:
+        self._paused = True
+        self._wake.set()
+
+    def resume(self) -> None:
+        self._paused = False
+        self._wake.set()
+
+    @contextmanager
+    def yielding(self) -> Iterator[None]:
+        """Background work rests inside, once its present step has ended."""
+        with self._lock:
+            self._holds += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holds -= 1
+            if self._work[0]:
+                self._wake.set()
+
+    def subscribe(self, callback: Callable[[IndexStatus], None]) -> Callable[[], None]:
+        """Hear of each new status, on the background thread. Returns the function that ends it."""
+        key = object()
+        self._subscribers[key] = callback
+        self._wake.set()
+
+        def unsubscribe() -> None:
+            self._subscribers.pop(key, None)
+
+        return unsubscribe
 
     def close(self) -> None:
-        # Set first: a refresh on another thread stops at its next batch.
-        self._closed = True
         with self._lock:
-            self._disconnect()
+            self._closed = True
+            self._subscribers.clear()
+            for worker in self._workers:
+                worker.stop()
+        self._wake.set()
+        self._tables.close()
+        if self._thread and self._thread is not threading.current_thread():
+            # It may be waiting for a server, and can do no more harm.
+            self._thread.join(timeout=2)
 
-    def _when_fresh(self, work: Callable[[Database], T]) -> T:
+    def _mending(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except Broken as error:
+            self._tables.discard(error.generation)
+        return work()
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        worker = Worker(self._vault.root, self._tables)
         with self._lock:
-            with suppress(Damaged, apsw.SQLError):
-                return work(self._update())
-            self._disconnect()
-            with explained(f"rebuild {self._path}"):
-                for suffix in ("", "-wal", "-shm"):
-                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-            return work(self._update())
+            self._workers.add(worker)
+            if self._closed:
+                worker.stop()
+        try:
+            yield worker
+        finally:
+            worker.end()
+            with self._lock:
+                self._workers.remove(worker)
 
-    def _disconnect(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
+    def _catch_up(self) -> None:
+        """Do what a search needs done first, and no more than it can afford."""
+        backlog, background = self._backlog, self._thread is not None
+        if not self._following:
+            backlog.hint([""])
+        backlog.survey()
+        in_time = _within(BRIEF_SECONDS)
+        while backlog.notes:
+            backlog.read_notes()
+            if background and not in_time():
+                break
+        if backlog.documents and not background:
+            in_time = _within(DOCUMENT_SECONDS)
+            with self._worker() as worker:
+                while backlog.documents and in_time():
+                    backlog.read_document(worker)
+        in_time = _within(BRIEF_SECONDS if background else EMBED_SECONDS)
+        while not isinstance(embedder := backlog.embedder(), str) and not self._paused and in_time():
+            if not 0 < backlog.waiting() <= SMALL_BACKLOG:
+                break
+            backlog.embed(embedder, most=4)
 
-    def _connect(self) -> Database:
-        if self._closed:
-            raise NotewrightError("The vault was closed.")
-        if self._database is None:
-            from apsw import fts5
-
-            database = self._database = Database(self._path)
-            tokenizers: dict[str, Any] = fts5.map_tokenizers
-            fts5.register_tokenizers(database.connection, tokenizers)
-            if database.query("PRAGMA user_version") != [(VERSION,)]:
-                with database.transaction():
-                    [(version,)] = database.query("PRAGMA user_version")
-                    if version == 0:
-                        database.query(f"{SCHEMA} PRAGMA user_version={VERSION}")
-                    elif version != VERSION:
-                        raise Damaged(f"{self._path} was made by another version.")
-        return self._database
-
-    def _update(self) -> Database:
-        database = self._connect()
-        indexed = dict(database.query("SELECT path, stamp FROM notes"))
-        # A symlink's target is indexed under its own name, where scope can see it.
-        stamps = {path: each.stamp for path, each in self._vault.entries().items() if each.real == path}
-        stale = [
-            path for path in indexed | stamps if not stamps.get(path) or stamps[path] != indexed.get(path)
-        ]
-        for start in range(0, len(stale), BATCH):
-            with self._connect().transaction():
-                for path in stale[start : start + BATCH]:
-                    self._index(database, path, stamps.get(path))
-        return database
-
-    def _index(self, database: Database, path: str, stamp: str | None) -> None:
-        for table in ("words", "spellings"):
-            database.query(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM chunks WHERE path = ?)", path)
-        database.query("DELETE FROM chunks WHERE path = ?", path)
-        database.query("DELETE FROM notes WHERE path = ?", path)
-        text = None
-        # One unreadable note must not stop the search of the rest.
-        with suppress(NotewrightError):
-            text = None if stamp is None else self._vault.read_disk(path).text
-        if text is None:
-            return
-        database.query("INSERT INTO notes VALUES (?, ?)", path, stamp)
-        for chunk in chunks(text):
-            [(row,)] = database.query(
-                "INSERT INTO chunks (path, line, text) VALUES (?, ?, ?) RETURNING id",
-                path,
-                chunk.line,
-                chunk.text,
+    def _status(self) -> IndexStatus:
+        embedder = self._backlog.embedder()
+        with self._tables.reading() as database:
+            [(notes, chunks, embedded, waiting)] = database.query(
+                "SELECT count(*), coalesce(sum(chunks), 0), (SELECT count(*) FROM signs), "
+                "(SELECT count(*) FROM waiting) FROM files WHERE skipped = ''"
             )
-            place = " ".join([*path.split("/")[:-1], *chunk.headings])
-            texts = [_spaced(each) for each in (title_of(path), place, chunk.text)]
-            database.query("INSERT INTO words (rowid, title, place, body) VALUES (?, ?, ?, ?)", row, *texts)
-            database.query("INSERT INTO spellings (rowid, body) VALUES (?, ?)", row, " ".join(texts))
+            skipped = dict(sorted(database.query("SELECT path, skipped FROM files WHERE skipped != ''")))
+        why = embedder if isinstance(embedder, str) else ""
+        if waiting and not (embedded or why):
+            why = "No passage is embedded yet." + ("" if self._thread else " Run `notewright index`.")
+        (work, total), unread = self._work, self._backlog.unread
+        if work == "embedding":
+            total = embedded + waiting
+        done = embedded if work == "embedding" else max(total - unread, 0)
+        # An empty note has nothing to embed.
+        counts = notes, chunks, chunks - waiting if embedded else 0
+        return IndexStatus(*counts, work, done, total, self._paused, why, skipped, unread, self._error)
+
+    def _changed(self, paths: set[str]) -> None:
+        self._backlog.hint(paths)
+        self._wake.set()
+
+    def _background(self) -> None:
+        self._vault.subscribe(self._changed)
+        # Without a watcher, each search walks the vault.
+        with suppress(NotewrightError):
+            self._vault.watch()
+            self._backlog.hint([""])
+            self._following = True
+        told: dict[object, IndexStatus] = {}
+        scanned, reported = _within(RESCAN), _within(0)
+        with self._worker() as worker:
+            while not self._closed:
+                self._wake.clear()
+                if not scanned():
+                    self._backlog.hint([""])
+                    scanned = _within(RESCAN)
+                try:
+                    before = self._work[0]
+                    step = self._mending(lambda: self._next_step(worker))
+                    if not (step and reported() and before == self._work[0]):
+                        told, reported = self._tell(told, self.status()), _within(REPORT)
+                    if step:
+                        self._mending(step)
+                    self._error = ""
+                except Exception as error:
+                    if self._closed:
+                        return
+                    if not isinstance(error, NotewrightError):
+                        logging.getLogger(__name__).exception("Indexing failed")
+                    self._error, self._work, step = str(error) or type(error).__name__, ("", 0), None
+                    last = next(iter(told.values()), IndexStatus())
+                    told = self._tell(told, replace(last, working="", error=self._error))
+                if not step:
+                    if self._paused or not self._work[0]:
+                        worker.end()
+                    self._wake.wait(RETRY if self._error else IDLE)
+
+    def _next_step(self, worker: Worker) -> Callable[[], object] | None:
+        """None if there is nothing to do, or it is time to rest."""
+        backlog = self._backlog
+        backlog.survey()
+        step: Callable[[], object] | None = None
+        if backlog.unread:
+            self._work = "reading", max(backlog.unread, self._work[1] if self._work[0] == "reading" else 0)
+            if backlog.notes:
+                step = partial(backlog.read_notes, worker if len(backlog.notes) > FEW else None)
+            else:
+                step = partial(backlog.read_document, worker)
+        elif not isinstance(embedder := backlog.embedder(), str) and (waiting := backlog.waiting()):
+            self._work = "embedding", 0
+            step = partial(backlog.embed, embedder, worker if waiting > FEW or worker.is_running else None)
+        else:
+            self._work = "", 0
+        return None if self._paused or self._holds else step
+
+    def _tell(self, told: dict[object, IndexStatus], status: IndexStatus) -> dict[object, IndexStatus]:
+        subscribers = dict(self._subscribers)
+        for key, callback in subscribers.items():
+            try:
+                if told.get(key) != status:
+                    callback(status)
+            except Exception:
+                logging.getLogger(__name__).exception("A subscriber to the index failed")
+        return dict.fromkeys(subscribers, status)
 
 
-def _spaced(text: str) -> str:
-    """Split as a query is: the tokenizer alone would keep "ann.lee" or "snake_case" in one piece."""
-    return " ".join(words_of(text))
+def _checked(k: int) -> int:
+    if k < 1:
+        raise BadInput("Ask for at least one result.")
+    return min(k, MOST_HITS)
 
 
-def _corrections(database: Database, term: str) -> list[str]:
-    """The notes' words that a term which no note holds may be a slip for, the commonest first."""
-    if not term.isalpha() or database.query("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", f'"{term}"'):
-        return []
-    alike = database.query(
-        "SELECT term FROM vocabulary WHERE term >= ?1 AND term < char(unicode(?1) + 1) "
-        "AND abs(length(term) - ?2) <= 2 ORDER BY doc DESC, term",
-        term[0],
-        len(term),
-    )
-    return [word for (word,) in alike if slip(term, word) == SLIP][:MOST_CORRECTIONS]
-
-
-def _terms(query: str) -> list[str]:
-    """What to look for. Terms hold only letters, digits and spaces, so quoting them is safe."""
-    words = words_of(query)
-    terms = [word for word in words if word not in STOP_WORDS] or list(words)
-    # Neighbours count again as a phrase, where they make up one word or number: "会议", "555-0134".
-    for first, second in pairwise(words):
-        if re.fullmatch(rf"[{UNSPACED}]{{2}}|\d+", first + second):
-            terms.append(f"{first} {second}")
-    return list(dict.fromkeys(terms))[:MOST_TERMS]
+def _within(seconds: float) -> Callable[[], bool]:
+    """Gives a test of whether that much time has yet to pass."""
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() < end

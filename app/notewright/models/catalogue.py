@@ -34,6 +34,14 @@ class Source(BaseModel):
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
+    @property
+    def folder(self) -> Path:
+        """Where the files are kept, for a source that is used as it comes."""
+        return models_dir() / PurePosixPath(self.repo).name
+
+    def is_downloaded(self) -> bool:
+        return all((self.folder / file.name).is_file() for file in self.files)
+
 
 class Entry(BaseModel):
     name: str
@@ -53,6 +61,7 @@ class Catalogue(BaseModel):
     # Best first.
     models: list[Entry]
     embedder: Source
+    multilingual: Source
 
     def entry(self, name: str) -> Entry:
         for entry in self.models:
@@ -72,10 +81,10 @@ class Catalogue(BaseModel):
 
     @property
     def embedder_dir(self) -> Path:
-        return models_dir() / PurePosixPath(self.embedder.repo).name
+        return self.embedder.folder
 
     def has_embedder(self) -> bool:
-        return all((self.embedder_dir / file.name).is_file() for file in self.embedder.files)
+        return self.embedder.is_downloaded()
 
 
 @cache

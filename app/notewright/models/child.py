@@ -1,4 +1,4 @@
-"""Child processes for llama.cpp, whose failures abort. A child ends when its parent does."""
+"""Child processes for llama.cpp, whose failures abort, and indexing. A child ends when its parent does."""
 
 import importlib.util
 import os
@@ -53,7 +53,7 @@ def spawn(module: str, *args: str) -> "subprocess.Popen[bytes]":
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except OSError as error:
-        raise ModelError(f"Cannot start llama.cpp: {error.strerror}. Check {log.parent}.") from error
+        raise ModelError(f"Cannot start a child process: {error.strerror}. Check {log.parent}.") from error
 
 
 def end(process: "subprocess.Popen[bytes]") -> None:

@@ -55,9 +55,10 @@ def pull_model(entry: Entry, emit: Emit, cancel: Cancel) -> Entry:
     return pull_model(catalogue().entry(entry.fallback), emit, cancel)
 
 
-def pull_embedder(emit: Emit, cancel: Cancel) -> None:
+def pull_embedder(emit: Emit, cancel: Cancel, source: Source | None = None) -> None:
+    source = source or catalogue().embedder
     with _alone("embedder", emit, cancel):
-        _fetch_source(catalogue().embedder, catalogue().embedder_dir, "the embedder", emit, cancel)
+        _fetch_source(source, source.folder, "the embedder", emit, cancel)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from notewright.models import server, web
 from notewright.models.base import Listener, Message, ModelInfo, Reply, Request, Tokens, ToolCall
 from notewright.runs.events import Emit, Progress, Text, ignore
 
+EMBED_PATIENCE = 20.0
 # Ollama drops these from a tool's schema, so they are given in words.
 BOUNDS = (
     "minimum",
@@ -94,6 +95,7 @@ class Details:
     cloud: bool
     size: int = 0
     description: str = ""
+    digest: str = ""
 
 
 def details(host: str, name: str) -> Details:
@@ -111,7 +113,11 @@ def details(host: str, name: str) -> Details:
 
 
 def chat_models(host: str, known: dict[str, Details]) -> list[Details]:
-    """The newest first. `known` remembers details by digest."""
+    return models(host, known, "completion")
+
+
+def models(host: str, known: dict[str, Details], capability: str) -> list[Details]:
+    """Those that can do this, the newest first. `known` remembers details by digest."""
     found = []
     with _readable(host):
         for tag in _look_up(host, "tags").get("models") or ():
@@ -124,8 +130,16 @@ def chat_models(host: str, known: dict[str, Details]) -> list[Details]:
                 known[digest] = known.get(digest) or details(host, name)
             except ModelError:
                 continue
-            found.append(replace(known[digest], name=name, size=int(tag.get("size") or 0)))
-    return [model for model in found if "completion" in model.capabilities]
+            found.append(replace(known[digest], name=name, size=int(tag.get("size") or 0), digest=digest))
+    return [model for model in found if capability in model.capabilities]
+
+
+def embed(host: str, name: str, texts: list[str]) -> Any:
+    """A list of numbers for each text, if the server keeps to its API."""
+    # A passage too long for the model is cut, as the bundled embedders cut it.
+    body = {"model": name, "input": texts, "truncate": True}
+    [answer] = _stream(host, "embed", body, Cancel(), EMBED_PATIENCE * (1 + len(texts) / 4))
+    return answer.get("embeddings")
 
 
 def pull(host: str, name: str, emit: Emit, cancel: Cancel) -> None:

@@ -24,8 +24,11 @@ from notewright.runs.events import Emit, Notice
 from notewright.settings import Settings, Tier, home_dir
 
 if TYPE_CHECKING:
-    from notewright.models.embedder import Embedder
+    from notewright.models.embedder import Embedder, Embeds
     from notewright.models.ollama import Details
+
+# The bundled embedders. The first is the default.
+ENGLISH, MULTILINGUAL = "embedder", "multilingual"
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,12 @@ def _remote_ollama(name: str) -> bool:
     return False
 
 
+def _not_downloaded(name: str, size: int) -> NoModel:
+    return NoModel(
+        f"The embedder is not downloaded. Run `notewright models pull {name}` ({size_text(size)})."
+    )
+
+
 def _listing(entry: Entry) -> Listing:
     installed, description = entry.path.is_file(), entry.description
     if installed:
@@ -108,6 +117,7 @@ class Models:
         self._found: tuple[str, str] | None = None
         self._known: dict[str, Details] = {}
         self._embedder: Embedder | None = None
+        self._for_search: tuple[tuple[str, bool], Embeds] | None = None
 
     def get(self, tier: str = "general") -> Model:
         return self._fixed or self._model(self._choice(tier)[0])
@@ -164,8 +174,8 @@ class Models:
         """Returns what was installed, which is a smaller model if the one asked for was refused."""
         from notewright.models import download, ollama
 
-        if name == "embedder":
-            download.pull_embedder(emit, cancel)
+        if name in (ENGLISH, MULTILINGUAL):
+            download.pull_embedder(emit, cancel, catalogue().multilingual if name == MULTILINGUAL else None)
             return name
         provider, rest = _parse(name)
         if provider == "ollama":
@@ -177,7 +187,9 @@ class Models:
             except ModelError as error:
                 emit(Notice(f"The model is ready, but the embedder is not. {error}"))
         else:
-            raise BadInput(f"{name} cannot be downloaded. Pull bundled:NAME, ollama:NAME or embedder.")
+            raise BadInput(
+                f"{name} cannot be downloaded. Pull bundled:NAME, ollama:NAME, {ENGLISH} or {MULTILINGUAL}."
+            )
         self._found = None
         return f"{provider}:{rest}"
 
@@ -220,6 +232,54 @@ class Models:
             with self._lock:
                 self._embedder = self._embedder or Embedder(catalogue().embedder_dir)
         return self._embedder
+
+    def search_embedder(self) -> Embeds:
+        """The embedder that the settings choose for the index. A ModelError says why there is none."""
+        name = self._settings.embedder
+        if name in ("", ENGLISH):
+            if embedder := self.embedder():
+                return embedder
+            raise _not_downloaded(ENGLISH, catalogue().embedder.size)
+        setup, kept = (name, self._settings.allow_remote), self._for_search
+        if not kept or kept[0] != setup:
+            kept = self._for_search = setup, self._make_embedder(name)
+        return kept[1]
+
+    def embedders(self) -> builtins.list[Listing]:
+        """What the `embedder` setting may name. The first is the default."""
+        from notewright.models import ollama, web
+
+        bundled = (
+            (ENGLISH, catalogue().embedder, "English. Small and fast."),
+            (MULTILINGUAL, catalogue().multilingual, "50 languages, also across them. Slower."),
+        )
+        found = [Listing(name, "bundled", True, s.is_downloaded(), s.size, text) for name, s, text in bundled]
+        for each in self._ollama_models("embedding"):
+            local = web.is_loopback(ollama.address())
+            found.append(Listing(f"ollama:{each.name}", "ollama", local, True, each.size, each.description))
+        return found
+
+    def use_embedder(self, name: str) -> None:
+        """An empty name goes back to the default. A bundled one may be chosen before it is downloaded."""
+        if name not in ("", ENGLISH, MULTILINGUAL):
+            self._make_embedder(name)
+        self._settings.change(embedder="" if name == ENGLISH else name)
+
+    def _make_embedder(self, name: str) -> Embeds:
+        from notewright.models import embedder, ollama
+
+        if name == MULTILINGUAL:
+            if not (source := catalogue().multilingual).is_downloaded():
+                raise _not_downloaded(name, source.size)
+            return embedder.Multilingual(source.folder)
+        if not name.startswith("ollama:"):
+            raise ModelError(f"{name!r} is no embedder. Choose {ENGLISH}, {MULTILINGUAL} or ollama:NAME.")
+        host, wanted = self._ollama_host(name), name.removeprefix("ollama:")
+        # Cloud models are never among these.
+        for each in ollama.models(host, self._known, "embedding"):
+            if each.name in (wanted, f"{wanted}:latest"):
+                return embedder.Served(host, each.name, each.digest)
+        raise ModelError(f"Ollama has no embedding model {wanted!r}. Pull it, or choose another embedder.")
 
     def close(self) -> None:
         self._close(set())
@@ -318,11 +378,11 @@ class Models:
         self._allow(f"{name} at {host}", web.is_loopback(host))
         return host
 
-    def _ollama_models(self) -> builtins.list[Details]:
+    def _ollama_models(self, capability: str = "completion") -> builtins.list[Details]:
         from notewright.models import ollama
 
         with suppress(ModelError):
-            return ollama.chat_models(self._ollama_host("Ollama"), self._known)
+            return ollama.models(self._ollama_host("Ollama"), self._known, capability)
         return []
 
     def _openai_url(self) -> str:

@@ -76,7 +76,7 @@ def _parser() -> "MarkdownIt":
 @lru_cache(maxsize=16)
 def outline(text: str) -> Outline:
     lines = bare_lines(text)
-    front = _front_length(lines)
+    front = front_length(lines)
     found: list[Fence] = []
     headings: list[Heading] = []
     items: dict[int, int] = {}
@@ -111,7 +111,8 @@ def outline(text: str) -> Outline:
     return Outline(tuple(lines), front, tuple(found), tuple(headings), items, *sets)
 
 
-def _front_length(lines: list[str]) -> int:
+def front_length(lines: list[str]) -> int:
+    """How many lines the front matter takes, with its two rules."""
     if not lines or lines[0].rstrip() != "---":
         return 0
     end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
@@ -147,7 +148,7 @@ def reply_lines(text: str) -> set[int]:
 def front_matter(text: str) -> dict[str, Any]:
     """The note's properties; none if they are not valid YAML."""
     lines = bare_lines(text)
-    length = _front_length(lines)
+    length = front_length(lines)
     if not length:
         return {}
     from ruamel.yaml import YAML
@@ -182,7 +183,7 @@ def aliases(text: str) -> list[str]:
 def names(text: str) -> list[str]:
     """What else the note is called: its aliases, and a heading that opens it."""
     lines = bare_lines(text)
-    first = next((line for line in lines[_front_length(lines) :] if line.strip()), "")
+    first = next((line for line in lines[front_length(lines) :] if line.strip()), "")
     return aliases(text) + ([first[2:].strip()] if first.startswith("# ") else [])
 
 
@@ -196,7 +197,11 @@ def tags(text: str) -> list[str]:
 def _prose(text: str, skip: int = 0) -> str:
     shape = outline(text)
     lines = (line for number, line in enumerate(shape.lines, 1) if number > skip and number not in shape.code)
-    return _CODE_SPAN.sub(" ", "\n".join(lines))
+    return without_code_spans("\n".join(lines))
+
+
+def without_code_spans(text: str) -> str:
+    return _CODE_SPAN.sub(" ", text)
 
 
 def wikilinks(text: str) -> list[str]:

@@ -6,9 +6,9 @@ from datetime import date
 from typing import Literal
 
 from notewright.errors import BadInput
-from notewright.vault.markdown import TAG, outline
+from notewright.vault.markdown import TAG, front_length, outline
 from notewright.vault.recurrence import next_date
-from notewright.vault.text import BOM, end_of
+from notewright.vault.text import BOM, bare_lines, end_of
 
 Status = Literal["open", "in_progress", "done", "cancelled"]
 
@@ -83,9 +83,19 @@ def parse_tasks(text: str) -> list[Task]:
     """The note's tasks: not those in code, comments, front matter or replies."""
     if not _ANY_CHECKBOX.search(text):
         return []
-    shape = outline(text)
-    tasks = (parse_task(line, number) for number, line in enumerate(shape.lines, 1))
-    return [task for task in tasks if task and shape.is_live(task.line)]
+    lines = bare_lines(text)
+    front = front_length(lines)
+    found = (parse_task(line, number) for number, line in enumerate(lines, 1) if "]" in line)
+    tasks = [task for task in found if task and task.line > front]
+    if not tasks:
+        return []
+    # Parsing is slow, and needless unless something before a task could make it code, a comment or a reply.
+    before = "\n".join(lines[: tasks[-1].line])
+    indented = any(gap in task.raw[: task.box] for task in tasks for gap in ("\t", "    "))
+    if indented or any(mark in before for mark in ("```", "~~~", "<!--", "%%", "🤖 **")):
+        shape = outline(text)
+        return [task for task in tasks if shape.is_live(task.line)]
+    return tasks
 
 
 def parse_task(line_text: str, line: int = 1) -> Task | None:

@@ -94,4 +94,5 @@ def unified_diff(path: str, before: str | None, after: str | None) -> str:
 
 def bare_lines(text: str | None) -> list[str]:
     """The lines without their ends, and without the BOM."""
-    return [line.rstrip("\r\n") for line in split_lines((text or "").removeprefix(BOM))]
+    lines = (text or "").removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]

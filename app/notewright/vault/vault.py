@@ -60,6 +60,7 @@ class Vault:
         self._buffers: dict[str, Buffer] = {}
         self._subscribers: dict[object, Callable[[set[str]], None]] = {}
         self._watcher: Watcher | None = None
+        self._watching, self._closed = threading.Lock(), False
 
     def entries(self, folder: str = "") -> dict[str, files.Entry]:
         return files.scan(self.root, folder.strip("/"))[0]
@@ -173,12 +174,14 @@ class Vault:
         """Announce other programs' changes too."""
         from notewright.vault.watcher import Watcher
 
-        with self._writing, files.explained(f"watch {self.root}"):
-            self._watcher = self._watcher or Watcher(self.root, self._announce)
+        with self._watching, files.explained(f"watch {self.root}"):
+            if not self._closed:
+                self._watcher = self._watcher or Watcher(self.root, self._announce)
 
     def close(self) -> None:
         self._subscribers.clear()
-        watcher, self._watcher = self._watcher, None
+        with self._watching:
+            watcher, self._watcher, self._closed = self._watcher, None, True
         if watcher:
             watcher.close()
 
