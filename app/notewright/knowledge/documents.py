@@ -27,7 +27,8 @@ _OFFICE = {".docx": "word/", ".xlsx": "xl/", ".pptx": "ppt/"}
 # Begins both the Office files of before 2007 and today's encrypted ones.
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
-_UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+# A terminal's colour codes, and characters that show nothing.
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def _records(text: str, separator: str) -> list[list[str]]:
     # The reader hands over the last line alone, unless a quote that was never closed swallows it.
     end = "\uffff"
     reader = csv.reader(io.StringIO(f"{text}\n{end}", newline=""), delimiter=separator, skipinitialspace=True)
-    records, line = [], 1
+    records: list[list[str]] = []
+    line = 1
     with suppress(csv.Error):
         for record in reader:
             if record == [end]:

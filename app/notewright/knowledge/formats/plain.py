@@ -21,6 +21,8 @@ def decode(data: bytes, *, html: bool = False) -> str:
         # The guess is often wrong for Western text, which has no long runs of bytes beyond ASCII.
         likely = [] if re.search(rb"[\x80-\xff]{4}", data) else ["cp1252"]
     text = UnicodeDammit(data, user_encodings=["utf-8", *likely]).unicode_markup
-    if text is None or "\0" in text.rstrip("\0"):
+    start = (text or "")[:10_000].rstrip("\0")
+    # Exports hold a stray control character, and binary files are full of them.
+    if text is None or len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > 2 + len(start) / 50:
         raise Unreadable("is misnamed or broken: it is not text. Check its ending, or save it as UTF-8.")
     return text.removeprefix("\ufeff")

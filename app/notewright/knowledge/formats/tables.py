@@ -1,6 +1,7 @@
 """A table as lines that each make sense alone: "Header: value; Header: value"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +28,7 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
     """Titles may stand above the header, and after an empty row another table may begin."""
     header: dict[int, str] = {}
     last: dict[int, str] = {}
+    groups: dict[int, str] = {}
     gap = seeking = True
     for number, each in enumerate(rows):
         cells = each.cells
@@ -40,8 +42,12 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
             continue
         if seeking or gap:
             below = [other for other in rows[number + 1 : number + 30] if other.cells]
+            if seeking and _spans(cells, below):
+                groups = cells
+                yield "; ".join(cells.values())
+                continue
             if (seeking or _breaks_off(each, last, below)) and _is_header(each, below):
-                header, last, gap, seeking = cells, {}, False, False
+                header, last, gap, seeking = _grouped(cells, groups), {}, False, False
                 yield from _unused(cells, below)
                 continue
             seeking = seeking and any(len(other.cells) > len(cells) for other in below)
@@ -67,6 +73,24 @@ def _is_header(first: Row, below: list[Row]) -> bool:
         return False
     # Two columns of words are as often a form, "Tenant | Ann Lee", as a table.
     return first.marked or max(width, len(cells)) > 2 or all(figures(each.cells) for each in below[:3])
+
+
+def _spans(cells: dict[int, str], below: list[Row]) -> bool:
+    """Whether this is the upper row of a header of two: the next has more words, and figures follow that."""
+    if len(below) < 2 or len(below[0].cells) <= len(cells):
+        return False
+    if next(iter(cells.values())).endswith(":"):
+        return False
+    return not figures(cells) and not figures(below[0].cells) and bool(figures(below[1].cells))
+
+
+def _grouped(header: dict[int, str], groups: dict[int, str]) -> dict[int, str]:
+    """Columns of one name are told apart by the heading that spans them: "2025 Cost", "2026 Cost"."""
+    uses, group, names = Counter(header.values()), "", {}
+    for column, name in header.items():
+        group = groups.get(column, group)
+        names[column] = f"{group} {name}".strip() if uses[name] > 1 else name
+    return names
 
 
 def _breaks_off(first: Row, last: dict[int, str], below: list[Row]) -> bool:

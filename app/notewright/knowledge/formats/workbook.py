@@ -43,7 +43,7 @@ def _open(data: bytes, *, values: bool) -> Any:
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=values, keep_links=False)
     for sheet in book.worksheets:
         # The size that a sheet states can be a million rows too many, or too few.
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
     return book
 
 
