@@ -248,7 +248,7 @@ def apart(function, *arguments):
 def _open(root):
     with Timer() as timer, workspace(root) as opened:
         opened.index.refresh(embed=False)
-        found = opened.search("the tasks", 5), opened.call("tasks.list", {})
+        found = opened.search("the", 5), opened.call("tasks.list", {})
     assert found[0]
     return timer
 
@@ -340,7 +340,7 @@ def _build(root):
         with Timer() as timer:
             opened.index.refresh(emit=watch)
         opened.models.search_embedder().embed = runtimes.embedder().embed
-        watch((opened.search("the tasks"), opened.call("tasks.list", {})))
+        watch((opened.search("the"), opened.call("tasks.list", {})))
     return timer, peak
 
 

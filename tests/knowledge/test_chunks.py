@@ -8,7 +8,25 @@ from notewright.vault.tasks import parse_task, parse_tasks
 from notewright.vault.text import bare_lines
 
 LINES = [
-    *("", "", "# A", "## B", "---", "===", "text", "```", "~~~", "<!--", "-->", "%%", "a: b", "<div>"),
+    *(
+        "",
+        "",
+        "# A",
+        "## B",
+        "---",
+        "===",
+        "text",
+        "```",
+        "```",
+        "```sh",
+        " ```",
+        "~~~",
+        "<!--",
+        "-->",
+        "%%",
+        "a: b",
+        "<div>",
+    ),
     *("- [ ] a", "  - [x] b", "    - [ ] c", "\t- [ ] d", "> - [ ] e", ">     - [ ] f", "-     [ ] g"),
     *("One two three. " * 40, "字" * 400, "x" * 900, "  wide   gaps " * 50),
 ]

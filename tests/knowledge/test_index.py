@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from notewright.errors import BadInput
 from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
 from notewright.knowledge import index as index_module
@@ -30,12 +31,17 @@ LANGUAGES = {
 
 
 @pytest.fixture
-def index(root, home, monkeypatch):
+def both(root, home, monkeypatch):
     # However slow the machine, a search embeds these few notes.
     monkeypatch.setattr(index_module, "EMBED_SECONDS", 300)
     put(root, NOTES)
-    with opened(root, home) as (_, index):
-        yield index
+    with opened(root, home) as both:
+        yield both
+
+
+@pytest.fixture
+def index(both):
+    return both[1]
 
 
 @pytest.mark.parametrize(
@@ -121,9 +127,26 @@ def test_a_hit_takes_in_short_neighbours_but_no_reply(index, root):
     assert (hit["line"], hit["text"]) == (1, "# A\n\nMet Tom.\n\nHe has a canoe.\n\nIt leaks.")
 
 
-def test_scope_comes_before_the_cut(index, root):
+def test_a_hit_names_its_nearest_heading(index):
+    assert [hit["heading"] for hit in index.search("sam")] == ["Plumber"]
+    assert [hit["heading"] for hit in index.search("path:acme")] == [""]
+
+
+def test_signs_tell_programming_languages_from_a_letter(index, root):
+    put(root, {"A.md": "Vitamin C, see [[Plan C#Costs]].", "B.md": "In C#.", "D.md": "用C++17写的"})
+    found = {query: sorted(paths(index.search(query))) for query in ("c", "C#", "C++", '"use c++"')}
+    assert found == {
+        "c": ["A.md"],
+        "C#": ["B.md"],
+        "C++": ["D.md", "Work/Acme.md"],
+        '"use c++"': ["Work/Acme.md"],
+    }
+
+
+def test_scope_comes_before_the_cut(both, root):
     (root / "Work/Link.md").symlink_to(root / "Home/Contacts.md")
-    [search] = capabilities(index)
+    (root / "Other").mkdir()
+    [search] = capabilities(*both)
 
     def titles(grant, **more):
         args = search.args(query="plumber Sam trades budget", k=1, **more)
@@ -134,6 +157,21 @@ def test_scope_comes_before_the_cut(index, root):
     )
     assert titles(Grant(folder="Work")) == titles(Grant(), folders=["Other", "Work/"]) == ["Acme"]
     assert titles(Grant(folder="Work"), folders=["Home"]) == []
+
+
+def test_the_library_is_searched_and_a_misspelt_one_is_named(both):
+    [search] = capabilities(*both)
+
+    def found(*library, folder=""):
+        caller = Caller(Grant(folder=folder), NOW, library=library)
+        return sorted(paths(search.function(caller, search.args(query="plumber budget"))))
+
+    assert found("work") == found("./Work/") == found("\\Work") == ["Work/Acme.md"]
+    assert found() == found("/") == found("Home", "Work") == ["Home/Contacts.md", "Work/Acme.md"]
+    with pytest.raises(BadInput, match="no folder “Wrok”"):
+        found("Wrok")
+    # Whether a folder exists outside the run's scope is not given away.
+    assert found("Wrok", folder="Home") == found("Work", folder="Home") == []
 
 
 def test_only_a_word_that_no_note_holds_is_corrected(index, root):
@@ -150,6 +188,7 @@ def test_meaning_finds_what_keywords_miss_once_there_is_an_embedder(index, root)
     assert "models pull embedder" in index.status().keywords_only
     install_embedder()
     assert paths(index.search("leaking faucet"))[0] == "Home/Kitchen.md"
+    assert paths(index.search("plan to mend a leaking faucet", 1)) == ["Home/Kitchen.md"]
     assert index.search("quantum chromodynamics") == []
     assert index.status().keywords_only == ""
 

@@ -47,6 +47,10 @@ class Backlog:
         with self._tables.reading() as database:
             return int(database.query("SELECT count(*) FROM waiting")[0][0])
 
+    def has_vectors(self) -> bool:
+        with self._tables.reading() as database:
+            return bool(database.query("SELECT 1 FROM signs LIMIT 1"))
+
     def hint(self, paths: Iterable[str]) -> None:
         """These files or folders may have changed. "" is the whole vault."""
         with self._lock:

@@ -89,7 +89,7 @@ class Index:
         def best() -> list[Hit]:
             self._catch_up()
             embedder, vector = self._backlog.embedder(), None
-            if asked.terms and not isinstance(embedder, str):
+            if asked.terms and not isinstance(embedder, str) and self._backlog.has_vectors():
                 try:
                     [vector] = vectors.packed(embedder, [asked.text])
                     self._tables.load_distances()

@@ -59,6 +59,11 @@ def terms_of(text: str) -> list[str]:
     return list(dict.fromkeys([term for term in terms if term not in STOP_WORDS] or terms))
 
 
+def folder_key(folder: str) -> str:
+    """A folder as the index spells it. The vault itself is ""."""
+    return "/".join(part for part in re.split(r"[/\\]", fold(folder)) if part not in ("", "."))
+
+
 class Scope:
     """The files to search, as SQL. It is applied before the best are chosen."""
 
@@ -73,8 +78,8 @@ class Scope:
         if grant.folder:
             inside = "instr(path, ?) = 1 OR path IN (SELECT value FROM json_each(?))"
             need(inside, grant.folder + "/", to_json(sorted(grant.notes)))
-        starts = [fold(folder).replace("\\", "/").removeprefix("./").strip("/") for folder in folders]
-        if starts and not {"", "."} & set(starts):
+        starts = [folder_key(folder) for folder in folders]
+        if starts and all(starts):
             within = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(folded_path || '/', value || '/') = 1)"
             need(within, to_json(starts))
         for kind, value, wanted in query.filters:

@@ -20,10 +20,10 @@ Hit = dict[str, Any]
 # Each side offers this many candidates. Meaning picks them from SIFTED times as many, found by signs alone.
 POOL, SIFTED = 40, 10
 MOST_CORRECTIONS, MOST_CORRECTED = 3, 8
-# Meaning's share of a score, and the share of the keyword score that is the passage's own and not its span's.
-MEANING, OWN_WORDS = 0.5, 0.2
-# The share of the meaning score that is its span's mean.
-AROUND = 0.3
+# The keywords' share of a score, and the share of that which is the passage's own and not its span's.
+KEYWORDS, OWN_WORDS = 0.65, 0.2
+# Keywords get their full share if a span holds this much of the query. One stray word must not beat meaning.
+COVERED = 0.5
 # Cosines: below the first a passage is not found by meaning alone; below the second, even the best is weak.
 UNRELATED, SURE = 0.25, 0.5
 # What each further passage of a file is worth, so that one note does not fill the list.
@@ -84,7 +84,9 @@ def _ranked(
     """The passages that were found, with scores, and all the passages of their spans."""
     rarity = _rarity(database, query.terms)
     unknown = [term for term in query.terms if term not in rarity and not query.phrases][:MOST_CORRECTED]
-    rarity |= _rarity(database, [word for term in unknown for word in _corrections(database, term)])
+    meant = [_corrections(database, term) for term in unknown]
+    asked = sum(rarity.values()) + len(unknown) * max(rarity.values(), default=0)
+    rarity |= _rarity(database, [word for words in meant for word in words])
     by_words = _by_words(database, list(rarity), query.phrases, scope, pool * SIFTED)
     # A phrase is a demand that meaning cannot meet.
     near = _by_meaning(database, vector, scope, pool) if vector and not query.phrases else []
@@ -96,11 +98,8 @@ def _ranked(
     within: dict[int, list[Passage]] = defaultdict(list)
     for each in passages:
         within[each.span].append(each)
-        if each.span in by_words:
-            text, headings = _stemmed(spaced(each.text)), _stemmed(spaced(each.headings))
-            each.words = sum(w if s in text else w / 2 if s in headings else 0 for s, w in stems.items())
-            if phrases and not any(phrase in text for phrase in phrases):
-                each.words = 0
+    held = max((_weigh(within[span], stems, phrases) for span in within if span in by_words), default=0)
+    meaning = 1 - KEYWORDS * min(1, held / (COVERED * asked) if asked else held) ** 2
 
     scores = list(by_words.values())
     best, floor = (scores[0], scores[-1] if len(scores) == pool * SIFTED else 0) if scores else (1, 0)
@@ -111,13 +110,11 @@ def _ranked(
     found: list[Passage] = []
     for span, members in within.items():
         span_words = (by_words[span] - floor) / (best - floor or 1) if span in by_words else 0
-        known = [each.cosine for each in members if each.cosine is not None]
         for each in members:
             each.score = (1 - OWN_WORDS) * span_words + OWN_WORDS * each.words / most_words
             # Until a passage is embedded, its words speak for its meaning too.
             if each.cosine is not None:
-                cosine = (1 - AROUND) * each.cosine + AROUND * sum(known) / len(known)
-                each.score += MEANING * ((cosine - bottom) / (top - bottom) - each.score)
+                each.score += meaning * ((each.cosine - bottom) / (top - bottom) - each.score)
             if not each.text:
                 # BM25 favours what is short, but an empty note answers nothing.
                 each.score /= 4
@@ -125,6 +122,17 @@ def _ranked(
         # A span may have been found by its title alone.
         found += fits or ([max(members, key=lambda p: p.score)] if span in by_words else [])
     return found, {each.id: each for each in passages}
+
+
+def _weigh(span: list[Passage], stems: dict[str, float], phrases: list[str]) -> float:
+    """Set each passage's `words`. Returns the weight of the terms that the span and its path hold."""
+    whole = _stemmed(spaced(span[0].path))
+    for each in span:
+        text, headings = _stemmed(spaced(each.text)), _stemmed(spaced(each.headings))
+        whole += text + headings
+        if not phrases or any(phrase in text for phrase in phrases):
+            each.words = sum(w if s in text else w / 2 if s in headings else 0 for s, w in stems.items())
+    return sum(weight for each, weight in stems.items() if each in whole)
 
 
 def _stemmed(words: str) -> str:
@@ -217,8 +225,9 @@ def _hits(found: list[Passage], passages: dict[int, Passage], k: int, further: f
         taken[each.path] += 1
     hits: list[Hit] = []
     for each in sorted(found, key=order):
-        if len(hits) < k and each.score and passages.pop(each.id, None):
-            hits.append(_hit(each.path, each.place, *_widened(each, passages), each.score))
+        if len(hits) < k and each.score and each.id in passages:
+            del passages[each.id]
+            hits.append(_hit(each.path, each.place, each.headings, *_widened(each, passages), each.score))
     return hits
 
 
@@ -242,13 +251,14 @@ def _widened(passage: Passage, unused: dict[int, Passage]) -> tuple[int, str]:
 def _listing(database: Database, scope: Scope, k: int) -> list[Hit]:
     """For filters without words: how each file begins."""
     rows = database.query(
-        "SELECT path, place, line, text FROM files CROSS JOIN chunks "
+        "SELECT path, place, headings, line, text FROM files CROSS JOIN chunks "
         f"ON chunks.id = files.id << {FILE_SHIFT} WHERE {scope.files} ORDER BY path LIMIT ?",
         *scope.values,
         k,
     )
-    return [_hit(path, place, line, text, 1.0) for path, place, line, text in rows]
+    return [_hit(path, place, headings, line, text, 1.0) for path, place, headings, line, text in rows]
 
 
-def _hit(path: str, place: str, line: int, text: str, score: float) -> Hit:
-    return {"path": path, "line": line, "text": text, "score": score, "title": title_of(path), "place": place}
+def _hit(path: str, place: str, headings: str, line: int, text: str, score: float) -> Hit:
+    where = {"title": title_of(path), "place": place, "heading": headings.rpartition("\n")[2]}
+    return {"path": path, "line": line, "text": text, "score": score} | where

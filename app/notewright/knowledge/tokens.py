@@ -17,6 +17,8 @@ THAI, KANA, HAN, HANGUL = (
 UNSPACED = re.compile(f"[{THAI}{KANA}{HAN}{HANGUL}]")
 
 _APOSTROPHE = re.compile(r"'(?:s\b|(?<=\w')(?=\w))")
+# Names that would otherwise be a bare letter.
+_SIGNED = re.compile(r"(?<![a-z0-9])(?:c\+\+|[cf]#)(?![a-z])")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 # Letters that Unicode does not take apart but people type plainly, and Arabic's interchangeable forms.
@@ -39,6 +41,8 @@ _ARABIC = re.compile(
 
 def spaced(text: str) -> str:
     text = text.lower()
+    if "c++" in text or "c#" in text or "f#" in text:
+        text = _SIGNED.sub(lambda name: name[0].replace("+", "plus").replace("#", "sharp") + " ", text)
     if not text.isascii():
         text = _BEYOND_ASCII.sub(lambda run: _folded(run[0]), text)
     if "'" in text:

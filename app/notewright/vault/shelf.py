@@ -36,7 +36,7 @@ class Shelf:
                 continue
             # One unreadable note must not hide the rest.
             with suppress(NotewrightError):
-                found[path] = parse(self.vault.read(path).text)
+                found[path] = parse(self.vault.text_of_listed(path))
                 self._facts[parse, path] = ("" if self.vault.is_open(path) else stamp, found[path])
         return found
 

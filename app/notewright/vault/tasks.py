@@ -39,6 +39,7 @@ _ANY_SIGN = re.compile(f"[{''.join(signs for signs, _ in _FIELDS.values())}]")
 _LAST_MARK = re.compile(r"(?:(?<!\S)#[^\s#]+|🤖\ufe0f?\s*[\w./-]+(?:\s+\w+=\w+)*)$")
 _BLOCK_ID = re.compile(r"\s\^[a-zA-Z0-9-]+$")
 _CHECKBOX = re.compile(r"\ufeff?([ \t>]*)([-*+]|\d{1,9}[.)])[ \t]+\[([^\r\n\]])\](?!\S)")
+_PLAIN_FENCE = re.compile("```[^`]*")
 _ANY_CHECKBOX = re.compile(r"[-*+.)][ \t]+\[.\]")
 
 
@@ -85,17 +86,34 @@ def parse_tasks(text: str) -> list[Task]:
         return []
     lines = bare_lines(text)
     front = front_length(lines)
-    found = (parse_task(line, number) for number, line in enumerate(lines, 1) if "]" in line)
+    found = (parse_task(line, number) for number, line in enumerate(lines, 1) if "[" in line)
     tasks = [task for task in found if task and task.line > front]
     if not tasks:
         return []
-    # Parsing is slow, and needless unless something before a task could make it code, a comment or a reply.
-    before = "\n".join(lines[: tasks[-1].line])
-    indented = any(gap in task.raw[: task.box] for task in tasks for gap in ("\t", "    "))
-    if indented or any(mark in before for mark in ("```", "~~~", "<!--", "%%", "🤖 **")):
-        shape = outline(text)
-        return [task for task in tasks if shape.is_live(task.line)]
-    return tasks
+    if _plainly_live(tasks, lines[front : tasks[-1].line], front):
+        return tasks
+    shape = outline(text)
+    return [task for task in tasks if shape.is_live(task.line)]
+
+
+def _plainly_live(tasks: list[Task], lines: list[str], front: int) -> bool:
+    """Whether nothing can make a task code, a comment or a reply. It spares most notes the slow parser."""
+    text, numbers = "\n".join(lines), {task.line for task in tasks}
+    if any(mark in text for mark in ("~~~", "<!--", "%%", "🤖 **")):
+        return False
+    for task in tasks:
+        # Indented code cannot begin right under a task.
+        nested = task.line - 1 in numbers and task.prefix.isspace()
+        lead = task.raw[len(task.prefix) if nested else 0 : task.box]
+        if "\t" in lead or "    " in lead:
+            return False
+    fenced = False
+    for number, line in enumerate(lines if "```" in text else (), front + 1):
+        if line == "```" or (not fenced and _PLAIN_FENCE.fullmatch(line)):
+            fenced = not fenced
+        elif "```" in line or line.lstrip().startswith("<") or (fenced and number in numbers):
+            return False
+    return True
 
 
 def parse_task(line_text: str, line: int = 1) -> Task | None:

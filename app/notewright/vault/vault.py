@@ -73,7 +73,7 @@ class Vault:
         return files.scan(self.root, folder.strip("/"), files.is_document)[0]
 
     def folders(self) -> list[str]:
-        return files.scan(self.root)[1]
+        return files.scan(self.root, wanted=lambda _: False)[1]
 
     def real(self, path: str) -> str:
         """Where the path leads, symlinks followed. BadInput unless that is a place for a note."""
@@ -91,6 +91,13 @@ class Vault:
         if buffer is None:
             return self.read_disk(path)
         return Note(path, buffer.text(), self.read_disk(path).read_only if self.exists(path) else "")
+
+    def text_of_listed(self, path: str) -> str:
+        """As `read`, for a path that a listing just gave as a real one. It is not checked again."""
+        if (buffer := self._buffers.get(path)) is not None:
+            return buffer.text()
+        with files.explained(f"read {path}"), open(f"{self.root}/{path}", "rb") as stream:  # noqa: PTH123
+            return files.decode(stream.read())[0]
 
     def read_disk(self, path: str) -> Note:
         file = self.root / self.real(path)
