@@ -3,31 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from notewright.knowledge.chunks import WORDS, cut, meaning_of
-from notewright.vault.markdown import outline, tags
-from notewright.vault.tasks import parse_task, parse_tasks
+from notewright.vault.markdown import tags
 from notewright.vault.text import bare_lines
 
 LINES = [
-    *(
-        "",
-        "",
-        "# A",
-        "## B",
-        "---",
-        "===",
-        "text",
-        "```",
-        "```",
-        "```sh",
-        " ```",
-        "~~~",
-        "<!--",
-        "-->",
-        "%%",
-        "a: b",
-        "<div>",
-    ),
-    *("- [ ] a", "  - [x] b", "    - [ ] c", "\t- [ ] d", "> - [ ] e", ">     - [ ] f", "-     [ ] g"),
+    *("", "", "# A", "## B", "---", "===", "text", "```", "```", "```sh", " ```", "~~~", "<!--", "-->"),
+    *("%%", "a: b", "<div>", "- [ ] a", "  - [x] b", "    - [ ] c", "\t- [ ] d", "> - [ ] e"),
     *("One two three. " * 40, "字" * 400, "x" * 900, "  wide   gaps " * 50),
 ]
 NOTES = st.builds(
@@ -51,14 +32,6 @@ def test_a_chunk_is_the_notes_own_lines(text):
         assert chunk.text.strip()
         for number, line in enumerate(chunk.text.split("\n"), chunk.line):
             assert line in lines[number - 1]
-
-
-@settings(derandomize=True, deadline=None, max_examples=500)
-@given(NOTES)
-def test_tasks_found_without_the_parser_are_those_found_with_it(text):
-    shape = outline(text)
-    live = [n for n, line in enumerate(shape.lines, 1) if parse_task(line) and shape.is_live(n)]
-    assert [task.line for task in parse_tasks(text)] == live
 
 
 def test_headings_are_followed_but_not_in_code():

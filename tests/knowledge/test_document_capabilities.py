@@ -1,16 +1,19 @@
 from contextlib import closing
 
+import psutil
 import pytest
 
 from notewright.errors import BadInput, OutOfScope, Question
 from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
+from notewright.knowledge import worker
 from notewright.knowledge.document_capabilities import capabilities
 from notewright.knowledge.documents import SUFFIXES
 from notewright.store.state import open_state
 from notewright.vault.files import DOCUMENT_SUFFIXES
 from notewright.vault.vault import Vault
 from tests.conftest import NOW
+from tests.knowledge.indexes import put
 
 PATHS = ["Home/Budget.csv", "Home/Budget.txt", "Home/Tenancy agreement.txt", "Work/Salary #2.txt"]
 HOME = Grant(folder="Home")
@@ -62,6 +65,26 @@ def test_unclear_words_give_a_question(call):
     for words in ("", "Plan", "Old.txt", "Tenancy agreement.pdf"):
         with pytest.raises(Question):
             call("read", path=words)
+
+
+def test_a_broken_document_is_bad_input_by_name(call, root):
+    put(root, {"Torn.pdf": b"%PDF-1.4 torn"})
+    with pytest.raises(BadInput, match=r"^Torn\.pdf is broken"):
+        call("read", path="Torn.pdf")
+
+
+@pytest.mark.parametrize("failure", ["os._exit(9)", "re.match('(a+)+b', 'a' * 99)"])
+def test_a_parser_that_crashes_or_hangs_costs_only_that_read(call, root, tmp_path, monkeypatch, failure):
+    put(tmp_path, {"parsers/pypdfium2.py": f"import os, re\n{failure}\n"})
+    put(root, {"Bad.pdf": b"%PDF-1.4"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"))
+    children = set(psutil.Process().children())
+    with monkeypatch.context() as patch, pytest.raises(BadInput, match=r"^Bad\.pdf crashed its reader"):
+        if "match" in failure:
+            patch.setattr(worker, "JOB_SECONDS", 0.5)
+        call("read", path="Bad.pdf")
+    assert call("read", path=PATHS[1])["parts"]
+    assert set(psutil.Process().children()) <= children
 
 
 def test_listing_by_folder_and_scope(call):

@@ -6,13 +6,14 @@ import sys
 
 import psutil
 import pytest
-from watchdog.events import EventsLostEvent
+from watchdog.events import EventsLostEvent, FileDeletedEvent
 
 from notewright.cancel import Cancel
 from notewright.errors import Cancelled
 from notewright.knowledge import reading, worker
 from notewright.knowledge.documents import SUFFIXES
 from notewright.settings import Settings
+from notewright.vault import watcher
 from notewright.vault.files import DOCUMENT_SUFFIXES
 from tests.knowledge.indexes import install_embedder, opened, paths, put, until
 from tests.models.servers import mock_server
@@ -151,6 +152,37 @@ def test_the_background_follows_outside_changes(both, root, tmp_path):
     assert "Unseen.md" not in paths(index.search("narwhal"))
     vault._watcher.on_any_event(EventsLostEvent(str(root)))
     until(index, idle(2))
+
+
+def test_a_folder_that_goes_as_windows_reports_it(both, root, monkeypatch):
+    vault, index = both
+    monkeypatch.setattr(watcher, "DELETED_MAY_BE_FOLDER", True)
+    index.start()
+    until(index, idle(2))
+    vault._watcher._observer.unschedule_all()
+    shutil.rmtree(root / "Work")
+    vault._watcher.on_any_event(FileDeletedEvent(str(root / "Work")))
+    until(index, idle(1))
+
+
+def test_a_change_of_case_leaves_no_double_where_the_old_name_still_opens(index, root, monkeypatch):
+    put(root, {"Work/Prices.txt": "The budget is tight."})
+    index.refresh()
+    (root / "Work").rename(root / "WORK")
+    look = reading._look
+    monkeypatch.setattr(reading, "_look", lambda file: look(file.replace("/Work/", "/WORK/")))
+    assert sorted(paths(index.search("budget"))) == ["WORK/Acme.md", "WORK/Prices.txt"]
+    assert (index.status().notes, index.status().skipped) == (3, {})
+
+
+def test_a_document_that_goes_during_a_pause_is_not_found(index, root, settings):
+    put(root, {"Gone.txt": "walrus", "Private.txt": "walrus", "Kept.txt": "walrus"})
+    index.start()
+    until(index, idle(5))
+    index.pause()
+    (root / "Gone.txt").unlink()
+    settings.skip = ["Private*"]
+    assert paths(index.search("walrus")) == ["Kept.txt"]
 
 
 def test_a_search_sees_a_write_while_the_background_rests(both, root):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from notewright.errors import ModelError
 from notewright.knowledge import reading, vectors
 from notewright.knowledge.tables import Tables
-from notewright.knowledge.worker import Died, Worker
+from notewright.knowledge.worker import FAULT, Died, Worker
 from notewright.models.registry import Models
 from notewright.settings import Settings
 from notewright.vault.files import is_markdown
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 NOTES, CHUNKS = 250, 16
 # How long an embedder that failed is left alone.
 RETRY_SECONDS = 30
-FAULT = "crashed its reader or took too long. Save it again from its program, or split it."
 
 
 class Backlog:
@@ -50,6 +49,11 @@ class Backlog:
     def has_vectors(self) -> bool:
         with self._tables.reading() as database:
             return bool(database.query("SELECT 1 FROM signs LIMIT 1"))
+
+    def is_gone(self, path: str) -> bool:
+        """Whether the index holds the file only because its turn to be removed has not come."""
+        waits = path in self.notes or path in self.documents
+        return waits and not reading.look(self._root, path, self._skip)
 
     def hint(self, paths: Iterable[str]) -> None:
         """These files or folders may have changed. "" is the whole vault."""
@@ -81,7 +85,7 @@ class Backlog:
     def read_notes(self, worker: Worker | None = None) -> None:
         batch = self._latest(self.notes, NOTES)
         if worker:
-            worker.do(read=list(batch), skip=self._skip)
+            worker.do(read=list(batch), root=str(self._root), skip=self._skip)
         else:
             reading.read(self._tables, self._root, list(batch), self._skip)
         self._done(self.notes, batch)
@@ -90,7 +94,7 @@ class Backlog:
         batch = self._latest(self.documents, 1)
         if not all(reading.settle(self._tables, self._root, path, self._skip) for path in batch):
             try:
-                worker.do(read=list(batch), skip=self._skip)
+                worker.do(read=list(batch), root=str(self._root), skip=self._skip)
             except Died:
                 reading.read(self._tables, self._root, list(batch), self._skip, FAULT)
         self._done(self.documents, batch)

@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from dataclasses import asdict
 from pathlib import PurePath
 
 from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability
 from notewright.gate.grant import READ, Grant
-from notewright.knowledge.documents import extract
+from notewright.knowledge.worker import parts_of
 from notewright.vault.files import Entry, is_document, title_of
 from notewright.vault.links import path_key, resolve_link
 from notewright.vault.markdown import link_target
@@ -45,8 +44,8 @@ def capabilities(vault: Vault) -> list[Capability]:
     def read(caller: Caller, args: ReadArgs) -> dict[str, object]:
         everywhere = vault.documents()
         path = _find(vault, caller, unquoted(args.path), everywhere)
-        parts = extract(vault.root / everywhere[path].real)
-        return {"path": path, "title": title_of(path), "parts": [asdict(part) for part in parts]}
+        parts = parts_of(vault.root / everywhere[path].real)
+        return {"path": path, "title": title_of(path), "parts": parts}
 
     def listing(caller: Caller, args: ListArgs) -> list[dict[str, str]]:
         folders = find_folders(shelf, caller, args.folder) if args.folder else [""]

@@ -101,7 +101,7 @@ class Index:
                 return ranking.search(database, asked, vector, Scope(asked, grant, folders), k)
 
         with self.yielding():
-            return [hit for hit in self._mending(best) if grant.can_read(hit["path"])]
+            return self._present(self._mending(best), grant)
 
     def related(self, path: str, k: int = 8) -> list[Hit]:
         """The best passage of each of the files nearest to this one."""
@@ -119,7 +119,7 @@ class Index:
                 return ranking.related(database, path, others, by_meaning, k)
 
         with self.yielding():
-            return self._mending(nearest)
+            return self._present(self._mending(nearest), EVERYWHERE)
 
     def status(self) -> IndexStatus:
         return self._mending(self._status)
@@ -210,6 +210,9 @@ class Index:
             # It may be waiting for a server, and can do no more harm.
             self._thread.join(timeout=2)
 
+    def _present(self, hits: list[Hit], grant: Grant) -> list[Hit]:
+        return [hit for hit in hits if grant.can_read(hit["path"]) and not self._backlog.is_gone(hit["path"])]
+
     def _mending(self, work: Callable[[], T]) -> T:
         try:
             return work()
@@ -219,7 +222,7 @@ class Index:
 
     @contextmanager
     def _worker(self) -> Iterator[Worker]:
-        worker = Worker(self._vault.root, self._tables)
+        worker = Worker(self._tables)
         with self._lock:
             self._workers.add(worker)
             if self._closed:

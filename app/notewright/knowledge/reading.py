@@ -6,8 +6,9 @@ import os
 import re
 import stat
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from notewright.errors import BadInput
@@ -84,9 +85,10 @@ def read(tables: Tables, root: Path, paths: Sequence[str], skip: tuple[str, ...]
         known = _known(database, paths)
     # Parsing comes before the transaction, so that other processes get their turn to write.
     folders = {folder: _is_plain(root, folder) for folder in {path.rpartition("/")[0] for path in paths}}
+    renamed = _renamed(root, known)
     readings = [
         _read(f"{root}/{path}", path, known.get(path), fault)
-        if folders[path.rpartition("/")[0]] and not is_skipped(path, skip)
+        if folders[path.rpartition("/")[0]] and path not in renamed and not is_skipped(path, skip)
         else Reading(path)
         for path in paths
     ]
@@ -101,12 +103,33 @@ def settle(tables: Tables, root: Path, path: str, skip: tuple[str, ...]) -> bool
     """Bring a document's row up to date if that takes no parsing, because it is gone or as it was."""
     with tables.reading() as database:
         known = _known(database, [path]).get(path)
-    seen = None if is_skipped(path, skip) else _look(f"{root}/{path}")
+    seen = look(root, path, skip)
     if not seen:
         with tables.writing() as database:
             _write(database, root, [Reading(path)])
         return True
     return bool(known and known[1] == files.stamp_of(seen))
+
+
+def look(root: Path, path: str, skip: tuple[str, ...]) -> os.stat_result | None:
+    """None unless the file belongs in the index."""
+    return None if is_skipped(path, skip) or _renamed(root, [path]) else _look(f"{root}/{path}")
+
+
+def _renamed(root: Path, paths: Collection[str]) -> set[str]:
+    """Those that their folders do not list. On macOS and Windows, a name in its old case still opens."""
+
+    @cache
+    def names(folder: str) -> set[str]:
+        with suppress(OSError):
+            return set(os.listdir(root / folder))  # noqa: PTH208
+        return set()
+
+    def is_listed(path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return not path or (name in names(folder) and is_listed(folder))
+
+    return {path for path in paths if not is_listed(path)}
 
 
 def _is_plain(root: Path, folder: str) -> bool:

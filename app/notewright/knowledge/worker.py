@@ -11,11 +11,13 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from notewright.errors import ModelError, NotewrightError
+from notewright.errors import BadInput, ModelError, NotewrightError
 from notewright.knowledge import reading, vectors
+from notewright.knowledge.documents import extract
 from notewright.knowledge.tables import Broken, Tables
 from notewright.models import child
 from notewright.models.llama.parent import lines_from_parent
@@ -23,17 +25,31 @@ from notewright.models.registry import Models
 from notewright.settings import Settings
 
 JOB_SECONDS = 120.0
+FAULT = "crashed its reader or took too long. Save it again from its program, or split it."
+# The errors that keep their kind on the way to the parent.
+_ERRORS = {kind.__name__: kind for kind in (BadInput, ModelError)}
 
 
 class Died(NotewrightError):
     """The child crashed on the job, or ran out of time."""
 
 
-class Worker:
-    """The parent's end. The child starts with the first job."""
+def parts_of(file: Path) -> list[dict[str, str]]:
+    """A document's parts, extracted in a child of its own."""
+    worker = Worker()
+    try:
+        return list(worker.do(extract=str(file)))
+    except Died as error:
+        raise BadInput(f"{file.name} {FAULT}") from error
+    finally:
+        worker.end()
 
-    def __init__(self, root: Path, tables: Tables) -> None:
-        self._root, self._tables = root, tables
+
+class Worker:
+    """The parent's end. The child starts with the first job. Without tables, it can only extract."""
+
+    def __init__(self, tables: Tables | None = None) -> None:
+        self._tables = tables
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
 
@@ -45,10 +61,10 @@ class Worker:
         if self._process and self._process.poll() is not None:
             self.end()
         if not self._process:
-            self._process = child.spawn(__name__, str(self._root), str(self._tables.folder))
+            self._process = child.spawn(__name__, str(self._tables.folder) if self._tables else "")
             if self._stopped or not self._answer():
                 raise NotewrightError(f"The indexer did not start. See {child.log_path()}.")
-        generation, pipe = self._tables.generation, self._process.stdin
+        generation, pipe = self._tables.generation if self._tables else 0, self._process.stdin
         assert pipe
         with suppress(OSError):
             pipe.write(json.dumps(job | {"seconds": JOB_SECONDS}).encode() + b"\n")
@@ -62,7 +78,7 @@ class Worker:
             self.end()
             raise Broken(answer["broken"], generation)
         if "error" in answer:
-            raise (ModelError if answer["model"] else NotewrightError)(answer["error"])
+            raise _ERRORS.get(answer["kind"], NotewrightError)(answer["error"])
         return answer["result"]
 
     def stop(self) -> None:
@@ -85,7 +101,7 @@ class Worker:
         return None
 
 
-def main(root: Path, folder: Path) -> None:
+def main(folder: Path) -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     # A parser that prints must not be taken for an answer.
     os.dup2(2, 1)
@@ -102,8 +118,10 @@ def main(root: Path, folder: Path) -> None:
         # This timer needs no Python to run, so it ends even a parser that holds the interpreter.
         faulthandler.dump_traceback_later(job["seconds"], exit=True)
         try:
-            if "read" in job:
-                reading.read(tables, root, job["read"], tuple(job["skip"]))
+            if "extract" in job:
+                answer = {"result": [asdict(part) for part in extract(Path(job["extract"]))]}
+            elif "read" in job:
+                reading.read(tables, Path(job["root"]), job["read"], tuple(job["skip"]))
                 answer = {"result": None}
             else:
                 settings.embedder, settings.allow_remote = job["embedder"], job["allow_remote"]
@@ -114,9 +132,10 @@ def main(root: Path, folder: Path) -> None:
         except Broken as error:
             answer = {"broken": str(error)}
         except NotewrightError as error:
-            answer = {"error": str(error), "model": isinstance(error, ModelError)}
+            kind = next((name for name, each in _ERRORS.items() if isinstance(error, each)), "")
+            answer = {"error": str(error), "kind": kind}
         faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]))

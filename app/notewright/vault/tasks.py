@@ -98,12 +98,13 @@ def parse_tasks(text: str) -> list[Task]:
 
 def _plainly_live(tasks: list[Task], lines: list[str], front: int) -> bool:
     """Whether nothing can make a task code, a comment or a reply. It spares most notes the slow parser."""
-    text, numbers = "\n".join(lines), {task.line for task in tasks}
-    if any(mark in text for mark in ("~~~", "<!--", "%%", "🤖 **")):
+    text, by_line = "\n".join(lines), {task.line: task for task in tasks}
+    if any(mark in text for mark in ("~~~", "<!--", "%%", "🤖 **", "]:")):
         return False
     for task in tasks:
-        # Indented code cannot begin right under a task.
-        nested = task.line - 1 in numbers and task.prefix.isspace()
+        above = by_line.get(task.line - 1)
+        # Indented code cannot begin beside or inside a task, unless that is quoted or ends a block of HTML.
+        nested = above and ">" not in above.raw + task.prefix and task.prefix.startswith(above.prefix)
         lead = task.raw[len(task.prefix) if nested else 0 : task.box]
         if "\t" in lead or "    " in lead:
             return False
@@ -111,7 +112,7 @@ def _plainly_live(tasks: list[Task], lines: list[str], front: int) -> bool:
     for number, line in enumerate(lines if "```" in text else (), front + 1):
         if line == "```" or (not fenced and _PLAIN_FENCE.fullmatch(line)):
             fenced = not fenced
-        elif "```" in line or line.lstrip().startswith("<") or (fenced and number in numbers):
+        elif "```" in line or line.lstrip().startswith("<") or (fenced and number in by_line):
             return False
     return True
 

@@ -14,6 +14,8 @@ from notewright.vault import files
 
 # One save is several events. They are gathered for this many seconds.
 GATHER = 0.15
+# Windows reports a folder that is deleted or moved out as a deleted file.
+DELETED_MAY_BE_FOLDER = os.name == "nt"
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -45,7 +47,8 @@ class Watcher(events.FileSystemEventHandler):
             places = (Path(os.fsdecode(place)) for place in (event.src_path, event.dest_path) if place)
             paths = {p.relative_to(self._root).as_posix() for p in places if p.is_relative_to(self._root)}
             paths = {path for path in paths if "/." not in "/" + path and files.is_text(path)}
-            paths = {path for path in paths if event.is_directory or files.is_note_or_document(path)}
+            if not (event.is_directory or (DELETED_MAY_BE_FOLDER and event.event_type == "deleted")):
+                paths = set(filter(files.is_note_or_document, paths))
         else:
             return
         with self._lock:
