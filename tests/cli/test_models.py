@@ -99,6 +99,7 @@ def test_doctor_names_each_fault_with_its_mend(command, root, home):
         "home",
         "cache",
         "vault",
+        "index",
         "scenes",
     }
     assert found["model"]["status"] == "fault" and "ollama serve" in found["Ollama"]["detail"]

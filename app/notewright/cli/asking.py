@@ -1,7 +1,7 @@
 """`ask`, `chat` and `run`: the commands that put a prompt to an agent."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from difflib import get_close_matches
@@ -24,13 +24,15 @@ from notewright.cli.session import Session, exit_status
 from notewright.errors import BadInput, Cancelled, NotewrightError
 from notewright.runs.events import ignore
 from notewright.runs.run import Run
+from notewright.vault.files import is_markdown, is_note_or_document, scan
 
 if TYPE_CHECKING:
     from notewright.blocks.parse import Block
     from notewright.workspace import Workspace
 
 CHAT_HELP = (
-    "/new starts a fresh thread, /agent ID changes the agent, /quit or Ctrl+D leaves. Ctrl+C stops a reply."
+    "/new starts a fresh thread, /agent ID changes the agent, /quit or Ctrl+D leaves. Ctrl+C stops a reply. "
+    "@Title gives a note as context."
 )
 
 
@@ -38,6 +40,10 @@ def ask(
     text: Annotated[str, typer.Argument(metavar="TEXT")],
     agent: AgentOption = "assistant",
     thread: ThreadOption = None,
+    notes: Annotated[
+        list[str] | None,
+        typer.Option("--note", metavar="PATH", help="Give this note or document as context. Repeatable."),
+    ] = None,
     yes: YesOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
@@ -45,7 +51,9 @@ def ask(
     """Ask an agent one thing."""
     with open_workspace(vault) as workspace:
         session = Session(workspace, as_json)
-        return session.conclude(session.carry(workspace.ask, text, agent=agent, thread=thread, approve=yes))
+        paths = [_find(workspace, name, is_note_or_document) for name in notes or ()]
+        options = {"agent": agent, "thread": thread, "notes": paths, "approve": yes}
+        return session.conclude(session.carry(workspace.ask, text, **options))
 
 
 def chat(
@@ -67,6 +75,7 @@ def chat(
         session = Session(workspace, as_json, always_ask=True)
         with _reported(troubles):
             session.offer_model()
+        workspace.index.start()
         with _warming(workspace):
             while (line := _next_message(agent)) not in (None, "/quit", "/exit"):
                 with _reported(troubles):
@@ -118,20 +127,27 @@ def run(
     return exit_status(runs)
 
 
-def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple[str, list["Block"]]:
-    from notewright.blocks.parse import find_blocks
+def _find(workspace: "Workspace", name: str, wanted: Callable[[str], bool]) -> str:
+    """The vault's path for a title, a path in the vault or a full path."""
     from notewright.vault.links import resolve_link
 
-    vault = workspace.vault
-    if Path(name).is_absolute() and (file := Path(name).resolve()).is_relative_to(vault.root):
-        name = file.relative_to(vault.root).as_posix()
-    is_path = name.lower().endswith(".md") and ("/" in name or vault.exists(name))
-    path = name if is_path else resolve_link(name, "", vault.notes())
+    root = workspace.vault.root
+    if Path(name).is_absolute() and (file := Path(name).resolve()).is_relative_to(root):
+        name = file.relative_to(root).as_posix()
+    paths = scan(root, wanted=wanted)[0]
+    path = name if wanted(name) and ("/" in name or name in paths) else resolve_link(name, "", paths)
     if path is None:
-        near = get_close_matches(name, [each[:-3] for each in vault.notes()], n=1)
+        near = get_close_matches(name, [each.removesuffix(".md") for each in paths], n=1)
         mend = f"Did you mean {near[0]!r}?" if near else "Give its title, or its path in the vault."
-        raise BadInput(f"There is no note {name!r} in {vault.root}. {mend}")
-    note = vault.read(vault.real(path))
+        raise BadInput(f"There is no note {name!r} in {root}. {mend}")
+    return path
+
+
+def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple[str, list["Block"]]:
+    from notewright.blocks.parse import find_blocks
+
+    vault = workspace.vault
+    note = vault.read(vault.real(_find(workspace, name, is_markdown)))
     blocks = find_blocks(note.text, workspace.catalog.ids("agent"))
     if line is not None:
         starts = ", ".join(str(block.line) for block in blocks) or "none"

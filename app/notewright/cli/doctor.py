@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from notewright.cli.models import open_models
-from notewright.cli.options import JsonOption, VaultOption, last_vault, open_workspace
+from notewright.cli.options import JsonOption, VaultOption, command_line, last_vault, open_workspace
 from notewright.cli.output import FAILED, say, say_json
 from notewright.errors import ModelError, NotewrightError
 
 if TYPE_CHECKING:
     from notewright.models.registry import Models
+    from notewright.workspace import Workspace
 
 # Below this, saving notes and trails is at risk.
 LOW_SPACE = 200_000_000
@@ -29,7 +30,7 @@ class Finding:
 
 
 def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
-    """Check the model, the libraries, the folders and your scenes."""
+    """Check the model, the libraries, the folders, the index and your scenes."""
     findings = list(_examine(vault))
     if as_json:
         say_json([asdict(finding) for finding in findings])
@@ -46,10 +47,11 @@ def _examine(vault: Path | None) -> Iterator[Finding]:
         with open_models() as (registry, settings):
             yield _model(registry)
             yield _ollama(settings.allow_remote)
+            yield _embedder(registry, settings.embedder)
             vault = vault or last_vault()
     except NotewrightError as error:
         yield Finding("settings", "fault", str(error))
-    yield from _bundled()
+    yield _bundled()
     yield _keyring()
     yield _qt()
     yield _folder("home", home_dir(), "NOTEWRIGHT_HOME")
@@ -83,24 +85,46 @@ def _ollama(allow_remote: bool) -> Finding:
     return Finding("Ollama", "ok", f"{host} has {', '.join(names)}.")
 
 
-def _bundled() -> Iterator[Finding]:
+def _bundled() -> Finding:
     from importlib import metadata
 
-    from notewright.models.catalogue import catalogue
     from notewright.models.child import has_runtime
 
     if has_runtime():
-        yield Finding(
+        return Finding(
             "llama.cpp", "ok", f"llama-cpp-python {metadata.version('llama-cpp-python')} is installed."
         )
+    mend = 'Run `make run` without BUNDLED=0, or install the "bundled" extra.'
+    return Finding("llama.cpp", "note", "It is not installed, so bundled models cannot run.", mend)
+
+
+def _embedder(registry: "Models", chosen: str) -> Finding:
+    from notewright.models.catalogue import catalogue
+
+    try:
+        searching = registry.search_embedder()
+        searching.embed(["A trial."])
+    except ModelError as error:
+        also = "" if catalogue().has_embedder() else ", and a small model picks tools less well"
+        return Finding("embedder", "note", f"Search goes by keywords only{also}.", str(error))
+    detail = f"Search uses {chosen or catalogue().embedder_dir.name}."
+    if not catalogue().has_embedder():
+        detail += " Without the default one, a small model picks tools less well."
+        return Finding("embedder", "note", detail, "Run: notewright models pull embedder")
+    return Finding("embedder", "ok", detail)
+
+
+def _index(workspace: "Workspace") -> Iterator[Finding]:
+    status, mend = workspace.index.status(), f"Run: {command_line(workspace, 'index')}"
+    held = f"Files: {status.notes:,}. Passages: {status.chunks:,}. Embedded: {status.embedded:,}."
+    if not status.notes:
+        yield Finding("index", "note", "It holds nothing yet.", mend)
+    elif 0 < status.embedded < status.chunks:
+        yield Finding("index", "note", held, mend)
     else:
-        mend = 'Run `make run` without BUNDLED=0, or install the "bundled" extra.'
-        yield Finding("llama.cpp", "note", "It is not installed, so bundled models cannot run.", mend)
-    if catalogue().has_embedder():
-        yield Finding("embedder", "ok", f"{catalogue().embedder_dir.name} is downloaded.")
-    else:
-        detail = "It is not downloaded, so a small model picks tools less well."
-        yield Finding("embedder", "note", detail, "Run: notewright models pull embedder")
+        yield Finding("index", "ok", held)
+    for path, reason in status.skipped.items():
+        yield Finding("skipped", "note", f"{path}: {reason}")
 
 
 def _keyring() -> Finding:
@@ -155,6 +179,7 @@ def _vault(vault: Path | None) -> Iterator[Finding]:
     try:
         with open_workspace(vault) as workspace:
             yield _folder("vault", workspace.vault.root, "--vault")
+            yield from _index(workspace)
             faults = workspace.scene_faults()
             count = len(workspace.scenes())
     except (NotewrightError, OSError) as error:

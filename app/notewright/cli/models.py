@@ -34,24 +34,28 @@ def open_models() -> Iterator[tuple["Models", "Settings"]]:
 
 @models.command("list")
 def list_models(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """List the models at hand and those that can be downloaded. A star marks the one in use."""
+    """List the models and embedders at hand or to download. A star marks those in use."""
     from notewright.models.catalogue import size_text
 
-    with open_models() as (registry, _):
-        found, status = registry.list(), registry.status()
+    with open_models() as (registry, settings):
+        found, embedders, status = registry.list(), registry.embedders(), registry.status()
     in_use = status.name if status.ready else None
+    chosen = settings.embedder or embedders[0].name
+    listed = [(model, "chat", model.name == in_use) for model in found]
+    listed += [(e, "embedder", e.installed and e.name in (chosen, f"{chosen}:latest")) for e in embedders]
     if as_json:
-        say_json([asdict(model) | {"in_use": model.name == in_use} for model in found])
+        say_json([asdict(model) | {"kind": kind, "in_use": used} for model, kind, used in listed])
         return
     rows = (
         (
-            "*" if model.name == in_use else "",
+            "*" if used else "",
             model.name,
+            "search" if kind == "embedder" else kind,
             "REMOTE" if not model.local else "installed" if model.installed else "not installed",
             size_text(model.size) if model.size else "",
             model.description,
         )
-        for model in found
+        for model, kind, used in listed
     )
     say_rows(rows, "No models.")
     tell(f"{in_use}: {status.reason}" if in_use else status.reason, "dim")
@@ -59,20 +63,25 @@ def list_models(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 
 @models.command()
 def pull(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="bundled:NAME, ollama:NAME or embedder.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="From `models list`, or ollama:NAME.")],
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Download a model. Run it again to continue a download that stopped."""
-    with open_models() as (registry, _):
+    with open_models() as (registry, settings):
         installed = Live(stream=False).watch(registry.pull, name)
-        unused = installed not in ("embedder", registry.status().name)
+        embedders = [each.name for each in registry.embedders()]
+        if installed in embedders or f"{installed}:latest" in embedders:
+            in_use = installed == (settings.embedder or embedders[0])
+            verb = "embedder"
+        else:
+            in_use, verb = installed == registry.status().name, "use"
     if as_json:
         say_json({"name": installed})
     else:
         say(
             f"{installed} is installed."
-            + (f" To use it: notewright models use {installed}" if unused else "")
+            + ("" if in_use else f" To use it: notewright models {verb} {installed}")
         )
 
 
@@ -122,6 +131,42 @@ def use(
     else:
         what = f"The {tier} tier" if tier else "Notewright"
         say(f"{what} now uses {chosen or 'the default model'}{'' if local else ' (REMOTE)'}.")
+
+
+@models.command()
+def embedder(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="From `models list`, or auto.")],
+    allow_remote: Annotated[
+        bool,
+        typer.Option("--allow-remote", help="Agree to send every note to one that is not on this machine."),
+    ] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Choose the embedder, which lets search go by meaning."""
+    from notewright.models.registry import ENGLISH, NotAllowed
+
+    with open_models() as (registry, settings):
+        # Not saved yet. A remote embedder needs a yes of its own.
+        settings.allow_remote = allow_remote
+        try:
+            registry.use_embedder("" if name == "auto" else name)
+        except NotAllowed as error:
+            raise BadInput(
+                f"{name} is not on this machine, so every note would be sent to it. "
+                "Add --allow-remote to agree."
+            ) from error
+        except ModelError as error:
+            raise BadInput(str(error)) from error
+        if allow_remote:
+            settings.change(allow_remote=True)
+        chosen = settings.embedder or ENGLISH
+        if any(each.name == chosen and not each.installed for each in registry.embedders()):
+            tell(f"It is not downloaded yet. Run: notewright models pull {chosen}", "yellow")
+    if as_json:
+        say_json({"name": chosen})
+    else:
+        say(f"Search now uses {chosen}. The window, or `notewright index`, embeds the notes with it.")
 
 
 @models.command()

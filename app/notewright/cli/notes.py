@@ -4,8 +4,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from notewright.cli.options import ArgsArgument, JsonOption, VaultOption, open_workspace, parse_args
-from notewright.cli.output import one_line, say, say_json, say_rows, say_value, tell
+from notewright.cli.live import Live
+from notewright.cli.options import (
+    ArgsArgument,
+    JsonOption,
+    VaultOption,
+    command_line,
+    open_workspace,
+    parse_args,
+)
+from notewright.cli.output import location, one_line, say, say_json, say_rows, say_value, tell
 
 _BOXES = {"open": "[ ]", "in_progress": "[/]", "done": "[x]", "cancelled": "[-]"}
 
@@ -42,32 +50,46 @@ def search(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Search the notes, best match first."""
+    """Search notes and documents, best match first. TEXT may hold tag:NAME, path:FOLDER and "exact words"."""
     with open_workspace(vault) as workspace:
         found = workspace.search(text, count)
+        status = workspace.index.status()
+        if status.unread:
+            mend = command_line(workspace, "index")
+            tell(f"Files that are not in the results yet: {status.unread:,}. To read them: {mend}", "yellow")
+        if status.keywords_only:
+            tell(f"Keywords only. {status.keywords_only}", "dim")
+        elif status.embedded < status.chunks:
+            share = f"Only {status.embedded:,} of {status.chunks:,} passages can be found by meaning."
+            tell(f"{share} For the rest: {command_line(workspace, 'index')}", "dim")
     if as_json:
         say_json(found)
         return
     for passage in found:
-        say(f"{passage['path']}:{passage['line']}\n  {one_line(passage['text'], 240)}")
+        say(f"{location(passage)}\n  {one_line(passage['text'], 240)}")
     if not found:
         tell("Nothing matches. Try other words.")
 
 
 def index(
     keywords_only: Annotated[
-        bool, typer.Option("--keywords-only", help="The same, as search uses keywords alone.")
+        bool, typer.Option("--keywords-only", help="Embed nothing, which is much faster.")
     ] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Bring the search index up to date."""
     with open_workspace(vault) as workspace:
-        counts = {"embedded": 0, **workspace.index.refresh()}
+        counts = Live(stream=False).watch(workspace.index.refresh, not keywords_only)
+        status = workspace.index.status()
+    for path, reason in status.skipped.items():
+        tell(f"Skipped {path}: {reason}", "yellow")
+    if status.keywords_only and not keywords_only:
+        tell(f"Keywords only. {status.keywords_only}", "yellow")
     if as_json:
         say_json(counts)
     else:
-        say(f"Notes: {counts['notes']}. Passages: {counts['chunks']}.")
+        say(f"Files: {counts['notes']}. Passages: {counts['chunks']}. Newly embedded: {counts['embedded']}.")
 
 
 def tool(

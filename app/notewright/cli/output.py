@@ -26,6 +26,13 @@ def one_line(text: str, width: int = 100) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def location(found: dict[str, Any]) -> str:
+    """Where a hit or a source is: a note's line, or a document's page, sheet or slide."""
+    if found["path"].lower().endswith(".md"):
+        return f"{found['path']}:{found['line']}"
+    return ", ".join(filter(None, (found["path"], found["place"])))
+
+
 @cache
 def console() -> "Console":
     from rich.console import Console

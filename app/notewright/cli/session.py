@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from notewright.cli.live import Live
 from notewright.cli.options import command_line
-from notewright.cli.output import FAILED, WAITING, at_terminal, confirm, say_json, tell
+from notewright.cli.output import FAILED, WAITING, at_terminal, confirm, location, say, say_json, tell
 from notewright.errors import ModelError, NoModel
 from notewright.runs.run import Run
 
@@ -64,7 +64,9 @@ class Session:
 
     def report(self, run: Run) -> None:
         if not self._as_json:
-            self.live.answer(run.answer)
+            self.live.answer(_body(run))
+            if run.sources:
+                say("\n".join(["Sources:", *(f"  {location(source)}" for source in run.sources)]))
         if run.status == "needs_approval" and run.approval:
             if not self._asks:
                 show_approval(self._workspace, run.approval)
@@ -93,6 +95,11 @@ class Session:
                 remote.add(info.name)
         for name in sorted(remote):
             tell(f"REMOTE: {name} is not on this machine. Prompts and notes are sent to it.", "bold yellow")
+
+
+def _body(run: Run) -> str:
+    """The answer without its last line of links, which a terminal cannot follow."""
+    return run.answer.rpartition("\n\nSources: [[")[0] or run.answer if run.sources else run.answer
 
 
 def show_approval(workspace: "Workspace", approval_id: str) -> None:
