@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.scripted import Scripted
@@ -18,6 +20,31 @@ def furnished(root):
         (root / path).parent.mkdir(exist_ok=True)
         (root / path).write_bytes(text.encode())
     return root
+
+
+@pytest.fixture
+def handed(monkeypatch):
+    """The files that are handed to the system to open."""
+    from PySide6.QtGui import QDesktopServices
+
+    files = []
+    monkeypatch.setattr(
+        QDesktopServices, "openUrl", lambda url: files.append(Path(url.toLocalFile())) or True
+    )
+    return files
+
+
+@pytest.fixture
+def manual(furnished):
+    """A PDF of two pages."""
+    from reportlab.pdfgen.canvas import Canvas
+
+    pdf = Canvas(str(furnished / "Boiler manual.pdf"))
+    for text in ("Read this booklet before you begin.", "The boiler pressure should be 1.5 bar."):
+        pdf.drawString(72, 720, text)
+        pdf.showPage()
+    pdf.save()
+    return (furnished / "Boiler manual.pdf").resolve()
 
 
 @pytest.fixture

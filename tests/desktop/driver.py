@@ -86,10 +86,26 @@ class Driver:
         self.settle()
         return self.turns[-1]
 
-    def run_block(self, path, line):
+    def search(self, text):
+        """Type a query, and give the pane once it shows that query's results."""
+        pane = self.window.sidebar.search
+        pane.query.setText(text)
+        self.until(lambda: not pane.stale)
+        return pane
+
+    def open(self, path, line=None):
         self.window.tabs.open(path, line)
         self.until(lambda: self.window.tabs.current_path() == path)
         self.settle()
+        return self.window.tabs.current_page().view
+
+    def at(self):
+        """The open note and the line that its cursor is on."""
+        page = self.window.tabs.current_page()
+        return page.path, page.view.textCursor().blockNumber() + 1
+
+    def run_block(self, path, line):
+        self.open(path, line)
         self.shortcut("Ctrl+Return")
         self.settle()
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QWidget
 from notewright.desktop.theme import DARK, LIGHT, colors
 from notewright.desktop.worker import background
 from notewright.errors import BadInput
+from notewright.knowledge.index import Index
 from notewright.models.registry import Models
 from notewright.settings import Settings
 from notewright.store.database import Database
@@ -149,9 +150,11 @@ def test_the_ui_thread_never_touches_the_database_the_disk_or_the_model(launch, 
         for owner, names in {
             Workspace: "__init__ agents search warm close",
             Database: "query close",
-            Vault: "notes folders real read read_disk write save watch",
-            Models: "status list get reload",
+            Vault: "real read read_disk write save watch",
+            Models: "status list embedders get reload",
             Settings: "change",
+            Index: "search related status close",
+            os: "scandir",
             Scripted: "chat",
         }.items()
         for name in names.split()
@@ -164,9 +167,9 @@ def test_the_ui_thread_never_touches_the_database_the_disk_or_the_model(launch, 
     app.settle()
     qtbot.keyClick(app.window.sidebar.tree, Qt.Key.Key_Delete)
     app.press("Move to trash", app.dialog())
-    qtbot.keyClicks(app.window.sidebar.query, "seeds")
-    app.until(app.window.sidebar.results.count)
-    app.click_item(app.window.sidebar.results, app.window.sidebar.results.item(0))
+    qtbot.keyClicks(app.window.sidebar.search.query, "seeds")
+    app.until(app.window.sidebar.search.results.count)
+    app.click_item(app.window.sidebar.search.results, app.window.sidebar.search.results.item(0))
     dialog = app.window.open_settings()
     app.settle()
     dialog.idle_minutes.setValue(3)

@@ -8,10 +8,11 @@ from importlib.util import find_spec
 import keyring
 import pytest
 from keyring.backend import KeyringBackend
+from PySide6.QtCore import Qt
 
 from notewright.desktop.theme import DARK, colors
 from notewright.models.catalogue import File, Source, catalogue
-from notewright.models.registry import Models
+from notewright.models.registry import Listing, Models
 from notewright.settings import Settings
 from tests.scripted import Scripted
 
@@ -49,6 +50,7 @@ def hub(monkeypatch):
     for entry in catalogue().models:
         monkeypatch.setattr(entry, "sources", [source("refusing"), source("willing")])
     monkeypatch.setattr(catalogue(), "embedder", source("embedder"))
+    monkeypatch.setattr(catalogue(), "multilingual", source("multilingual"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.asked, server.flowing = [], threading.Event()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
@@ -113,6 +115,47 @@ def test_the_embedder_is_offered_only_to_a_model_without_native_tools(hub, launc
     assert catalogue().has_embedder()
     app.press("Not now")
     assert not app.console.offer.isVisible()
+
+
+def test_the_search_pane_offers_the_embedder_with_its_size(hub, launch):
+    app = launch()
+    notice = app.search("parsnips").notice
+    app.until(notice.download.isVisible)
+    assert (notice.heading.text(), hub.asked) == ("Keywords only", [])
+    assert "MB" in notice.download.text()
+    app.click(notice.download)
+    app.until(lambda: notice.bar.value() > 0)
+    app.click(notice.cancel)
+    app.settle()
+    assert notice.download.isVisible() and not catalogue().has_embedder()
+
+
+def test_an_embedder_is_chosen_and_downloaded_in_the_settings(hub, launch, qtbot):
+    app = launch()
+    dialog = app.window.open_settings()
+    page = dialog.search
+    dialog.pages.setCurrentWidget(page)
+    app.settle()
+    qtbot.keyClick(page.embedder, Qt.Key.Key_Down)
+    assert page.embedder.currentText() == "multilingual · not downloaded"
+    app.click(page.download)
+    app.until(lambda: page.bar.value() > 0)
+    hub.flowing.set()
+    app.settle()
+    assert (page.embedder.currentText(), page.download.isVisible()) == ("multilingual", False)
+    assert page.values()["embedder"] == "multilingual"
+
+
+def test_a_remote_embedder_is_marked(launch, monkeypatch):
+    Settings().change(embedder="ollama:far")
+    listed = Models.embedders
+    far = Listing("ollama:far", "ollama", False, True, 1, "")
+    monkeypatch.setattr(Models, "embedders", lambda self: [*listed(self), far])
+    app = launch()
+    assert app.window.status.model_button.property("role") == "remote"
+    page = app.window.open_settings().search
+    assert page.embedder.currentText() == "ollama:far · remote"
+    assert "Every note is sent" in page.about.text()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_the_tree_follows_outside_changes_and_keeps_its_folders_open(launch, fur
     for name in ("Week 10", "Week 2"):
         (furnished / "Garden" / f"{name}.md").write_text("")
     (furnished / "Inbox.md").unlink()
-    app.until(lambda: garden.childCount() == 3 and "Inbox.md" not in tree.notes())
+    app.until(lambda: garden.childCount() == 3 and "Inbox.md" not in tree.paths())
     assert [garden.child(n).text(0) for n in range(3)] == ["Plan", "Week 2", "Week 10"]
     assert garden.isExpanded()
     shutil.rmtree(furnished / "Garden")
@@ -70,25 +70,3 @@ def test_a_note_goes_to_the_trash_only_after_a_yes(launch, furnished, qtbot):
         assert (furnished / "Welcome.md").exists() is remains
     assert (furnished / ".trash" / "Welcome.md").exists()
     assert app.window.tabs.open_paths() == []
-
-
-def test_a_search_result_opens_the_note_at_the_line(launch, qtbot):
-    app = launch()
-    sidebar, tabs = app.window.sidebar, app.window.tabs
-    app.shortcut("Ctrl+Shift+F")
-    assert sidebar.query.hasFocus()
-    qtbot.keyClicks(sidebar.query, "parsnips")
-    app.until(sidebar.results.count)
-    qtbot.keyClick(sidebar.query, Qt.Key.Key_Return)
-    app.until(lambda: tabs.current_path() == "Garden/Plan.md")
-    assert tabs.current_page().view.textCursor().block().text() == "Then sow the parsnips."
-
-
-def test_a_search_with_no_result_says_so_and_escape_brings_back_the_tree(launch, qtbot):
-    app = launch()
-    sidebar = app.window.sidebar
-    qtbot.keyClicks(sidebar.query, '"zebra* (')
-    app.until(lambda: sidebar.hint.text().startswith("No note mentions"))
-    qtbot.keyClick(sidebar.query, Qt.Key.Key_Escape)
-    assert sidebar.tree.isVisible()
-    assert not sidebar.hint.isVisible()

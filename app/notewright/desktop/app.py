@@ -60,6 +60,7 @@ class Desktop(QObject):
         """Save and close with no event loop to do it in, as when the system ends the session."""
         if window := self.window:
             window.model.close()
+            window.index.close()
             window.console.stop_all()
             for page in window.tabs.pages():
                 page.blocks.stop_all()

@@ -1,4 +1,4 @@
-"""The tree of the vault's folders and notes."""
+"""The tree of the vault's folders, notes and documents."""
 
 import posixpath
 import re
@@ -8,17 +8,14 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QS
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidget, QTreeWidgetItem
 
-from notewright.desktop.theme import colors, icon
+from notewright.desktop.theme import colors, file_icon, icon
 from notewright.desktop.widgets import confirm, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
+from notewright.vault.files import is_markdown, is_note_or_document, scan, title_of
 from notewright.vault.vault import Vault
 from notewright.workspace import Workspace
 
 PATH = Qt.ItemDataRole.UserRole
-
-
-def title_of(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def _natural(path: str) -> list[str | int]:
@@ -29,8 +26,8 @@ def _natural(path: str) -> list[str | int]:
 def _list(vault: Vault) -> dict[str, list[str]]:
     """Each folder's entries in order, parents before children. A folder's path ends in "/"."""
     entries = defaultdict(list)
-    notes = vault.notes()
-    folders = set(vault.folders())
+    notes, listed = scan(vault.root, wanted=is_note_or_document)
+    folders = set(listed)
     for path in [*notes, *folders]:
         while path := posixpath.dirname(path):
             folders.add(path)
@@ -44,15 +41,17 @@ class FileTree(QTreeWidget):
     chosen = Signal(str)
     created = Signal(str)
     trashed = Signal(str)
-    # The paths of all notes, after each listing.
+    # The paths of all notes and documents, after each listing.
     listed = Signal(object)
+    # Some file was saved, made or removed.
+    changed = Signal()
     message = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._items: dict[str, QTreeWidgetItem] = {}
-        self._icons = {True: icon("folder-outline"), False: icon("file-document-outline")}
+        self._icons = {"/": icon("folder-outline")}
         self._chevrons = {True: icon("chevron-down"), False: icon("chevron-right")}
         self._changed: set[str] = set()
         self._listing = False
@@ -72,7 +71,7 @@ class FileTree(QTreeWidget):
         self.unsubscribe = workspace.vault.subscribe(on_ui(self, self.note_changes))
         self._refresh()
 
-    def notes(self) -> list[str]:
+    def paths(self) -> list[str]:
         return [path for path in self._items if not path.endswith("/")]
 
     def reveal(self, path: str | None) -> None:
@@ -96,7 +95,7 @@ class FileTree(QTreeWidget):
         dialog.open()
 
     def trash_note(self, path: str | None) -> None:
-        if not path or path.endswith("/"):
+        if not path or not is_markdown(path):
             return
         vault = self._workspace.vault
 
@@ -158,7 +157,7 @@ class FileTree(QTreeWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("New note…", self.new_note)
-        if path and not path.endswith("/"):
+        if is_markdown(path):
             menu.addAction("Move to trash…", lambda: self.trash_note(path))
         menu.popup(self.viewport().mapToGlobal(at))
 
@@ -189,6 +188,7 @@ class FileTree(QTreeWidget):
     def _show(self, entries: dict[str, list[str]] | None) -> None:
         """Add and remove only what differs, so expansion, selection and scrolling stay."""
         self._listing = False
+        self.changed.emit()
         if entries is None:
             return
         wanted = {path for paths in entries.values() for path in paths}
@@ -203,12 +203,15 @@ class FileTree(QTreeWidget):
                     parent.insertChild(place, self._items[path])
                     if path == self._current:
                         self.reveal(path)
-        self.listed.emit(self.notes())
+        self.listed.emit(self.paths())
 
     def _item(self, path: str) -> QTreeWidgetItem:
         is_folder = path.endswith("/")
         item = QTreeWidgetItem([posixpath.basename(path[:-1]) if is_folder else title_of(path)])
         item.setData(0, PATH, path)
-        item.setIcon(0, self._icons[is_folder])
+        kind = "/" if is_folder else posixpath.splitext(path)[1]
+        if kind not in self._icons:
+            self._icons[kind] = file_icon(path)
+        item.setIcon(0, self._icons[kind])
         item.setToolTip(0, tip(path))
         return item

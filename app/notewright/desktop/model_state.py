@@ -5,18 +5,19 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, Signal
 
 from notewright.cancel import Cancel
-from notewright.desktop.worker import background, explain, on_ui
+from notewright.desktop.worker import Latest, background, explain, on_ui
 from notewright.errors import Cancelled, NotewrightError
 from notewright.models.catalogue import catalogue
-from notewright.models.registry import ModelStatus
+from notewright.models.registry import ENGLISH, Listing, ModelStatus
 from notewright.runs.events import Event, Notice, Progress
 from notewright.workspace import Workspace
 
-EMBEDDER = "embedder"
+NOT_THE_MODELS = {"theme", "last_vault", "embedder", "skip"}
 
 
 class ModelState(QObject):
     changed = Signal()
+    downloaded = Signal()
     message = Signal(str)
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
@@ -27,7 +28,10 @@ class ModelState(QObject):
         # Bytes to fetch for the embedder, if the model would gain from it. Otherwise 0.
         self.embedder_size = 0
         # The names of remote models that a tier uses.
-        self.remote_tiers: list[str] = []
+        self._remote_tiers: list[str] = []
+        # For search. The first is the default.
+        self.embedders: list[Listing] = []
+        self._listing: Latest[list[Listing]] = Latest(self, self._listed)
         self.warming: Progress | None = None
         # The latest download: its name, its progress while it runs, what it said, and how it ended.
         self.download_name = ""
@@ -45,21 +49,41 @@ class ModelState(QObject):
         """Look at the model again, and warm it if it is a new one."""
         if self._closed:
             return
+        self.list_embedders()
         self._looks += 1
         look, workspace = self._looks, self._workspace
 
         def done(found: tuple[ModelStatus, int, list[str]]) -> None:
             if look != self._looks:
                 return
-            self.status, self.embedder_size, self.remote_tiers = found
+            self.status, self.embedder_size, self._remote_tiers = found
             # Warming starts over only if it must: on a slow machine it is minutes of work.
-            setup = self.status.name, workspace.settings.model_dump(exclude={"theme", "last_vault"})
+            setup = self.status.name, workspace.settings.model_dump(exclude=NOT_THE_MODELS)
             if self.status.ready and setup != self._warmed:
                 self._warmed = setup
                 self._start_warming()
             self.changed.emit()
 
         background(self, lambda: _look(workspace), done)
+
+    def list_embedders(self) -> None:
+        self._listing.run(lambda: self._workspace.models.embedders())
+
+    def embedder(self, name: str) -> Listing | None:
+        names = (name or ENGLISH, f"{name}:latest")
+        return next((each for each in self.embedders if each.name in names), None)
+
+    @property
+    def search_offer(self) -> Listing | None:
+        """The chosen embedder, if it has yet to be downloaded."""
+        chosen = self.embedder(self._workspace.settings.embedder)
+        return chosen if chosen and not chosen.installed else None
+
+    @property
+    def remote_helpers(self) -> list[str]:
+        """The remote models that a tier or search uses."""
+        chosen = self.embedder(self._workspace.settings.embedder)
+        return self._remote_tiers + ([chosen.name] if chosen and not chosen.local else [])
 
     def download(self, name: str) -> None:
         if self.download_progress:
@@ -87,6 +111,13 @@ class ModelState(QObject):
         self._download.set()
         self._warm.set()
 
+    def _listed(self, outcome: list[Listing] | Exception) -> None:
+        if isinstance(outcome, Exception):
+            self.message.emit(explain(outcome))
+        else:
+            self.embedders = outcome
+            self.changed.emit()
+
     def _download_event(self, event: Event) -> None:
         if isinstance(event, Progress):
             self.download_progress = event
@@ -103,6 +134,7 @@ class ModelState(QObject):
         else:
             self.message.emit("The download is complete.")
             self._warmed = None
+            self.downloaded.emit()
         self.changed.emit()
         self.refresh()
 

@@ -5,20 +5,18 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QCheckBox,
     QDialog,
     QDialogButtonBox,
-    QGridLayout,
-    QLabel,
     QLineEdit,
     QPushButton,
-    QSpinBox,
     QTabWidget,
     QWidget,
 )
 
+from notewright.desktop.forms import form, line_field, number_field
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.search.settings import SearchSettings
 from notewright.desktop.widgets import (
     Bar,
     Choice,
@@ -65,6 +63,8 @@ class SettingsDialog(QDialog):
         self.pages.tabBar().setProperty("role", "pages")
         self.pages.addTab(self._model_page(), "Model")
         self.pages.addTab(self._downloads_page(), "Downloads")
+        self.search = SearchSettings(workspace.settings, model)
+        self.pages.addTab(self.search, "Search")
         self.pages.addTab(self._server_page(), "Server")
         self.pages.addTab(self._general_page(), "General")
         self.problem = label(role="danger")
@@ -80,6 +80,8 @@ class SettingsDialog(QDialog):
         self._show_download()
         model.changed.connect(self._show_download)
         self._list()
+        # Ollama may have gained an embedder.
+        model.list_embedders()
 
     def _model_page(self) -> QWidget:
         self.model = Choice("Model")
@@ -93,7 +95,7 @@ class SettingsDialog(QDialog):
         self.allow_remote.setChecked(self._workspace.settings.allow_remote)
         self.reason = label(role="muted")
         warning = label("A remote model receives your messages and the notes that agents read.", "muted")
-        return _form(self.model, self.reason, self.strategy, *self.tiers.values(), self.allow_remote, warning)
+        return form(self.model, self.reason, self.strategy, *self.tiers.values(), self.allow_remote, warning)
 
     def _downloads_page(self) -> QWidget:
         self.downloads: dict[str, QPushButton] = {}
@@ -113,13 +115,13 @@ class SettingsDialog(QDialog):
 
     def _server_page(self) -> QWidget:
         settings = self._workspace.settings
-        self.url = _line("Address", settings.openai_url, "http://localhost:8080/v1")
+        self.url = line_field("Address", settings.openai_url, "http://localhost:8080/v1")
         named = settings.model.removeprefix(SERVER) if settings.model.startswith(SERVER) else ""
-        self.server_model = _line("Model name", named, "As the server lists it")
+        self.server_model = line_field("Model name", named, "As the server lists it")
         self.server_model.textEdited.connect(self._use_server_model)
-        self.key = _line("Key", "", "Leave empty to keep the saved key")
+        self.key = line_field("Key", "", "Leave empty to keep the saved key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        return _form(
+        return form(
             self.url,
             label("Any OpenAI-compatible server, such as llama.cpp, LM Studio or vLLM.", "muted"),
             self.server_model,
@@ -134,10 +136,10 @@ class SettingsDialog(QDialog):
         for value, words in THEMES.items():
             self.theme.addItem(words, value)
         self.theme.choose(settings.theme)
-        self.window_tokens = _number("Model window", 512, settings.window_tokens, " tokens")
+        self.window_tokens = number_field("Model window", 512, settings.window_tokens, " tokens")
         self.window_tokens.setSingleStep(512)
-        self.idle_minutes = _number("Unload after", 1, settings.idle_minutes, " idle minutes")
-        return _form(
+        self.idle_minutes = number_field("Unload after", 1, settings.idle_minutes, " idle minutes")
+        return form(
             self.theme,
             self.window_tokens,
             label("A larger window fits longer notes and threads, and takes more memory.", "muted"),
@@ -238,6 +240,7 @@ class SettingsDialog(QDialog):
             "window_tokens": self.window_tokens.value(),
             "idle_minutes": self.idle_minutes.value(),
             "theme": self.theme.currentData(),
+            **self.search.values(),
         }
         workspace = self._workspace
         changed = {key: value for key, value in values.items() if value != getattr(workspace.settings, key)}
@@ -269,41 +272,3 @@ def _store(workspace: Workspace, changed: dict[str, Any], key: str) -> None:
             workspace.models.set_openai_key(key)
         except NotewrightError as error:
             raise BadInput(f"The settings were saved, but the key was not. {error}") from error
-
-
-def _form(*fields: QWidget) -> QWidget:
-    """A page of fields, each captioned with its accessible name. A label explains the field above it."""
-    page = QWidget()
-    form = QGridLayout(page)
-    form.setContentsMargins(0, 18, 0, 0)
-    form.setHorizontalSpacing(16)
-    form.setVerticalSpacing(8)
-    form.setColumnMinimumWidth(0, 130)
-    form.setColumnStretch(1, 1)
-    for place, field in enumerate(fields):
-        if field.accessibleName():
-            caption = QLabel(field.accessibleName())
-            caption.setBuddy(field)
-            form.addWidget(caption, place, 0)
-        elif isinstance(field, QLabel):
-            field.setContentsMargins(0, 0, 0, 8)
-        form.addWidget(field, place, 1)
-    form.setRowStretch(len(fields), 1)
-    return page
-
-
-def _line(name: str, text: str, placeholder: str) -> QLineEdit:
-    line = QLineEdit(text)
-    line.setAccessibleName(name)
-    line.setPlaceholderText(placeholder)
-    return line
-
-
-def _number(name: str, least: int, value: int, unit: str) -> QSpinBox:
-    box = QSpinBox()
-    box.setAccessibleName(name)
-    box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
-    box.setRange(least, 10_000_000)
-    box.setValue(min(value, box.maximum()))
-    box.setSuffix(unit)
-    return box

@@ -38,6 +38,18 @@ QPushButton[role="quiet"] {
 }
 QPushButton[role="quiet"]:hover { background: $hover; color: $text; }
 QPushButton[role="quiet"]:focus { border-color: $accent; }
+QPushButton[role="section"] {
+    background: transparent; color: $muted; font-weight: 600; text-align: left; padding: 8px 2px 4px 2px;
+    border: none; border-top: 1px solid $border; border-radius: 0;
+}
+QPushButton[role="section"]:hover { color: $text; }
+QPushButton[role="section"]:focus { color: $accent; }
+QPushButton[role="chip"] {
+    background: transparent; color: $muted; border: 1px solid $border; border-radius: 10px; padding: 2px 8px;
+}
+QPushButton[role="chip"]:hover { background: $hover; color: $text; }
+QPushButton[role="chip"]:checked { background: $tint; color: $text; border: 1px solid $tint; }
+QPushButton[role="chip"]:focus { border: 1px solid $accent; }
 QPushButton[role="example"] { text-align: left; padding: 9px 12px; }
 QPushButton[role="remote"] { background: $removed; color: $danger; border-color: $danger; padding: 3px 8px; }
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
@@ -47,10 +59,11 @@ QToolButton[role="primary"]:disabled { background: $code; }
 QToolButton[role="primary"]:enabled { background: $accent; }
 QToolButton[role="primary"]:focus { border-color: $text; }
 
-QLineEdit, QComboBox, QSpinBox {
+QLineEdit, QComboBox, QSpinBox, QPlainTextEdit[role="field"] {
     background: $base; color: $text; border: 1px solid $border; border-radius: 7px; padding: 5px 8px;
 }
 QLineEdit:focus, QComboBox:focus, QSpinBox:focus { border-color: $accent; }
+QPlainTextEdit[role="field"]:focus { border-color: $accent; }
 QLineEdit:disabled, QComboBox:disabled { color: $muted; }
 QComboBox { padding-right: 24px; combobox-popup: 0; }
 QComboBox::drop-down { border: none; width: 0; }

@@ -6,12 +6,14 @@ from pathlib import PurePath
 from PySide6.QtWidgets import QStatusBar
 
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.search.index_bar import IndexBar
+from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Bar, button, label, literal, progress_text, say, set_role, tip
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, model: ModelState, open_settings: Callable[[], object]) -> None:
+    def __init__(self, model: ModelState, index: IndexState, open_settings: Callable[[], object]) -> None:
         super().__init__()
         self._model = model
         self.setSizeGripEnabled(False)
@@ -21,7 +23,8 @@ class StatusBar(QStatusBar):
         self.bar = Bar("Background progress")
         self.bar.setFixedWidth(110)
         self.model_button = button("Looking for a model…", open_settings, "quiet")
-        for widget in (self.activity, self.bar, self.model_button):
+        self.index_bar = IndexBar(index)
+        for widget in (self.index_bar, self.activity, self.bar, self.model_button):
             self.addPermanentWidget(widget)
         model.changed.connect(self._show)
         self._show()
@@ -41,7 +44,7 @@ class StatusBar(QStatusBar):
         role, picture = "remote", icon("cloud-upload-outline", "danger")
         if not status.local:
             text = f"Remote: {name} · {'your text leaves this machine' if status.ready else 'not in use'}"
-        elif remote := self._model.remote_tiers:
+        elif remote := self._model.remote_helpers:
             text = f"Remote for some work: {', '.join(dict.fromkeys(remote))} · text may leave this machine"
         elif status.ready:
             role, text, picture = "quiet", f"{name} · on this machine", icon("laptop", "accent")

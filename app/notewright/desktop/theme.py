@@ -5,6 +5,7 @@ Labels: `muted`, `title`, `heading`, `danger`. Frames: `card`.
 """
 
 from dataclasses import asdict, dataclass, fields
+from pathlib import PurePosixPath
 
 import qtawesome
 from PySide6.QtCore import Qt
@@ -33,6 +34,8 @@ class Colors:
     on_accent: str
     tint: str
     hover: str
+    # Behind the words that a search found.
+    found: str
 
 
 LIGHT = Colors(
@@ -50,6 +53,7 @@ LIGHT = Colors(
     on_accent="#ffffff",
     tint="#e6e5fa",
     hover="#eaeaef",
+    found="#d3d0fa",
 )
 DARK = Colors(
     window="#191a1f",
@@ -66,7 +70,20 @@ DARK = Colors(
     on_accent="#17162b",
     tint="#302f52",
     hover="#2a2b33",
+    found="#4a4690",
 )
+
+FILE_ICONS = {
+    ".md": "file-document-outline",
+    ".pdf": "file-pdf-box",
+    ".docx": "file-word-outline",
+    ".xlsx": "file-excel-outline",
+    ".pptx": "file-powerpoint-outline",
+    ".csv": "file-table-outline",
+    ".tsv": "file-table-outline",
+    ".html": "file-code-outline",
+    ".htm": "file-code-outline",
+}
 
 _current = LIGHT
 # Icons keep these very objects, so changing them in place recolours every icon.
@@ -84,6 +101,10 @@ def icon(name: str, color: str = "muted") -> QIcon:
         f"mdi6.{name.removeprefix('mdi6.')}", color=_inks[color], color_disabled=_disabled
     )
     return made
+
+
+def file_icon(path: str) -> QIcon:
+    return icon(FILE_ICONS.get(PurePosixPath(path).suffix.lower(), "file-outline"))
 
 
 def mono_font() -> QFont:

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QWidget
 from notewright.desktop.console.pane import Console
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
 from notewright.desktop.sidebar import Sidebar
 from notewright.desktop.status import StatusBar
 from notewright.desktop.theme import apply_theme
 from notewright.desktop.worker import background, once
 from notewright.runs.run import Run
-from notewright.vault.links import resolve_link
+from notewright.vault.files import is_markdown
 from notewright.workspace import Workspace
 
 STOP_SECONDS = 5
@@ -35,16 +36,19 @@ class MainWindow(QMainWindow):
         self._closing = False
         self._saved = False
         self.model = ModelState(workspace, self)
-        self.sidebar = Sidebar(workspace)
+        self.index = IndexState(workspace.index, self)
+        self.sidebar = Sidebar(workspace, self.index, self.model)
         self.tabs = NoteTabs(workspace)
         self.console = Console(workspace, self.model, self.open_settings)
-        self.status = StatusBar(self.model, self.open_settings)
+        self.status = StatusBar(self.model, self.index, self.open_settings)
         self.setStatusBar(self.status)
         panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         for pane in (self.sidebar, self.tabs, self.console):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
-        panes.setSizes([240, 640, 400])
+        # On a small screen the side panes give way before the note does.
+        self.tabs.setMinimumWidth(280)
+        panes.setSizes([270, 620, 390])
         self.setCentralWidget(panes)
         self.resize(1280, 800)
         self._add_menus()
@@ -53,11 +57,13 @@ class MainWindow(QMainWindow):
         self.model.refresh()
         # Files may change between the first listing and the start of the watch.
         background(self, workspace.vault.watch, lambda _: self.sidebar.tree.note_changes({""}))
+        self.index.start()
 
     def open_settings(self) -> SettingsDialog:
         dialog = SettingsDialog(self.workspace, self.model, self)
         dialog.saved.connect(lambda: apply_theme(self.workspace.settings.theme))
         dialog.saved.connect(self.model.refresh)
+        dialog.saved.connect(self.index.start)
         dialog.open()
         return dialog
 
@@ -92,6 +98,7 @@ class MainWindow(QMainWindow):
             return
         self._saved = True
         self.model.close()
+        self.index.close()
         self.sidebar.tree.unsubscribe()
         self.console.unsubscribe()
         self.close()
@@ -104,11 +111,16 @@ class MainWindow(QMainWindow):
         tree.trashed.connect(self._trashed)
         tree.listed.connect(self._open_first, Qt.ConnectionType.SingleShotConnection)
         tabs.current_changed.connect(tree.reveal)
+        tree.listed.connect(console.composer.mentions.set_paths)
+        tabs.current_changed.connect(self.sidebar.related.follow)
+        tabs.current_changed.connect(self._offer_context)
+        tabs.selection_changed.connect(self._offer_context)
+        self.model.downloaded.connect(self.index.start)
         tabs.continue_in_console.connect(self._continue)
         tabs.model_needed.connect(self._need_model)
         console.block_ended.connect(tabs.run_ended)
-        console.note_clicked.connect(self._follow_link)
-        for source in (tree, tabs, self.model):
+        console.note_clicked.connect(lambda target: tabs.follow_link("", target))
+        for source in (tree, tabs, self.model, self.index):
             source.message.connect(self.status.tell)
 
     def _add_menus(self) -> None:
@@ -125,17 +137,22 @@ class MainWindow(QMainWindow):
                 ("&Quit", "Ctrl+Q", self.close),
             ],
             "&View": [
-                ("&Search notes", "Ctrl+Shift+F", lambda: self._go(sidebar, sidebar.focus_search)),
+                ("&Search notes", "Ctrl+Shift+F", lambda: self._go(sidebar, sidebar.search.enter)),
                 ("Go to &files", "Ctrl+1", lambda: self._go(sidebar, sidebar.focus_files)),
                 ("Go to &note", "Ctrl+2", tabs.focus_editor),
                 ("Go to &console", "Ctrl+3", lambda: self._go(console, console.setFocus)),
+                ("Go to &related notes", "Ctrl+5", lambda: self._go(sidebar, sidebar.focus_related)),
                 None,
                 ("Show or hide files", "Ctrl+Shift+E", lambda: sidebar.setVisible(sidebar.isHidden())),
                 ("Show or hide console", "Ctrl+J", lambda: console.setVisible(console.isHidden())),
+                None,
+                ("&Pause or resume indexing", "", self.index.toggle_pause),
+                ("S&kipped files…", "", self.status.index_bar.show_skipped),
             ],
             "&Agent": [
                 ("&Run block at cursor", "Ctrl+Return", tabs.run_at_cursor),
                 None,
+                ("Ask about the note or s&election", "Ctrl+L", lambda: self._go(console, console.ask_about)),
                 ("&New thread", "Ctrl+T", lambda: self._go(console, console.new_thread)),
                 ("&Stop", "Ctrl+.", self._stop),
                 ("Go to &approval", "Ctrl+4", lambda: self._go(console, console.focus_approval)),
@@ -162,7 +179,8 @@ class MainWindow(QMainWindow):
         if page := self.tabs.current_page():
             page.blocks.stop_all()
 
-    def _open_first(self, notes: list[str]) -> None:
+    def _open_first(self, paths: list[str]) -> None:
+        notes = list(filter(is_markdown, paths))
         if notes and not self.tabs.open_paths():
             self.tabs.open(min(notes, key=lambda path: (path != "Welcome.md", "/" in path)))
 
@@ -180,8 +198,7 @@ class MainWindow(QMainWindow):
         self.console.show()
         self.console.need_model()
 
-    def _follow_link(self, target: str) -> None:
-        if path := resolve_link(target, "", self.sidebar.tree.notes()):
-            self.tabs.open(path)
-        else:
-            self.status.tell(f"There is no note called “{target}”.")
+    def _offer_context(self) -> None:
+        page = self.tabs.current_page()
+        selected = page.view.selected if page and page.view.textCursor().hasSelection() else None
+        self.console.composer.chips.follow(self.tabs.current_path(), selected)

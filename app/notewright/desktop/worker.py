@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Generic, ParamSpec, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
@@ -78,6 +78,32 @@ def background(
     with _lock:
         _workers.add(thread)
     thread.start()
+
+
+class Latest(Generic[T]):
+    """Runs one piece of work at a time, and hands on the result or error of the newest alone."""
+
+    def __init__(self, owner: QObject, ended: Callable[[T | Exception], object]) -> None:
+        self._owner = owner
+        self._ended = ended
+        self._wanted: Callable[[], T] | None = None
+        self._running: Callable[[], T] | None = None
+
+    def run(self, work: Callable[[], T]) -> None:
+        self._wanted = work
+        if self._running is None:
+            self._running = work
+            background(self._owner, work, self._done, self._done)
+
+    def drop(self) -> None:
+        self._wanted = None
+
+    def _done(self, outcome: T | Exception) -> None:
+        work, self._running = self._running, None
+        if work is self._wanted:
+            self._ended(outcome)
+        elif self._wanted:
+            self.run(self._wanted)
 
 
 def on_ui(owner: QObject, callback: Callable[P, object]) -> Callable[P, None]:

@@ -1,4 +1,4 @@
-"""Where a message is written: the text, the agent, and Send or Stop."""
+"""Where a message is written: the text, what goes with it, the agent, and Send or Stop."""
 
 import math
 
@@ -6,6 +6,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QComboBox, QFrame, QTextEdit
 
+from notewright.desktop.console.context import ContextChips
+from notewright.desktop.console.mentions import Mentions
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, column, icon_button, row, set_role
 
@@ -22,8 +24,10 @@ class Composer(QFrame):
         self.input.setTabChangesFocus(True)
         self.input.setProperty("role", "bare")
         self.input.setAccessibleName("Message")
-        self.input.setAccessibleDescription("Enter sends. Shift+Enter starts a new line.")
-        self.input.setPlaceholderText("Ask about your notes and tasks")
+        self.input.setAccessibleDescription("Enter sends. Shift+Enter starts a new line. @ names a note.")
+        self.input.setPlaceholderText("Ask about your notes. Type @ to name one")
+        self.mentions = Mentions(self.input)
+        self.chips = ContextChips()
         self.input.installEventFilter(self)
         self.input.textChanged.connect(self._fit)
         self.input.document().documentLayout().documentSizeChanged.connect(self._fit)
@@ -35,7 +39,8 @@ class Composer(QFrame):
         for control, picture in ((self.send, "arrow-up"), (self.stop, "stop")):
             control.setIcon(icon(picture, "on_accent"))
             control.setProperty("role", "primary")
-        self.setLayout(column(self.input, row(self.agent, None, self.send, self.stop), spacing=2, margin=8))
+        controls = row(self.agent, None, self.send, self.stop)
+        self.setLayout(column(self.mentions, self.chips, self.input, controls, spacing=2, margin=8))
         self.setFocusProxy(self.input)
         self.show_busy(False)
         self._fit()
@@ -47,6 +52,7 @@ class Composer(QFrame):
         """Put text in the box, ahead of anything typed since."""
         self.input.setPlainText("\n".join(filter(None, (text, self.input.toPlainText()))))
         self.input.moveCursor(QTextCursor.MoveOperation.End)
+        self.mentions.dismiss()
 
     def show_busy(self, busy: bool) -> None:
         if (self.send if busy else self.stop).hasFocus():
@@ -57,6 +63,8 @@ class Composer(QFrame):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             set_role(self, "attention" if event.type() == QEvent.Type.FocusIn else "card")
+        elif isinstance(event, QKeyEvent) and self._completes(event):
+            return True
         elif isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if event.type() == QEvent.Type.ShortcutOverride:
                 # Here Ctrl+Enter sends too. It must not run a block in the note.
@@ -69,6 +77,10 @@ class Composer(QFrame):
                     self.submitted.emit()
                 return True
         return False
+
+    def _completes(self, event: QKeyEvent) -> bool:
+        plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        return event.type() == QEvent.Type.KeyPress and plain and self.mentions.take_key(event.key())
 
     def _fit(self) -> None:
         line = self.input.fontMetrics().lineSpacing()

@@ -1,11 +1,13 @@
 """One thread on screen, and the run that it has under way."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from notewright.cancel import Cancel
+from notewright.desktop.console.context import Given, began_in
 from notewright.desktop.console.turn import Turn
 from notewright.desktop.widgets import button, column, discard
 from notewright.desktop.worker import background, explain, on_ui
@@ -26,8 +28,8 @@ class Conversation(QScrollArea):
     ended = Signal(object)
     # A button in a turn was pressed, and is about to vanish with the keyboard's focus.
     acted = Signal()
-    # A message that never became a run, and the error.
-    unsent = Signal(str, object)
+    # A message that never became a run, what was given with it, and the error.
+    unsent = Signal(str, object, object)
     note_clicked = Signal(str)
 
     def __init__(self, workspace: Workspace, thread_id: str | None) -> None:
@@ -77,19 +79,31 @@ class Conversation(QScrollArea):
 
         background(self, work, done)
 
-    def send(self, text: str, agent: str) -> None:
+    def send(self, text: str, agent: str, given: Given) -> None:
         workspace, thread = self._workspace, self.thread_id
 
         def ask(emit: Emit, cancel: Cancel) -> Run:
             # A thread that began in a note goes on with that note in view.
             runs = workspace.runs.list(limit=1000, thread=thread) if thread else []
-            note = next((run.trigger["note"] for run in runs if run.trigger.get("note")), None)
+            note = next(filter(None, map(began_in, runs)), None)
             context = workspace.blocks.context(note) if note and workspace.vault.exists(note) else ""
-            return workspace.ask(text, agent=agent, thread=thread, context=context, emit=emit, cancel=cancel)
+            return workspace.ask(
+                text,
+                agent=agent,
+                thread=thread,
+                context=context,
+                notes=given.notes,
+                selection=given.selection,
+                open_note=given.open_note or None,
+                emit=emit,
+                cancel=cancel,
+            )
 
         if not self.busy:
             self._following = True
-            self._drive(self._add_turn(text, len(self.turns)), ask, text)
+            turn = self._add_turn(text, len(self.turns))
+            turn.show_given(given)
+            self._drive(turn, ask, text)
 
     def stop(self) -> None:
         if self._cancel:
@@ -109,7 +123,9 @@ class Conversation(QScrollArea):
 
     def _again(self, turn: Turn) -> None:
         if turn.run:
-            self.send(turn.run.message, turn.run.agent)
+            # In a reopened thread, only the run knows which notes went with it.
+            given = replace(turn.given, notes=tuple(turn.run.trigger.get("given", ())))
+            self.send(turn.run.message, turn.run.agent, given)
 
     def _drive(self, turn: Turn, work: Callable[[Emit, Cancel], Run], message: str = "") -> None:
         cancel = Cancel()
@@ -130,7 +146,7 @@ class Conversation(QScrollArea):
             if turn.run is None:
                 self.turns.remove(turn)
                 discard(turn)
-                self.unsent.emit(message, error)
+                self.unsent.emit(message, turn.given, error)
             elif not isinstance(error, Cancelled):
                 # Most often another process decided first. Loading shows what became of the run.
                 turn.add_notice(explain(error))

@@ -12,6 +12,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from notewright.desktop.opening import link_target
+
 WEB_SCHEMES = ("http", "https", "mailto")
 WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]+?)(?:\\?\|([^\[\]\n]+))?\]\]")
 CHECKBOX = re.compile(r"\[([ xX/-])\] ")
@@ -72,7 +74,8 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
     if not found:
         return False
     if not silent:
-        state.push("link_open", "a", 1).attrSet("href", f"note:{quote(found[1], errors='replace')}")
+        target = link_target(found[0])
+        state.push("link_open", "a", 1).attrSet("href", f"note:{quote(target, errors='replace')}")
         state.push("text", "", 0).content = found[2] or found[1]
         state.push("link_close", "a", -1)
     state.pos = found.end()

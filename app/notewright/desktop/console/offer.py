@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from notewright.desktop.model_state import EMBEDDER, ModelState
+from notewright.desktop.model_state import ModelState
 from notewright.desktop.widgets import (
     Bar,
     button,
@@ -16,6 +16,7 @@ from notewright.desktop.widgets import (
     set_role,
 )
 from notewright.models.catalogue import size_text
+from notewright.models.registry import ENGLISH
 
 
 class Offer(QFrame):
@@ -62,7 +63,7 @@ class Offer(QFrame):
         action = ""
         if status.ready:
             action = f"Download {size_text(model.embedder_size)}"
-            self._name, heading = EMBEDDER, "Help this model choose its tools"
+            self._name, heading = ENGLISH, "Help this model choose its tools"
             body = "A small extra download makes it pick the right tool more often. It runs on this machine."
         elif offer := status.offer:
             self._name = offer.name

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QStackedWidget, QWidget
 
 from notewright.desktop.console.composer import Composer
+from notewright.desktop.console.context import Given, began_in
 from notewright.desktop.console.conversation import Conversation
 from notewright.desktop.console.offer import Offer
 from notewright.desktop.model_state import ModelState
@@ -61,7 +63,8 @@ class Console(QWidget):
         self.composer = Composer()
         self.composer.submitted.connect(self._send)
         self.composer.stopped.connect(self.stop)
-        header = row(self.picker, self.delete, icon_button("plus", "New thread", self.new_thread), spacing=2)
+        self._new = icon_button("plus", "New thread", self.new_thread)
+        header = row(self.picker, self.delete, self._new, spacing=2)
         header.setContentsMargins(8, 10, 12, 2)
         footer = column(self.offer, self.problem, self.composer)
         footer.setContentsMargins(12, 6, 12, 12)
@@ -98,6 +101,10 @@ class Console(QWidget):
 
     def new_thread(self) -> None:
         self.show_thread(None)
+        self.composer.setFocus()
+
+    def ask_about(self) -> None:
+        self.composer.chips.give()
         self.composer.setFocus()
 
     def delete_thread(self) -> None:
@@ -154,6 +161,19 @@ class Console(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Qt puts new widgets last in the window's order. A thread's belong between header and composer."""
+        thread = self.conversation
+        stops = [
+            each
+            for each in thread.findChildren(QWidget)
+            if each.isVisible() and each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
+        ]
+        stops.sort(key=lambda each: ((at := each.mapTo(thread, QPoint())).y(), at.x()))
+        for first, second in pairwise([self._new, *stops]):
+            self.setTabOrder(first, second)
+        return super().focusNextPrevChild(forwards)
+
     def _make_welcome(self) -> QWidget:
         heading = label("Ask your notes", "title")
         body = label("Find, read and change notes and tasks.\nYou approve every change.", "muted")
@@ -207,10 +227,11 @@ class Console(QWidget):
         if (text := self.composer.text()) and not self.conversation.busy:
             self.composer.input.clear()
             say(self.problem, "")
-            self.conversation.send(text, self.composer.agent.currentData())
+            self.conversation.send(text, self.composer.agent.currentData(), self.composer.chips.take())
 
-    def _unsent(self, text: str, error: Exception) -> None:
+    def _unsent(self, text: str, given: Given, error: Exception) -> None:
         self.composer.put(text)
+        self.composer.chips.put(given)
         if isinstance(error, NoModel):
             say(self.problem, "There is no model yet. Your message is kept below.")
             self.need_model()
@@ -227,7 +248,7 @@ class Console(QWidget):
         status = self._model.status
         if run.status == "error" or not status or not status.ready or run.model not in ("", status.name):
             self._model.refresh()
-        if run.trigger.get("note"):
+        if began_in(run):
             self.block_ended.emit(run)
 
     def _list_threads(self) -> None:

@@ -128,7 +128,8 @@ class TextView(QTextBrowser):
 
     def _show_address(self, url: QUrl) -> None:
         """A link's words may hide where it leads."""
-        self.setToolTip(tip(note_target(url.toString()) or url.toString()))
+        target = note_target(url.toString())
+        self.setToolTip(tip(target.rsplit("#line=")[0] if target else url.toString()))
 
     def _open(self, url: QUrl) -> None:
         address = bytes(url.toEncoded().data()).decode()

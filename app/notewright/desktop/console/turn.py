@@ -7,6 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from notewright.desktop.console.cards import ApprovalCard, ToolRow
+from notewright.desktop.console.context import Given, began_in, origin
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.widgets import (
@@ -48,6 +49,7 @@ class Turn(QWidget):
     def __init__(self, message: str) -> None:
         super().__init__()
         self.run: Run | None = None
+        self.given = Given()
         self.rows: list[ToolRow] = []
         self.cards: dict[str, ApprovalCard] = {}
         self._text = ""
@@ -82,6 +84,10 @@ class Turn(QWidget):
         for widget in (self.origin, self.notices, self.answer):
             widget.hide()
 
+    def show_given(self, given: Given) -> None:
+        self.given = given
+        say(self.origin, origin(None, given))
+
     def start(self) -> None:
         """The run is about to begin or go on in this window."""
         for widget in (self.ending, self.resume, self.again, self._footer):
@@ -115,8 +121,7 @@ class Turn(QWidget):
     def show_run(self, run: Run, approvals: list[Approval]) -> None:
         self.run = run
         self._show_progress(None)
-        note = run.trigger.get("note")
-        say(self.origin, f"Asked in {note}" if note else "")
+        say(self.origin, origin(run, self.given))
         steps = [step for step in run.steps if step.get("kind") == "tool"]
         for place, step in enumerate(steps):
             self._show_step(place, step)
@@ -136,7 +141,7 @@ class Turn(QWidget):
             card.deny.setEnabled(allowed)
 
     def _show_ending(self, run: Run) -> None:
-        held_back = bool(run.trigger.get("note")) and bool({"scope", "access"} & set(run.refused))
+        held_back = bool(began_in(run)) and bool({"scope", "access"} & set(run.refused))
         ending = ENDINGS.get(run.status, "")
         if run.error and run.status != "interrupted":
             ending = run.error

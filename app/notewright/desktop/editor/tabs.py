@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -17,13 +18,12 @@ from PySide6.QtWidgets import (
 )
 
 from notewright.desktop.editor.page import NotePage
+from notewright.desktop.opening import document_file, launch, locate
 from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import icon_button, label, literal, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
-from notewright.errors import BadInput
 from notewright.runs.run import Run
-from notewright.vault.links import resolve_link
-from notewright.vault.text import split_lines
+from notewright.vault.files import is_document
 from notewright.vault.vault import Note
 from notewright.workspace import Workspace
 
@@ -44,6 +44,8 @@ QWidget#empty {{ background: {c.base}; }}
 
 class NoteTabs(QWidget):
     current_changed = Signal(object)
+    # Text was selected in a note, or no longer is.
+    selection_changed = Signal()
     continue_in_console = Signal(object)
     model_needed = Signal()
     message = Signal(str)
@@ -69,11 +71,18 @@ class NoteTabs(QWidget):
         self._unsubscribe = workspace.vault.subscribe(on_ui(self, self._files_changed))
 
     def open(self, path: str, line: int | None = None, *, focus: bool = True) -> None:
+        """A document opens in another program."""
         page = self._page_of(path)
-        if page and not self._opening:
+        if is_document(path):
+            background(self, partial(document_file, self._workspace.vault, path), self._launch, self._failed)
+        elif page and not self._opening:
             self._present(page, line, focus)
         else:
             self._enqueue(lambda: (self._workspace.vault.read_disk(path), line), focus)
+
+    def follow_link(self, source: str, target: str) -> None:
+        find = partial(locate, self._workspace.vault, source, target)
+        background(self, find, lambda place: self.open(*place), self._failed)
 
     def pages(self) -> list[NotePage]:
         widgets = map(self._tabs.widget, range(self._tabs.count()))
@@ -176,14 +185,15 @@ class NoteTabs(QWidget):
     def _present(self, page: NotePage, line: int | None, focus: bool) -> None:
         self._tabs.setCurrentWidget(page)
         if line is not None:
-            page.view.go_to(line)
+            page.view.point_out(line)
         if focus:
             page.setFocus()
 
     def _add(self, note: Note) -> NotePage:
         page = NotePage(self._workspace, note)
         page.close_asked.connect(partial(self._close, page))
-        page.view.link_opened.connect(partial(self._follow_link, page.path))
+        page.view.link_opened.connect(partial(self.follow_link, page.path))
+        page.view.copyAvailable.connect(self.selection_changed)
         page.buffer.changed.connect(partial(self._label, page))
         page.buffer.copied.connect(self.open)
         page.buffer.message.connect(self.message)
@@ -224,16 +234,11 @@ class NoteTabs(QWidget):
             if any(path in ("", page.path) or page.path.startswith(f"{path}/") for path in paths):
                 page.buffer.check()
 
-    def _follow_link(self, source: str, target: str) -> None:
-        def read() -> tuple[Note, int | None]:
-            vault = self._workspace.vault
-            name, _, part = target.partition("#")
-            path = resolve_link(name, source, vault.notes())
-            if path is None:
-                raise BadInput(f"No note is named “{name}”.")
-            return vault.read_disk(path), _line_of(part, vault.read(path).text)
+    def _launch(self, file: Path) -> None:
+        self.message.emit(launch(file))
 
-        self._enqueue(read, focus=True)
+    def _failed(self, error: Exception) -> None:
+        self.message.emit(explain(error))
 
     def _close(self, page: NotePage) -> None:
         def settled(leaving: bool) -> None:
@@ -296,13 +301,3 @@ class NoteTabs(QWidget):
 
         box.finished.connect(answered)
         box.open()
-
-
-def _line_of(part: str, text: str) -> int | None:
-    """Where a link's `#Heading` or `#^block` points."""
-    wanted = part.rpartition("#")[2].strip().casefold()
-    for number, line in enumerate(split_lines(text.removeprefix("\ufeff").casefold()) if wanted else (), 1):
-        is_heading = line.startswith("#") and line.strip().strip("#").strip() == wanted
-        if is_heading or (wanted.startswith("^") and line.rstrip().endswith(wanted)):
-            return number
-    return None

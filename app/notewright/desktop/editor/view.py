@@ -21,6 +21,7 @@ from notewright.desktop.editor.document import NoteDocument
 from notewright.desktop.editor.highlighter import WIKILINK, Highlighter, Kind, kind_of
 from notewright.desktop.editor.layout import SpacedLayout
 from notewright.desktop.editor.offsets import from_qt
+from notewright.desktop.opening import link_target
 from notewright.desktop.theme import colors
 
 # Pixels between the column's edge and its text, and how far shading reaches into them.
@@ -45,6 +46,10 @@ class NoteView(QPlainTextEdit):
         self.note.setDocumentMargin(MARGIN)
         self.setDocument(self.note)
         self._colors = colors()
+        # The link that the mouse went down on, and the line that a link or a search led to.
+        self._pressed: str | None = None
+        self._pointed: QTextCursor | None = None
+        self.cursorPositionChanged.connect(self._stop_pointing)
         self._size = QApplication.font().pointSizeF() * 1.12
         self.note.setDefaultFont(self.font())
         self._highlighter = Highlighter(self.note)
@@ -77,6 +82,20 @@ class NoteView(QPlainTextEdit):
         number = min(max(line, 1), self.blockCount()) - 1
         self.setTextCursor(QTextCursor(self.note.findBlockByNumber(number)))
         self.centerCursor()
+
+    def point_out(self, line: int) -> None:
+        """Go to a line, and shade it until the cursor moves."""
+        self.go_to(line)
+        self._pointed = self.textCursor()
+        self.viewport().update()
+
+    def _stop_pointing(self) -> None:
+        if self._pointed is not None:
+            self._pointed = None
+            self.viewport().update()
+
+    def selected(self) -> str:
+        return self.note.selected(self.textCursor())
 
     def set_locked(self, locked: bool) -> None:
         self.setReadOnly(locked)
@@ -151,6 +170,11 @@ class NoteView(QPlainTextEdit):
                 wash.setAlpha(150 if kind == Kind.ASK else 190)
                 painter.setBrush(wash)
                 painter.drawRoundedRect(area.adjusted(0, -2, 0, 2), 8, 8)
+        if self._pointed is not None:
+            painter.setBrush(QColor(c.tint))
+            for block, rect in self.visible_blocks():
+                if block == self._pointed.block():
+                    painter.drawRoundedRect(rect.adjusted(-BLEED // 2, 0, BLEED // 2, 0), 6, 6)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -178,7 +202,7 @@ class NoteView(QPlainTextEdit):
         # Reading it makes Qt fill it now, and not later over our text.
         data.text()
         data.clear()
-        data.setText(self.note.selected(self.textCursor()))
+        data.setText(self.selected())
         return data
 
     def _type(self, text: str) -> None:
@@ -188,11 +212,9 @@ class NoteView(QPlainTextEdit):
             self.setTextCursor(cursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        link = self._link_under(event)
-        if link and event.button() == Qt.MouseButton.LeftButton:
-            self.link_opened.emit(link)
-        else:
-            super().mousePressEvent(self._on_a_line(event))
+        # Looked for now, since placing the cursor may scroll.
+        self._pressed = self._link_under(event) if event.button() == Qt.MouseButton.LeftButton else None
+        super().mousePressEvent(self._on_a_line(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(self._on_a_line(event))
@@ -201,17 +223,24 @@ class NoteView(QPlainTextEdit):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(self._on_a_line(event))
+        link, self._pressed = self._pressed, None
+        if link and not self.textCursor().hasSelection():
+            self.link_opened.emit(link)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         super().mouseDoubleClickEvent(self._on_a_line(event))
 
     def _link_under(self, event: QMouseEvent) -> str | None:
-        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            return None
+        """A click is for editing, so a link needs Ctrl. A reply is for reading, and its links do not."""
         point = self._on_a_line(event).position().toPoint()
         cursor = self.cursorForPosition(point)
-        near = abs(self.cursorRect(cursor).x() - point.x()) < BLEED
-        return _link_at(cursor) if near else None
+        live = (
+            event.modifiers() & Qt.KeyboardModifier.ControlModifier or kind_of(cursor.block()) == Kind.REPLY
+        )
+        away = self.cursorRect(cursor).center() - point
+        # Beside or below the text, the nearest position is a line's end, and that may be a link's.
+        near = abs(away.x()) < BLEED and abs(away.y()) < BLEED
+        return _link_at(cursor) if live and near else None
 
     def _on_a_line(self, event: QMouseEvent) -> QMouseEvent:
         """Qt takes a click between two lines for one at a line's end, so move it onto the nearer."""
@@ -237,6 +266,5 @@ def _link_at(cursor: QTextCursor) -> str | None:
     index = from_qt(line, cursor.positionInBlock())
     for link in WIKILINK.finditer(line):
         if link.start() <= index <= link.end():
-            # In a table the bar before an alias is escaped.
-            return link[1].removesuffix("\\").strip()
+            return link_target(link[0])
     return None

@@ -1,0 +1,1 @@
+"""Search, related notes, and the index behind them."""
