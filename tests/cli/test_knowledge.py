@@ -52,6 +52,17 @@ def test_search_shows_places_and_says_that_it_goes_by_keyword(cli, library):
     assert {"path", "line", "text", "score"} <= set(cli("search", "gutters", "--json").json[0])
 
 
+@pytest.mark.parametrize("args", [("rent", "-k", "0"), ("rent", "-k", "x"), ("-tag:old",), ()])
+def test_bad_usage_of_search_is_explained(cli, args):
+    result = cli("search", *args, "--json")
+    assert result.status == 2 and result.json["error"].endswith(". See `notewright search --help`.")
+
+
+def test_a_query_may_begin_with_a_minus_after_two(command, root, library):
+    result = command("search", "--vault", root, "--json", "--", "-path:Home gutters pressure")
+    assert [hit["path"] for hit in result.json] == ["Costs.xlsx"]
+
+
 def test_search_says_when_only_some_passages_are_embedded(cli, root, embedder, monkeypatch):
     cli("index")
     put(root, {"New.md": "A plumber is coming."})

@@ -55,7 +55,9 @@ def run(args: Sequence[str], open_window: window.Opener) -> int:
         return int(status or 0)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "notewright")
-        message, status = f"{error.format_message()} See `{command} --help`.", BAD_INPUT
+        fault = error.format_message()
+        stop = "" if fault.endswith((".", "?", "?)")) else "."
+        message, status = f"{fault}{stop} See `{command} --help`.", BAD_INPUT
     except NotewrightError as error:
         message, status = str(error), BAD_INPUT if isinstance(error, BadInput) else FAILED
     except (Cancelled, typer.Abort):
