@@ -15,7 +15,7 @@ from tests.conftest import NOW
 from tests.knowledge.indexes import install_embedder, opened, paths, put
 
 NOTES = {
-    "Home/Contacts.md": "# Trades\n\n## Dentist\nDr Lee\n\n## Plumber\nSam: 555-0134, sam.ray@example.com\n",
+    "Home/Contacts.md": "# Trades\n\n## Dentist\nLee\n\n## Plumber #\nSam: 555-0134, sam.ray@example.com\n",
     "Work/Acme.md": "What is the plan? The budget is agreed. We don't use C++ at the café.\n会议记录\n",
     "Work/Empty title.md": "",
     "Asked.md": "```ask\nzebra\n```\n> 🤖 **a** · 2026-03-02 09:14 <!--3f9a1c-->\n>\n> zebra\n",
@@ -104,6 +104,7 @@ def test_word_forms_in_other_languages(index, root, path, queries):
         ('"red door"', ["A.md"]),
         ("“door is red” paint", ["My notes/B.md"]),
         ('"blue door"', []),
+        ('"What is the" door', ["Work/Acme.md"]),
         ("door tag:house", ["A.md", "My notes/B.md"]),
         ("door tag:#House/front", ["A.md"]),
         ("door tag:hou", []),

@@ -196,6 +196,9 @@ def test_a_search_sees_a_write_while_the_background_rests(both, root):
     assert paths(index.search("walrus")) == ["New.md"]
     with index.yielding():
         index.resume()
+        # A slow embedder's backlog must not hold up a search.
+        assert paths(index.search("walrus")) == ["New.md"]
+        assert index.status().embedded == 0
         assert until(index, lambda status: status.working and not status.paused).embedded == 0
     status = until(index, idle(63))
     assert status.embedded == status.chunks
@@ -254,6 +257,15 @@ def test_a_damaged_index_rebuilds_itself(index, root, home, kept):
     file.write_bytes(data[:kept] + b"\xab" * (len(data) - kept))
     with opened(root, home) as (_, again):
         assert paths(again.search("budget")) == ["Work/Acme.md"]
+
+
+def test_a_damaged_vector_rebuilds_the_index(index):
+    install_embedder()
+    index.refresh()
+    with index._tables.writing() as database:
+        database.query("UPDATE vectors SET vector = ? WHERE rowid = 1", b"\xff" * 4 * 384)
+    assert paths(index.search("budget", 1)) == ["Work/Acme.md"]
+    assert index._tables.generation == 2
 
 
 def test_an_index_deleted_under_the_background_comes_back(index, home):

@@ -33,7 +33,7 @@ MOST_HITS = 10_000
 DOCUMENT_SECONDS, EMBED_SECONDS = 10.0, 2.0
 # With it, on notes and again on embedding.
 BRIEF_SECONDS = 0.2
-# A search embeds nothing of a backlog of more chunks than this.
+# A search embeds nothing of a backlog of more chunks than this, or than FEW if the background is at it.
 SMALL_BACKLOG = 300
 # The background thread leaves more notes or chunks than this to its child.
 FEW = 20
@@ -252,7 +252,7 @@ class Index:
                     backlog.read_document(worker)
         in_time = _within(BRIEF_SECONDS if background else EMBED_SECONDS)
         while not isinstance(embedder := backlog.embedder(), str) and not self._paused and in_time():
-            if not 0 < backlog.waiting() <= SMALL_BACKLOG:
+            if not 0 < backlog.waiting() <= (FEW if background else SMALL_BACKLOG):
                 break
             backlog.embed(embedder, most=4)
 

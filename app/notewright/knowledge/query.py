@@ -40,7 +40,10 @@ def parse(typed: str) -> Query:
     filters = [(kind.lower(), a or b, not minus) for minus, kind, a, b in _FILTER.findall(typed)]
     text = " ".join(_FILTER.sub(" ", typed).split())
     phrases = [phrase for each in _PHRASE.findall(text) if (phrase := " ".join(spaced(each).split()))]
-    return Query(text, terms_of(text)[:MOST_TERMS], phrases[:MOST_FILTERS], filters[:MOST_FILTERS])
+    # A phrase of common words alone must still be enough to match.
+    common = [word for phrase in phrases if STOP_WORDS.issuperset(phrase.split()) for word in phrase.split()]
+    terms = list(dict.fromkeys(common + terms_of(text)))
+    return Query(text, terms[:MOST_TERMS], phrases[:MOST_FILTERS], filters[:MOST_FILTERS])
 
 
 def terms_of(text: str) -> list[str]:

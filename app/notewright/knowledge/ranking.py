@@ -1,6 +1,7 @@
 """Finds candidates by keyword and by meaning, and ranks their passages by both."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from notewright.knowledge.query import Query, Scope, terms_of
 from notewright.knowledge.tables import FILE_SHIFT, ids_of
 from notewright.knowledge.tokens import UNSPACED, spaced
 from notewright.knowledge.vectors import Vector
-from notewright.store.database import Database, to_json
+from notewright.store.database import Damaged, Database, to_json
 from notewright.vault.files import title_of
 from notewright.vault.matching import SLIP, slip
 from notewright.vault.words import stem
@@ -29,6 +30,8 @@ UNRELATED, SURE = 0.25, 0.5
 # What each further passage of a file is worth, so that one note does not fill the list.
 FURTHER = 0.8
 RELATED_TERMS = 12
+
+_CLOSING_HASHES = re.compile(r"(?<=\s)#+$")
 
 
 @dataclass
@@ -188,7 +191,7 @@ def _by_words(
 
 def _by_meaning(database: Database, vector: Vector, scope: Scope, most: int) -> list[tuple[int, float]]:
     """The spans and cosines of the nearest chunks, best first."""
-    return database.query(
+    near = database.query(
         "SELECT span, 1 - vec_distance_cosine(vector, ?) AS cosine FROM ("
         f"SELECT id FROM signs WHERE {scope.chunks} "
         "ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) LIMIT ?"
@@ -199,6 +202,9 @@ def _by_meaning(database: Database, vector: Vector, scope: Scope, most: int) -> 
         most * SIFTED,
         most,
     )
+    if any(cosine is None for _, cosine in near):
+        raise Damaged("A vector holds something that is not a number.")
+    return near
 
 
 def _passages(database: Database, spans: set[int], vector: Vector | None) -> list[Passage]:
@@ -260,5 +266,6 @@ def _listing(database: Database, scope: Scope, k: int) -> list[Hit]:
 
 
 def _hit(path: str, place: str, headings: str, line: int, text: str, score: float) -> Hit:
-    where = {"title": title_of(path), "place": place, "heading": headings.rpartition("\n")[2]}
+    heading = _CLOSING_HASHES.sub("", headings.rpartition("\n")[2]).strip()
+    where = {"title": title_of(path), "place": place, "heading": heading}
     return {"path": path, "line": line, "text": text, "score": score} | where
