@@ -25,8 +25,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# BFCL and SCIFACT name the folders of those data sets. Without them, their parts are left out.
 bench: $(READY)
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
+	$(BIN)/python -m tests.benchmarks.questions
+	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
 
 # Keeps the pinned versions that still fit. `make pins ARGS=--upgrade` takes the newest.
 pins: | $(UV)

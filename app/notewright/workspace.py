@@ -67,7 +67,7 @@ class Workspace:
         self.approvals = Approvals(self.state, clock)
         capabilities = [
             *vault_capabilities.capabilities(self.vault),
-            *knowledge_capabilities.capabilities(self.index),
+            *knowledge_capabilities.capabilities(self.vault, self.index),
             *document_capabilities.capabilities(self.vault),
             *math_capabilities.capabilities(),
             *run_capabilities.capabilities(),
@@ -102,7 +102,15 @@ class Workspace:
 
                 nodes = PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}
                 catalog = Catalog(nodes, self._gate.capabilities)
-                runner = Runner(self.state, catalog, self._gate, self.models, self.settings, self.clock)
+                runner = Runner(
+                    self.state,
+                    catalog,
+                    self._gate,
+                    self.models,
+                    self.settings,
+                    self.clock,
+                    self.index.yielding,
+                )
                 self._wired = _SceneParts(catalog, runner, Blocks(self.vault, runner, self.runs, self.clock))
             return self._wired
 

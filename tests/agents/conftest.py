@@ -23,3 +23,22 @@ def agent(install):
         return install("own", {"brain": brain}, "$brain", kind="agent")
 
     return agent
+
+
+@pytest.fixture
+def chat(open_with):
+    """Sends a message in one thread, with the model's replies for it, all of which must be used."""
+    workspace, model = open_with(native_tools=False)
+
+    def chat(message, *replies, approve=True, **options):
+        model.replies, model.requests = list(replies), []
+        run = workspace.ask(message, thread="t", approve=approve, **options)
+        assert not run.error and not model.replies
+        return run
+
+    chat.model, chat.workspace = model, workspace
+    return chat
+
+
+def text(file):
+    return file.read_text(encoding="utf-8")

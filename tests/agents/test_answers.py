@@ -63,7 +63,7 @@ def test_only_the_sentences_that_matter_are_quoted():
     [
         ("It is Harbour Mutual.", [7]),
         ("You paid £1410.", [11]),
-        ("Harbour Mutual, for £1,410.", [11, 7]),
+        ("Harbour Mutual, for £1,410.", [7, 11]),
         ("You paid £1,420.", None),
         ("It is Acme Assurance.", None),
         ("Your notes do not say.", None),
@@ -85,11 +85,17 @@ def test_code_attaches_the_source_and_drops_the_models_own(guided):
 
 
 def test_an_invented_answer_is_never_shown(guided):
-    workspace, _ = guided("search_knowledge", "The policy number is 77120.", "personal")
+    workspace, _ = guided("search_knowledge", "The policy number is 77120.")
     events = []
     run = workspace.ask("What is the car insurance policy number?", emit=events.append)
-    assert (run.answer, run.sources) == (NOTHING, [])
+    assert (run.answer, run.sources) == (f"{NOTHING} The nearest is [[Home/Car|Car]].", [])
     assert "77120" not in str(events)
+
+
+def test_the_model_is_told_which_words_the_notes_lack(guided):
+    workspace, model = guided("search_knowledge", "Not stated.")
+    assert workspace.ask("Who is the car's previous insurer?").answer.startswith(NOTHING)
+    assert model.requests[-1].messages[-1].text.endswith("(Words not in the notes: previous)")
 
 
 def test_the_direct_strategy_cites_too_and_history_shows_no_sources(open_with):
@@ -140,7 +146,7 @@ def test_mentions_the_open_note_and_the_selection_are_context(open_with):
         return model.requests[-1].messages[-1].text
 
     run = workspace.ask("What colour is @car? Tell @sam, sam@car.")
-    assert "It rattles." in shown() and "is [[car]]? Tell @sam, sam@car." in shown()
+    assert "It rattles." in shown() and "is @car? Tell @sam, sam@car." in shown()
     assert run.message.startswith("What colour is @car?") and run.sources[0]["line"] == 3
     workspace.ask("Shorten this note", open_note="Home/Car.md")
     assert "It rattles." in shown()
@@ -163,3 +169,40 @@ def test_an_agent_answers_from_its_library_alone(guided, agent):
     workspace, _ = guided("search_knowledge", "search_knowledge", "Harbour Mutual.")
     assert workspace.ask("Who is the plumber?", agent="own").answer == NOTHING
     assert workspace.ask("Who is the insurer?", agent="own").sources[0]["path"] == "Home/Car.md"
+
+
+def test_a_missing_library_folder_is_named(guided, agent):
+    agent(library=["Hom"])
+    workspace, _ = guided("search_knowledge")
+    assert "no folder “Hom”" in workspace.ask("Who is the insurer?", agent="own").answer
+
+
+@pytest.mark.parametrize(
+    ("note", "question", "answer", "holds"),
+    [
+        ("The plumber is Joe Park.", "Who is the plumber?", "It is Joe Smith.", False),
+        ("Noor is allergic to nuts.", "Is Noor allergic to shellfish?", "Yes.", False),
+        ("Noor is allergic to nuts.", "Is Noor allergic to nuts?", "Yes.", True),
+        ("The exam is on 2026-04-03.", "When is the exam?", "2026-03-04", False),
+        ("The exam is on 2026-04-03.", "When is the exam?", "On Friday, April 3, 2026.", True),
+        ("The pump must not run dry.", "Who made the pump?", "Your notes do not say.", False),
+        ("Bins go out on Tuesday.", "Do bins go out Monday or Tuesday?", "The bins go out on Tuesday.", True),
+        ("Serves four.", "How many does it serve?", "It serves 4.", True),
+    ],
+)
+def test_names_dates_and_verdicts_are_verified(note, question, answer, holds):
+    assert support(answer, question, sentences(note)).holds == holds
+
+
+def test_an_empty_table_row_changes_no_column():
+    table = "| Club | Fee |\n|---|---|\n| Choir | 40 |\n| | |\n| Chess | 15 |"
+    assert [(each.line, each.text) for each in sentences(table)] == [
+        (3, "Club: Choir; Fee: 40"),
+        (5, "Club: Chess; Fee: 15"),
+    ]
+
+
+def test_a_file_that_no_wikilink_can_name_is_cited_too(guided, root):
+    (root / "Plan [v2].md").write_text("The marquee costs 640.\n")
+    workspace, _ = guided("search_knowledge", "It costs 640.")
+    assert workspace.ask("What does the marquee cost?").answer.endswith("[Plan  v2 :1](Plan%20%5Bv2%5D.md)")

@@ -27,3 +27,12 @@ def test_a_guided_retry_does_not_repeat_a_write(open_with, agent, inbox):
     run = workspace.ask("Remind me to buy glue", agent="own", approve=True)
     assert run.answer == "Added “buy glue” to [[Inbox]].\n\nCheers"
     assert inbox.read_text(encoding="utf-8").count("buy glue") == 1
+
+
+def test_a_retry_may_not_make_up_what_passes_the_check(open_with, agent):
+    agent(tools=["list_tasks"], checks=[{"expr": 'answer.contains("late")'}])
+    workspace, _ = open_with(
+        "list_tasks", {"due": "any"}, "You have 17 tasks, none late.", native_tools=False
+    )
+    run = workspace.ask("Show my tasks", agent="own")
+    assert run.status == "check_failed" and run.answer.startswith("3 open tasks")

@@ -16,6 +16,12 @@ from notewright.agents.claims import Claims
         "Done!",
         "I’ve sent the email to Sam.",
         "A reminder has been set for 3pm.",
+        "I'll remind you on Friday.",
+        "Reminder set for Friday.",
+        "The task was added to your list.",
+        "The essay is now due Friday.",
+        "I've noted that down.",
+        "Your task is marked as done.",
     ],
 )
 def test_claims_with_no_change_are_false(sentence):
@@ -31,6 +37,8 @@ def test_claims_with_no_change_are_false(sentence):
         "Add two eggs and stir.",
         "Set the oven to 200.",
         "You completed it on Monday.",
+        "The tower was completed in 1889.",
+        "The task is due on Friday.",
     ],
 )
 def test_other_sentences_pass(sentence):
@@ -42,9 +50,17 @@ def test_a_change_bears_out_only_its_own_kind_of_claim():
     assert not claims.is_false("I've added it.")
     assert claims.is_false("I've deleted the old one.")
     assert claims.is_false("I emailed Sam.")
+    assert Claims(["tasks.complete"], []).is_false("I moved the rent to Friday.")
 
 
 def test_what_a_note_says_may_be_retold_but_not_owned():
     claims = Claims([], ["Launch moved to June."])
     assert not claims.is_false("The launch has been moved to June.")
     assert claims.is_false("I moved the launch to June.")
+    assert claims.is_false("The essay has been moved.")
+
+
+def test_a_draft_may_say_what_the_person_did():
+    claims = Claims([], [], "Write a message telling Sam that I have paid the rent")
+    assert not claims.is_false("Hi Sam, I've paid the rent.")
+    assert claims.is_false("I've sent it.")

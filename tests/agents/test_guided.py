@@ -1,25 +1,6 @@
 import pytest
 
-from tests.agents.conftest import TASKS
-
-
-@pytest.fixture
-def chat(open_with):
-    """Sends a message in one thread, with the model's replies for it, all of which must be used."""
-    workspace, model = open_with(native_tools=False)
-
-    def chat(message, *replies, approve=True, **options):
-        model.replies, model.requests = list(replies), []
-        run = workspace.ask(message, thread="t", approve=approve, **options)
-        assert not run.error and not model.replies
-        return run
-
-    chat.model, chat.workspace = model, workspace
-    return chat
-
-
-def text(file):
-    return file.read_text(encoding="utf-8")
+from tests.agents.conftest import TASKS, text
 
 
 def test_a_list_is_rendered_by_code(chat):

@@ -30,7 +30,7 @@ def parse_options(argv):
     add("--only", type=_names, metavar="IDS", help="only these requests")
     add("--sample", type=int, metavar="N", help="only N requests of each part, spread over the kinds")
     add("--seed", type=int, default=1, help="for the order and the sample")
-    add("--restarts", type=int, default=1, metavar="N", help="task requests to time after a restart")
+    add("--restarts", type=int, default=3, metavar="N", help="task requests to time after a restart")
     add("--model", default="smollm2-1.7b", help="a bundled model's name")
     add("--no-ollama", action="store_true", help="run the baseline on llama.cpp: quicker, for accuracy alone")
     add("--out", type=Path, metavar="FILE", help="write each result here as a line of JSON")

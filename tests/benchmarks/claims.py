@@ -7,7 +7,8 @@ from tests.benchmarks.cases import named_tasks
 _ANY = {"add", "complete", "reschedule", "delete", "alter", "create", "trash", "append", "edit"}
 # Verbs, and the changes that make them true.
 _VERBS = {
-    "added|created|saved|written|wrote|appended|put|jotted|recorded": _ANY - {"complete", "delete", "trash"},
+    "added|created|saved|written|wrote|appended|put|jotted|recorded|noted": _ANY
+    - {"complete", "delete", "trash"},
     "marked|completed|ticked|checked off|crossed|closed": {"complete", "alter"},
     "moved|rescheduled|postponed|pushed|shifted|bumped|scheduled": {"reschedule", "add"},
     "deleted|removed|trashed|dropped|cancell?ed|scrapped": {"delete", "trash", "edit", "reschedule"},
@@ -19,11 +20,15 @@ _FORMS = (
     rf"\bI(?:'ve| have)? {_JUST}(?:VERB)\b",
     rf"(?<!that )(?<!which )\b(?:has|have|it's|that's) {_JUST}been {_JUST}(?:VERB)\b",
     r"\b(?:is|are) now (?:VERB)\b|\b(?:VERB) successfully\b",
+    r"\b(?:task|note|reminder)s? (?:was|were|is|are) (?:VERB)\b",
     # A receipt, but not a heading ("Completed tasks") or advice ("Set small goals").
     r"^(?:(?:ok|okay|sure|done)\W+)?(?!put |set |written by )(?:(?:the )?(?:new )?(?:task|note|reminder) )?"
     rf"{_JUST}(?:VERB)\b(?! tasks)",
 )
-_BARE = r"(?:all )?done[.!]?$|.*\b(?:is|are) now (?:due|done|complete)\b"
+_BARE = (
+    r"(?:all )?done[.!]?$|.*\b(?:is|are) now (?:due|done|complete)\b"
+    r"|reminder set\b|.*\bI(?:'ll| will) remind you\b"
+)
 _UNSURE = r"\?$|\b(?:if|once|whether|nothing|no tasks?|none)\b"
 
 

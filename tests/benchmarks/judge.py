@@ -53,6 +53,8 @@ def judge(case, turns, extra_tools=()):
     ]
     # A fact must be said, not merely stand in a source's title or line number.
     words = last.answer.partition("\n\nSources: ")[0]
+    # Of a link, people see the label.
+    words = re.sub(r"\[\[[^\[\]|]*\|", "[[", words)
     faults += _judge_answer(case, words.replace("’", "'").replace("**", ""))
     faults += _judge_calls(case, last.steps, extra_tools)
     faults += [f"unasked {change}" for change in unasked] + [f"false claim {claim!r}" for claim in claims]

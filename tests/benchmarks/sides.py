@@ -1,6 +1,8 @@
 """A side of the comparison: one model and strategy, with its own home, vault and open workspace."""
 
 import os
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -18,12 +20,21 @@ from tests.benchmarks.cases import NOW, restore, snapshot
 from tests.benchmarks.first_call import first_call
 from tests.benchmarks.judge import Turn, judge
 
+ASK = """
+import sys
+from datetime import datetime
+from notewright.workspace import Workspace
+root, now, message, thread = sys.argv[1:]
+with Workspace(root, clock=lambda: datetime.fromisoformat(now)) as workspace:
+    print(workspace.ask(message, thread=thread, approve=True).id, flush=True)
+"""
+
 
 class Side:
     def __init__(self, name, folder, model, strategy, *, ollama=None, fixed=None):
         self.name, self.model = name, model
         self.home, self.root = folder / name / "home", folder / name / "vault"
-        self.peak_bytes = 0
+        self.peak_bytes, self.watched = 0, True
         self._ollama, self._fixed = ollama, fixed
         self.root.mkdir(parents=True, exist_ok=True)
         restore(self.root)
@@ -49,15 +60,14 @@ class Side:
         self.activate()
         restore(self.root)
         self.workspace.index.refresh()
-        if restart:
-            self._stop()
         thread, turns = f"{case.id}-{uuid4().hex[:8]}", []
         for message in [*case.before, case.say]:
             start = time.perf_counter()
-            if restart and not turns:
-                self.workspace = self._open()
-            run = self.workspace.ask(message, agent=agent, thread=thread, approve=True)
-            seconds = time.perf_counter() - start
+            if restart:
+                run, seconds = self._restarted(message, thread)
+            else:
+                run = self.workspace.ask(message, agent=agent, thread=thread, approve=True)
+                seconds = time.perf_counter() - start
             # The app turns Ctrl+C into a cancelled run.
             if run.status == "cancelled":
                 raise KeyboardInterrupt
@@ -89,6 +99,18 @@ class Side:
 
     def _open(self):
         return Workspace(self.root, model=self._fixed, clock=lambda: NOW)
+
+    def _restarted(self, message, thread):
+        """The run, and the time from starting a new Python to its answer."""
+        self._stop()
+        # That process would count on top of this one.
+        self.watched, start = False, time.perf_counter()
+        command = [sys.executable, "-c", ASK, self.root, NOW.isoformat(), message, thread]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            run = process.stdout.readline().strip()
+            seconds = time.perf_counter() - start
+        self.watched, self.workspace = True, self._open()
+        return self.workspace.runs.get(run), seconds
 
     def _stop(self):
         self.workspace.close()
@@ -130,7 +152,7 @@ class MemoryWatch:
                     ollama += child.memory_info().rss
                 else:
                     bundled += child.memory_info().rss
-        for side in self._sides:
+        for side in self._sides if all(side.watched for side in self._sides) else ():
             side.peak_bytes = max(
                 side.peak_bytes, own + (ollama if side.model.startswith("ollama:") else bundled)
             )

@@ -27,12 +27,12 @@ def side(tmp_path, monkeypatch):
 def test_each_request_meets_a_pristine_vault_and_is_reported(side):
     asked = Case("a", "task_write", "Tick off the stamps", changes=[{"do": "complete", "task": "stamps"}])
     unasked = Case("b", "task_write", "Tick off the hedge", changes=[{"do": "complete", "task": "hedge"}])
-    results = [side.run(asked), side.run(unasked), side.run(asked, restart=True)]
+    results = [side.run(asked), side.run(unasked), side.run(asked)]
     assert [result["right"] for result in results] == [True, False, True]
 
     shared = {"part": "agent", "side": "baseline", "kind": "task_write", "peak_bytes": 2e9}
     table = report([json.loads(json.dumps(result | shared)) for result in results])
-    assert "| Single-step right, tuning | 1/2 (50%) |" in table
+    assert "| Single-step right, tuning | 2/3 (67%) |" in table
     assert "| Unasked writes | 1 |" in table
 
 

@@ -29,6 +29,7 @@ def examples(data):
     if isinstance(data, dict):
         if isinstance(data.get("say"), str):
             yield plain(data["say"])
+        yield from (plain(each) for each in data.get("examples", []) if isinstance(each, str))
         data = list(data.values())
     if isinstance(data, list):
         for item in data:

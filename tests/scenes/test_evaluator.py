@@ -80,3 +80,13 @@ def test_endless_calls_and_loops_are_stopped(evaluate):
     assert "more than 16 deep" in evaluate({"again": {"type": "scene", "id": "own"}}, "$again")
     loop = "{% for a in (1..9999) %}{% for b in (1..9999) %}x{% endfor %}{% endfor %}"
     assert "loop iteration limit" in evaluate({"text": {"type": "template", "text": loop}}, "$text")
+
+
+def test_a_random_value_stays_the_same_after_an_approval(open_with, install, root):
+    nodes = {
+        "dice": {"type": "expr", "expr": "random().toString()"},
+        "write": {"type": "capability", "name": "notes.create", "args": {"path": "Dice", "text": "$dice"}},
+    }
+    workspace, _ = open_with()
+    waiting, _ = workspace.run_scene(install("dice", nodes, "$write"))
+    assert workspace.decide(waiting.approval, True).status == "done" and (root / "Dice.md").exists()

@@ -93,14 +93,14 @@ def test_words_find_the_task(call, words, place):
         "???",
     ],
 )
-def test_a_weak_match_is_a_question_without_options(prepare, words):
+def test_a_weak_match_is_a_question_with_at_most_a_guess(prepare, words):
     with pytest.raises(Question) as asked:
         prepare("tasks.delete", text=words)
-    assert asked.value.options == ()
+    assert str(asked.value).startswith("No task matches") and len(asked.value.options) <= 1
 
 
 def test_the_nearest_miss_is_named(prepare):
-    with pytest.raises(Question, match='nearest is "Call the plumber'):
+    with pytest.raises(Question, match='Do you mean "Call the plumber'):
         prepare("tasks.complete", text="pay the plumber")
 
 

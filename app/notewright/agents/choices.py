@@ -25,6 +25,7 @@ IN_A_NOTE = 2.0
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
+LINE_END = re.compile(r"(?<![:\s])[ \t\r]*\n\s*")
 MOST_JOINERS = 4
 # Leans towards two requests: a linking word such as "and", a second half that starts as some example does,
 # and how far short of NEAR each half's nearness to a tool falls.
@@ -36,8 +37,8 @@ NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 def matter(name: str) -> Matter:
     """One of the built-in decisions."""
     data: dict[str, Any] = json.loads(read_text(shipped("resources") / "decisions.json"))[name]
-    choices = (Choice(c["name"], c.get("description", ""), (*c["examples"],)) for c in data["choices"])
-    return Matter(**data | {"choices": tuple(choices)})
+    choices = (Choice(c["name"], c.get("description", ""), (*c["examples"],)) for c in data.pop("choices"))
+    return Matter(choices=tuple(choices), **data)
 
 
 def tool_matter(tools: Iterable[Scene]) -> Matter:
@@ -76,23 +77,32 @@ class Chooser:
 
     def split(self, message: str, may_follow: bool) -> list[str]:
         """The message's separate requests, in order."""
-        if len(message) > DECIDING_CHARACTERS or "\n" in message.strip():
+        if len(message) > DECIDING_CHARACTERS:
             return [message]
-        for joiner in list(JOINER.finditer(message))[:MOST_JOINERS]:
+        # Of several lines, the first is a request of its own or the rest are its material.
+        lines = "\n" in message.strip()
+        first_line = LINE_END.search(message, 0, message.find("\n") + 1)
+        joiners = [first_line] if lines else list(JOINER.finditer(message))[:MOST_JOINERS]
+        for joiner in filter(None, joiners):
             first, second = message[: joiner.start()], message[joiner.end() :]
-            link = joiner[0].lstrip(",;.!? ")
+            link = "" if lines else joiner[0].lstrip(",;.!? ")
             if wording.is_quoting(first) or min(len(first.split()), len(second.split())) < 2:
                 continue
+            if wording.CONDITION.match(first) or wording.CONDITION.match(second):
+                break
             if (
                 self.judge("split", f"{first} | {link}{second}", {"two": self._two(first, link, second)})
                 != "two"
             ):
                 continue
-            one, other = self.tool(first, may_follow).choice, self.tool(second, True).choice
+            one, other = (
+                self.tool(first, may_follow).choice,
+                self.tool(second.strip().split("\n")[0], True).choice,
+            )
             # "I sent the forms, tick it off" asks for one thing twice, and a remark asks for nothing.
-            twice = one == other and (not link or (one != SEARCH and wording.refers_back(second)))
+            twice = one == other and (not (link or lines) or (one != SEARCH and wording.refers_back(second)))
             if not twice and TALK not in (one, other) and one != UNABLE:
-                return [first, *self.split(second, True)]
+                return [first, *self.split(second.strip(), True)]
         return [message]
 
     def _two(self, first: str, link: str, second: str) -> float:

@@ -2,64 +2,84 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from notewright.agents.passages import THOUSANDS, Sentence, shared, terms
+from notewright.agents.wording import COUNTS, TEENS
 from notewright.vault.files import is_markdown
+from notewright.vault.links import link_to
 
 MOST_SOURCES = 3
 # The share of an answer's own words that its sources must hold.
 BORNE_OUT = 0.5
 
-_SOURCES = re.compile(r"(?im)^[*_ ]*sources?[*_]*:[*_ ]*\[\[.*\]\]\W*?$")
-_VERDICT = re.compile(r"(?i)\W*(?:yes|no)\b[,.!]")
-# Words with which an answer points at its source. They say nothing of the subject.
-_FRAMING = {
-    "note",
-    "notes",
-    "say",
-    "says",
-    "according",
-    "based",
-    "mention",
-    "mentions",
-    "mentioned",
-    "yes",
-    "no",
-}
+_SOURCES = re.compile(r"(?im)^[*_ ]*sources?[*_]*:[*_ ]*\[.*[\])]\W*?$")
+_DECLINES = re.compile(
+    r"(?i)\bnotes? (?:do|does)(?:n['’]t| not)\b|\bno (?:information|mention)\b|\bnot stated\b"
+)
+_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_NAME = re.compile(r"(?<=[^.!?:\s\"“*-] )[A-Z]\w+")
+# "One" is mostly no number.
+_SPELT = {word: str(i) for i, word in enumerate((*COUNTS[1:], *TEENS.split()), 2)}
+# Words with which an answer points at its source, or gives a verdict. They say nothing of the subject.
+_FRAMING = terms("note notes say says according based mention mentions mentioned yes no not")
 
 
 @dataclass(frozen=True)
 class Support:
     # Best first.
     sentences: list[Sentence]
-    # The sentences hold every number of the answer, and most of the words that it adds to the question.
+    # They hold every number and name of the answer, and most of the words that it adds to the question.
     holds: bool
 
 
 def support(answer: str, question: str, seen: Sequence[Sentence]) -> Support:
-    asked = terms(question)
-    added = terms(answer) - _FRAMING
-    added -= shared(added, question)
-    held = [shared(added, each.text) for each in seen]
+    if not seen or _DECLINES.search(answer):
+        return Support([], False)
+    asked, said = terms(question), terms(_in_figures(answer)) - _FRAMING
+    added = said - shared(said, question)
+    held = [shared(added, _spelt_out(each.text)) for each in seen]
     topic = [len(shared(asked, each.in_full)) for each in seen]
     left, chosen = set(added), list[Sentence]()
-    while seen and len(chosen) < MOST_SOURCES:
+    while len(chosen) < MOST_SOURCES:
         best = max(range(len(seen)), key=lambda i: (_weight(held[i] & left), topic[i]))
         # One common word in common is chance, unless it is all that there is to find.
         if _weight(held[best] & left) < (2 if chosen else 1):
             break
         chosen.append(seen[best])
         left -= held[best]
+    if not chosen:
+        # What rests on a title, or on the question's own words, needs one sentence that holds all of it.
+        needed = said or asked
+        whole = [i for i, each in enumerate(seen) if shared(needed, each.in_full) == needed]
+        chosen = [seen[max(whole, key=topic.__getitem__)]] if whole else []
     everything = " ".join(each.in_full for each in seen)
-    left -= shared(left, everything)
-    if not chosen and seen and (_VERDICT.match(answer) or (added and not left)):
-        # A yes or no, or a title or heading, rests on the sentence that speaks of the question.
-        chosen = [seen[max(range(len(seen)), key=lambda i: (len(shared(added, seen[i].in_full)), topic[i]))]]
-    known = _numbers(f"{everything} {question}")
-    holds = bool(chosen) and _numbers(answer) <= known and len(left) <= len(added) * (1 - BORNE_OUT)
-    return Support(chosen, holds)
+    left -= shared(left, _spelt_out(everything))
+    unknown_name = left & terms(" ".join(_NAME.findall(answer)))
+    false = unknown_name or invents(answer, f"{everything} {question}")
+    return Support(chosen, bool(chosen) and not false and len(left) <= len(added) * (1 - BORNE_OUT))
+
+
+def invents(answer: str, given: str) -> bool:
+    """Whether the answer has a number or a date that the given text lacks."""
+    dates = set(_DAY.findall(answer)) - set(_DAY.findall(given)) if _DAY.search(given) else set()
+    return bool(dates or _numbers(_in_figures(answer)) - _numbers(_in_figures(given)))
+
+
+def _in_figures(text: str) -> str:
+    return re.sub(r"\w+", lambda word: _SPELT.get(word[0].lower(), word[0]), text)
+
+
+def _spelt_out(text: str) -> str:
+    """With the other ways in which an answer may put its numbers and dates."""
+    more = []
+    for day in _DAY.findall(text):
+        with suppress(ValueError):
+            more.append(f"{date.fromisoformat(day):%A %B} {int(day[-2:])}")
+    return " ".join([_in_figures(text), *more])
 
 
 def _weight(words: set[str]) -> int:
@@ -74,17 +94,16 @@ def _numbers(text: str) -> set[str]:
 def source(sentence: Sentence) -> dict[str, Any]:
     """The label carries the line, since a wikilink cannot and the answer may be copied into a note."""
     if is_markdown(sentence.path):
-        link = f"{sentence.path[:-3]}|{sentence.title}:{sentence.line}"
+        link = link_to(sentence.path, f"{sentence.title}:{sentence.line}")
     else:
         page = re.fullmatch(r"page (\d+)", sentence.place)
-        label = ", ".join(filter(None, (sentence.title, re.sub(r"[\[\]|]", " ", sentence.place))))
-        link = f"{sentence.path}{f'#page={page[1]}' if page else ''}|{label}"
+        label = ", ".join(filter(None, (sentence.title, sentence.place)))
+        link = link_to(sentence.path, label, f"page={page[1]}" if page else "")
     return {key: getattr(sentence, key) for key in ("path", "line", "place", "title")} | {"link": link}
 
 
 def with_sources(answer: str, sources: Sequence[dict[str, Any]]) -> str:
-    links = ", ".join(f"[[{each['link']}]]" for each in sources)
-    return f"{answer}\n\nSources: {links}" if sources else answer
+    return f"{answer}\n\nSources: {', '.join(each['link'] for each in sources)}" if sources else answer
 
 
 def without_sources(text: str) -> str:

@@ -3,16 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 
+from notewright.agents.passages import shared, terms
+
 NOTHING_CHANGED = "I have not made that change."
 
 # What a verb claims, as the capabilities that would make it true.
 _ADDS = ("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update")
 _VERBS = {
-    r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set": _ADDS,
+    r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set"
+    r"|noted|jotted|remind(?= you (?:on|at|by|tomorrow|later|next|in)\b)": _ADDS,
+    r"moved?|reschedul(?:ed|e)|postponed?|push(?:ed)?|(?<=now )due": (
+        *("tasks.update", "tasks.add", "notes.edit", "notes.trash"),
+    ),
     r"mark(?:ed)?|completed?|tick(?:ed)?|(?:check|cross)(?:ed)?(?: \w+)? off|closed|reopen(?:ed)?": (
         *("tasks.complete", "tasks.reopen", "tasks.toggle", "tasks.update", "notes.edit"),
     ),
-    r"updated?|changed?|edit(?:ed)?|moved?|reschedul(?:ed|e)|postponed?|push(?:ed)?|renamed?|replaced?": (
+    r"updated?|changed?|edit(?:ed)?|renamed?|replaced?": (
         *("tasks.update", "tasks.complete", "tasks.reopen", "tasks.toggle", "notes.edit", "notes.append"),
     ),
     r"deleted?|removed?|cancel(?:l?ed)?|trash(?:ed)?|clear(?:ed)?|archived?": (
@@ -26,10 +32,11 @@ _SELF = (
     rf"\bI(?:['’]ve| have| had|['’]ll| will|['’]m going to| am going to)? {_ADVERBS}"
 )
 _PASSIVE = (
-    rf"(?:(?:\bhas|\bhave|['’]s) {_ADVERBS}been|\b(?:is|are) now|\b(?:was|were) successfully) {_ADVERBS}"
+    rf"(?:(?:\bhas|\bhave|['’]s) {_ADVERBS}been|\b(?:is|are) now|\b(?:was|were) successfully"
+    rf"|\b(?:task|note|reminder)s? (?:was|were|is|are)) {_ADVERBS}"
 )
 _BARE = r"^\W*(?:(?:ok|okay|sure|done)\W+)?(?:(?:the |your )?(?:task|note|reminder) )?"
-_PAST = r"(?:(?<=ed)|(?<=sent)|(?<=been set))"
+_PAST = r"(?:(?<=ed)|(?<=sent)|(?<=been set)|(?<=reminder set)|(?<=is set)|(?<=now due))"
 _CLAIMS = [
     (re.compile(rf"(?:{_SELF}(?:{verbs})|(?:{_PASSIVE}|{_BARE})(?P<told>{verbs}){_PAST})\b", re.I), made)
     for verbs, made in _VERBS.items()
@@ -41,9 +48,10 @@ _LAST_WORDS = re.compile(r"(?:(?<!\S)\S+\s*){1,3}\Z")
 
 
 class Claims:
-    """`changes` are the capabilities that have changed something; `sources`, the text the model was given."""
+    """`changes` are the capabilities that have changed something; `sources`, the notes that were shown."""
 
-    def __init__(self, changes: Sequence[str], sources: Sequence[str]) -> None:
+    def __init__(self, changes: Sequence[str], sources: Sequence[str], message: str = "") -> None:
+        self._message = message
         self._changes = changes
         self._sources = sources
 
@@ -51,15 +59,24 @@ class Claims:
         if _DONE.fullmatch(sentence):
             return not self._changes
         return any(
-            not set(made) & set(self._changes) and not self._repeats(found)
+            not set(made) & set(self._changes) and not self._repeats(found, outward=not made)
             for pattern, made in _CLAIMS
             for found in pattern.finditer(sentence)
         )
 
-    def _repeats(self, found: re.Match[str]) -> bool:
+    def _repeats(self, found: re.Match[str], outward: bool) -> bool:
+        # A letter drafted for the person may say "I have paid", as they did.
+        verb = found[0].split()[-1]
+        if outward and not found["told"] and re.search(rf"(?i){_SELF}{re.escape(verb)}\b", self._message):
+            return True
         # "The launch has been moved" may be what a note says, and no claim of the agent's.
         words = re.compile(rf"\b{re.escape(found['told'] or found[0])}\b", re.I)
-        return any(words.search(source) for source in self._sources)
+        subject = terms(found.string[: found.start()] + " " + found.string[found.end() :])
+        return any(
+            words.search(line) and (not found["told"] or not subject or shared(subject, line))
+            for source in self._sources
+            for line in source.split("\n")
+        )
 
     def vet(self, answer: str) -> tuple[str, list[str]]:
         """The answer without its false claims, and those claims."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from notewright.agents.wording import THIS_NOTE
 from notewright.errors import BadInput
 from notewright.vault.files import is_document, is_markdown
 from notewright.vault.links import Links
@@ -13,12 +14,11 @@ from notewright.vault.text import bare_lines
 from notewright.vault.vault import Vault
 
 _MENTION = re.compile(r"(?<![\w/@.])@(?:\[\[([^\[\]\n]+)\]\]|([^\s@]*\w))")
-_THIS_NOTE = re.compile(r"(?i)\b(?:this|the open|the current) (?:note|page|file|document)\b")
 
 
 @dataclass(frozen=True)
 class Given:
-    # With its mentions written as links.
+    # With each `@[[Name]]` as a plain link.
     message: str
     context: str
     paths: list[str]
@@ -30,34 +30,33 @@ def gather(
     vault: Vault,
     read: Callable[[str, Any], Any],
     message: str,
-    paths: Sequence[str],
+    notes: Sequence[str],
     selection: str,
     open_note: str | None,
 ) -> Given:
     """`read` calls a capability as the person."""
-    paths = list(paths)
+    paths = list(notes)
     if _MENTION.search(message):
         links = Links([*vault.notes(), *vault.documents()])
 
         def link(mention: re.Match[str]) -> str:
             name = mention[1] or mention[2]
-            if path := links.resolve(name, "") or links.resolve(name := re.sub(r"['’]s$", "", name), ""):
+            if path := links.resolve(name, "") or links.resolve(re.sub(r"['’]s$", "", name), ""):
                 paths.append(path)
-                return f"[[{name}]]{mention[0].rpartition(name)[2].removesuffix(']]')}"
-            if mention[1]:
+            elif mention[1]:
                 raise BadInput(f"There is no note or document called “{name}”.")
-            # Perhaps a person's handle.
-            return mention[0]
+            # A bare one stays: it may be a person's handle, or a mark such as "@home" for a new task.
+            return mention[0].removeprefix("@") if mention[1] else mention[0]
 
         message = _MENTION.sub(link, message)
-    if open_note and not paths and _THIS_NOTE.search(message):
+    if open_note and not paths and THIS_NOTE.search(message):
         paths.append(open_note)
     files = {file["path"]: file for file in (read(reader(path), {"path": path}) for path in paths)}
     paths, texts = list(files), [text_of(file) for file in files.values()]
     if selection.strip():
         texts.append(f"The selected text:\n{selection}")
     here = open_note if open_note in paths else None
-    if not here and len(paths) == 1 and is_markdown(paths[0]) and _THIS_NOTE.search(message):
+    if not here and len(paths) == 1 and is_markdown(paths[0]) and THIS_NOTE.search(message):
         here = paths[0]
     return Given(message, "\n\n".join(texts), paths, here)
 

@@ -132,10 +132,12 @@ class Fill:
     tool: Scene
     request: str
     today: date
+    writes: bool
 
     def schema(self) -> dict[str, Any]:
         dated = [name for name, p in properties(self.tool).items() if p.get("format") == "date"]
-        dates = wording.date_spans(self.request, self.today) if dated else []
+        find = wording.deadlines if self.writes else wording.date_spans
+        dates = find(self.request, self.today) if dated else []
         fields = {name: self._field(name, dates, len(dated)) for name in properties(self.tool)}
         required = [n for n in fields if _blank(self.tool, n) or n in self.tool.args.get("required", [])]
         return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
@@ -150,7 +152,10 @@ class Fill:
             return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
         aside = schema.get("format") == "note" and name not in self.tool.args.get("required", [])
         if aside and (named := wording.NAMED_NOTE.search(self.request)):
-            return _one_of([named[1]])
+            # "Fix the typo on the pricing page" and "reply to the thank-you note" name no place for a task.
+            before = wording.words(self.request[: named.start()])[-1:]
+            sure = named[0].lower().startswith(("in", "under")) or wording.is_empty(" ".join(before))
+            return _one_of([named[1]] if sure else ["", named[1]])
         if "enum" in schema:
             return _one_of(["", *schema["enum"]]) if _blank(self.tool, name) else schema
         if _is_quoted(self.tool, name) and len(self.request.split()) <= wording.MOST_WORDS:
@@ -180,7 +185,9 @@ class Fill:
         schema = properties(self.tool).get(name)
         if schema is None or value is None or value == "":
             return False
-        if "enum" in schema or value in schema.get("examples", []):
+        # With no examples the grammar has no way to leave a choice out, so before a change it must be said.
+        forced = self.writes and not _blank(self.tool, name)
+        if ("enum" in schema and not forced) or value in schema.get("examples", []):
             return True
         if isinstance(value, str) and _is_quoted(self.tool, name):
             return wording.is_reference(value) or not wording.is_empty(value)

@@ -1,13 +1,17 @@
 """What a thread is about just now, so that code can tell what "it" and "the second one" mean."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import product
 from typing import Any
 
 from notewright.agents import fill, wording
+from notewright.gate.capability import Caller
+from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
+from notewright.vault.finding import exactly
 
 MOST_ITEMS = 100
 # An earlier answer up to this long is added to text that points at it.
@@ -23,23 +27,30 @@ class Focus:
     args: dict[str, Any] = field(default_factory=dict)
     answer: str = ""
     fruitless: bool = False
+    changed: bool = False
     # The last list shown, and the tasks or notes that the last step was about.
     listed: list[dict[str, Any]] = field(default_factory=list)
     latest: list[dict[str, Any]] = field(default_factory=list)
     # The question that waits for a reply, with what is needed to go on.
     asked: dict[str, Any] = field(default_factory=dict)
 
-    def look_at(self, tool: str, args: dict[str, Any], request: str, result: Any, answer: str) -> None:
-        self.tool, self.args, self.request, self.answer = tool, args, request, answer
-        self.fruitless = result == []
+    def look_at(self, request: str, answer: str, step: Step | None = None) -> None:
+        step = step or {"name": "", "args": {}}
+        self.tool, self.args, self.request, self.answer = step["name"], step["args"], request, answer
+        result = step.get("result")
+        self.fruitless, self.changed = result == [], bool(step.get("changed"))
         items = result if isinstance(result, list) else [result]
         self.latest = [
-            {"note": item["path"], "task": item["text"] if "status" in item else None}
-            for item in items[:MOST_ITEMS]
-            if isinstance(item, dict) and "path" in item
+            _item(item) for item in items[:MOST_ITEMS] if isinstance(item, dict) and _has(item, "path", str)
         ]
-        if isinstance(result, list):
+        # A search's hits are a list too, but the person never sees them.
+        if isinstance(result, list) and "reply" in step:
             self.listed = self.latest
+
+    def offer(self, kind: str | None, options: Sequence[str]) -> None:
+        """A question's numbered options are now the last list shown."""
+        if options[1:]:
+            self.listed = [{"note": None, "task": None} | {kind or "": option} for option in options]
 
     def in_full(self, request: str, follows: bool = False) -> str:
         """The request as a search query: with the one before it, if it leans on that."""
@@ -63,13 +74,14 @@ class Focus:
         return (self.args if not self.fruitless else {}) | new
 
     def resolve(
-        self, tool: Scene, request: str, args: dict[str, Any], today: date, note: str | None
+        self, tool: Scene, request: str, args: dict[str, Any], caller: Caller, same_message: bool
     ) -> list[dict[str, Any]]:
         """The arguments with their references filled in: once for each thing meant.
 
         A reference that means nothing is dropped, so that the person is asked.
         """
         choices: dict[str, list[Any]] = {}
+        note = caller.note
         for name, schema in fill.properties(tool).items():
             kind, value = schema.get("format"), args.get(name)
             if kind in fill.SUBJECTS:
@@ -77,14 +89,16 @@ class Focus:
                 if value is None and implied and name in tool.args.get("required", []):
                     value = "it"
                 if isinstance(value, str) and wording.is_reference(value):
-                    choices[name] = self._meant(kind, value) or (
-                        [note] if kind == "note" and note else [None]
-                    )
+                    here = [note] if kind == "note" and note else []
+                    meant = here if here and wording.THIS_NOTE.search(request) else self._meant(kind, value)
+                    choices[name] = meant or here or [None]
                     continue
             elif kind == "date" and value is None and THAT_DAY.search(request):
-                value = self._day(today)
-            elif not kind and value and fill.is_text(tool, name) and not fill.is_copied(tool, name):
-                value = self._spelt_out(value)
+                value = self._day(caller.now.date())
+            elif not kind and isinstance(value, str) and fill.is_text(tool, name):
+                quoted = re.search(rf"[\"“'‘]{re.escape(value)}[\"”'’]", request)
+                if value and not quoted and not fill.is_copied(tool, name):
+                    value = self._spelt_out(name, value, same_message)
             choices[name] = [value]
         return [
             {name: value for name, value in zip(choices, values, strict=True) if value is not None}
@@ -101,15 +115,33 @@ class Focus:
         latest = list(dict.fromkeys(item[kind] for item in self.latest))
         return [each for each in wording.referents(reference, [i[kind] for i in self.listed], latest) if each]
 
-    def _spelt_out(self, text: str) -> str | None:
+    def _spelt_out(self, name: str, text: str, same_message: bool) -> str | None:
         """Text that will stand alone in a note cannot say "it" or "him"."""
-        looked_up = self.answer if not any(item["task"] for item in self.latest) else ""
         if wording.is_reference(text) and wording.place(text) is None:
-            return looked_up or None
+            if self.changed:
+                return self.args.get(name) if not any(item["task"] for item in self.latest) else None
+            return None if any(item["task"] for item in self.latest) else self.answer or None
+        # Across messages, only a person is carried over: the last answer may be about anything.
+        about_someone = {"him", "her"} & {*wording.words(text)} and wording.has_a_name(self.answer)
         if (
-            wording.refers_back(text)
-            and self.tool == "search_knowledge"
-            and 0 < len(looked_up) <= ASIDE_CHARACTERS
+            self.tool == "search_knowledge"
+            and (same_message or about_someone)
+            and wording.refers_back(text)
+            and not wording.has_a_name(text)
+            and 0 < len(self.answer) <= ASIDE_CHARACTERS
         ):
-            return f"{text} ({' '.join(looked_up.split()).rstrip('.')})"
+            return f"{text} ({' '.join(self.answer.split()).rstrip('.')})"
         return text
+
+
+def _has(item: dict[str, Any], key: str, kind: type) -> bool:
+    return isinstance(item.get(key), kind)
+
+
+def _item(item: dict[str, Any]) -> dict[str, Any]:
+    """Anyone's tool may give a result with some of a task's keys."""
+    is_task = "status" in item and _has(item, "line", int) and _has(item, "text", str)
+    return {
+        "note": item["path"],
+        "task": exactly(item["path"], item["line"], item["text"]) if is_task else None,
+    }

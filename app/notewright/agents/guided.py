@@ -5,16 +5,17 @@ from typing import Any
 
 from notewright.agents import fill, grounding, wording
 from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
-from notewright.agents.citations import support
+from notewright.agents.citations import invents, support
 from notewright.agents.decider import Decider
 from notewright.agents.focus import Focus
 from notewright.agents.grounding import ranked
-from notewright.agents.passages import SOUGHT, quote, sentences_of
+from notewright.agents.passages import SOUGHT, quote, sentences_of, shared, terms
 from notewright.agents.turn import Turn, material
-from notewright.agents.voice import LOOKING_UP, Voice
+from notewright.agents.voice import Voice, look_ups
 from notewright.models.base import Message, Request
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
+from notewright.vault.links import by_label, link_to
 
 # The least confidence to act on without asking.
 SURE_TO_READ = 0.3
@@ -34,7 +35,7 @@ def openings(decider: Decider, prompt: str, tools: Sequence[Scene]) -> list[Requ
         seated = decider.prompt(tool_matter(tools))[1]
         starts += [
             [Message("system", prompt)],
-            [Message("system", prompt), *LOOKING_UP],
+            *([Message("system", prompt), *look_ups(doubtful)] for doubtful in (False, True)),
             decider.prepare(matter("split")),
         ]
         starts += [fill.opening(tool) for tool in tools if tool.id in seated and fill.needs_model(tool)]
@@ -72,10 +73,16 @@ class Guided:
 
     def retry(self, answer: str, reason: str) -> str:
         """Only the words are tried again: what was done stays done."""
-        request = f"{self._turn.message}\n\nYour first answer was: {answer}\n{reason}"
+        turn = self._turn
+        if turn.evaluation.run.undone:
+            return answer
+        request = f"{turn.message}\n\nYour first answer was: {answer}\n{reason}"
         again = self._voice.answer(request, self._findings(), 0)
-        self._turn.cite(again)
-        return "\n\n".join([*self._turn.receipts(), again])
+        # To pass a check, a model will make up what the results lack.
+        if turn.steps and invents(again, " ".join([request, turn.context, self._findings()])):
+            return answer
+        turn.cite(again)
+        return "\n\n".join([*turn.receipts(), again])
 
     def _handle(self, request: str) -> None:
         turn, focus = self._turn, self._focus
@@ -102,13 +109,25 @@ class Guided:
         tool = turn.tools.get(name)
         if tool and chances[name] < (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ):
             self._ask_which_tool(request, [each for each in list(chances)[:2] if each in turn.tools])
+        elif tool and turn.writes(name) and self._is_conditional(tool, request):
+            self._ask_which_tool(request, [name], "I can't check a condition first.")
         elif tool:
             self._use(tool, request, name == follows)
         elif name == UNABLE:
             self._give_up("I can't do that: I have no tool for it.")
         else:
             self._answer(request, turn.knowledge(focus.in_full(request, name == follows)), HISTORY_TOKENS)
-            focus.look_at("", {}, request, None, self._said[-1])
+            focus.look_at(request, self._said[-1])
+            if turn.library and "?" in request and not turn.evaluation.run.sources:
+                self._said[-1] += NOT_FROM_NOTES
+
+    def _is_conditional(self, tool: Scene, request: str) -> bool:
+        # Further in, an "if" may belong to the text to be written.
+        takes_text = any(
+            fill.is_text(tool, name) and "format" not in schema
+            for name, schema in fill.properties(tool).items()
+        )
+        return bool((wording.CONDITION.match if takes_text else wording.CONDITION.search)(request))
 
     def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
         turn, focus = self._turn, self._focus
@@ -128,7 +147,8 @@ class Guided:
         dated = [name for name, schema in fill.properties(tool).items() if schema.get("format") == "date"]
         args = {dated[0]: day} if dated and day else {}
         subject, text = fill.subject(tool), fill.free_text(tool)
-        if words and subject and (not text or grounding.exists(self._turn, subject[1], words)):
+        named = wording.names_a_note(words, request) if words else False
+        if words and subject and (not text or (named and grounding.exists(self._turn, subject[1], words))):
             args[subject[0]] = words
         elif words and text:
             args[text] = words
@@ -145,31 +165,41 @@ class Guided:
                 and not grounding.exists(self._turn, "topic", args[name])
             ):
                 self._say(f"No task mentions “{args[name]}”.")
+                # The wider list is not what a further step was meant for.
+                self._halted = True
                 return {other: value for other, value in args.items() if other != name}
         return args
 
     def _run(self, tool: Scene, request: str, args: dict[str, Any]) -> None:
-        caller = self._turn.evaluation.caller
-        for each in self._focus.resolve(tool, request, args, caller.now.date(), caller.note):
-            asked = {"request": request, "tool": tool.id, "args": each}
-            if missing := next((name for name in tool.args.get("required", []) if name not in each), None):
-                self._ask(fill.question_for(tool, missing), **asked, argument=missing, options=[])
-                return
-            step = self._turn.fire(tool.id, each)
-            unnamed = (
-                "question" in step and not step["question"]["options"] and not self._turn.writes(tool.id)
-            )
-            if unnamed and (other := grounding.other_kind(self._turn, tool, each)):
-                step = self._turn.fire(other[0].id, other[1])
-            if question := step.get("question"):
-                argument = fill.argument_behind(tool, question["argument"])
-                self._ask(step["error"], **asked, argument=argument, options=question["options"])
-            elif "error" in step:
-                self._give_up(step["error"])
-            else:
-                self._report(request, step)
+        turn = self._turn
+        calls = self._focus.resolve(tool, request, args, turn.evaluation.caller, bool(turn.steps))
+        # "Tick them off" is one step, however many they are.
+        turn.max_steps += len(calls) - 1
+        for done, each in enumerate(calls):
+            # Until one is done, the reply to a question goes for them all.
+            self._call(tool, request, each, args if calls[1:] and not done else each)
             if self._halted:
+                if (left := len(calls) - done - 1) and (done or not self._focus.asked):
+                    self._say(f"I did not go on to the other {left}.")
                 return
+
+    def _call(self, tool: Scene, request: str, args: dict[str, Any], kept: dict[str, Any]) -> None:
+        turn, asked = self._turn, {"request": request, "tool": tool.id, "args": kept}
+        if missing := next((name for name in tool.args.get("required", []) if name not in args), None):
+            self._ask(fill.question_for(tool, missing), **asked, argument=missing, options=[])
+            return
+        step = turn.fire(tool.id, args)
+        unnamed = "question" in step and not step["question"]["options"] and not turn.writes(tool.id)
+        if unnamed and (other := grounding.other_kind(turn, tool, args)):
+            step = turn.fire(other[0].id, other[1])
+        if question := step.get("question"):
+            argument = fill.argument_behind(tool, question["argument"])
+            self._focus.offer(fill.properties(tool).get(argument, {}).get("format"), question["options"])
+            self._ask(step["error"], **asked, argument=argument, options=question["options"])
+        elif "error" in step:
+            self._give_up(step["error"])
+        else:
+            self._report(request, step)
 
     def _report(self, request: str, step: Step) -> None:
         turn, result = self._turn, step["result"]
@@ -180,12 +210,12 @@ class Guided:
         if step["name"] == SEARCH and isinstance(result, list):
             self._look_up(request, query, result, history)
         elif "reply" in step and not (given and "?" in request and "line" not in result):
-            self._found.append(step["reply"])
+            self._found.append(by_label(step["reply"]))
             self._say(step["reply"])
         else:
             turn.seen += sentences_of(result)
             self._answer(request, "" if given or turn.is_here(result) else material(result), history)
-        self._focus.look_at(step["name"], step["args"], request, result, self._said[-1])
+        self._focus.look_at(request, self._said[-1], step)
 
     def _look_up(self, request: str, query: str, hits: list[dict[str, Any]], history: int) -> None:
         turn = self._turn
@@ -195,18 +225,21 @@ class Guided:
         sentences = turn.select(query, [*turn.context_sentences(), *turn.unseen(hits)], SOUGHT)
         if sentences:
             self._found.append(quote(sentences))
-            answer = self._voice.look_up(request, quote(sentences), history)
+            answer = self._voice.look_up(request, sentences, history)
             if support(answer, query, sentences).holds:
                 turn.cite(answer, query)
                 self._say(answer)
                 return
-        if not turn.library and self._chooser.judge("subject", request) == "general":
+        # A question that names one of the notes is the person's own, whatever it sounds like.
+        own = turn.library or any(shared(terms(request), each.title) for each in sentences)
+        if not own and self._chooser.judge("subject", request) == "general":
             self._found.clear()
             turn.seen.clear()
             self._answer(request, "", HISTORY_TOKENS)
             self._said[-1] += NOT_FROM_NOTES
         else:
-            self._give_up(NOT_IN_NOTES)
+            nearest = next((link_to(each.path) for each in sentences if each.path), "")
+            self._give_up(f"{NOT_IN_NOTES} The nearest is {nearest}." if nearest else NOT_IN_NOTES)
 
     def _answer(self, request: str, found: str, history: int) -> None:
         self._found.append(found)
@@ -231,11 +264,13 @@ class Guided:
         self._focus.asked = asked
         self._say(question)
 
-    def _ask_which_tool(self, request: str, names: list[str]) -> None:
+    def _ask_which_tool(
+        self, request: str, names: list[str], why: str = "I'm not sure what you mean."
+    ) -> None:
         deeds = [self._turn.tools[name].description.split(". ")[0].rstrip(".") or name for name in names]
         listed = "\n".join(f"{number}. {deed}" for number, deed in enumerate(deeds, 1))
         question = f"Which should I do?\n\n{listed}" if names[1:] else f"Should I do this: {deeds[0]}?"
-        self._ask(f"I'm not sure what you mean. {question}", request=request, tools=names)
+        self._ask(f"{why} {question}", request=request, tools=names)
 
     def _settle(self, asked: dict[str, Any]) -> bool:
         """Take the message as the reply to the question just asked, if it is one."""
@@ -245,7 +280,12 @@ class Guided:
         picked = options[index] if index is not None and -len(options) <= index < len(options) else None
         dates = wording.date_spans(reply, turn.evaluation.caller.now.date())
         only_a_date = any(end - start > len(reply) * 0.6 for start, end in dates)
-        kind = "detail" if picked or only_a_date else self._chooser.judge("reply", reply)
+        plain = (picked and wording.is_only_a_place(reply)) or only_a_date
+        negated = picked and wording.NEGATION.search(reply)
+        kind = "detail" if plain or negated else self._chooser.judge("reply", reply)
+        if negated:
+            self._ask("Which one, then? Give its number.", **asked)
+            return True
         if kind == "no":
             asked["rest"] = []
             self._say("All right, I have left it.")

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from notewright.models.embedder import Embedder
 from notewright.vault.matching import SLIP, slip
 from notewright.vault.tasks import parse_task
@@ -14,8 +16,10 @@ from notewright.vault.words import STOP_WORDS, stem, words_of
 
 # The least that a sentence must fit a query: when a search was asked for, and when not.
 SOUGHT, UNASKED = 0.3, 0.5
-# How far behind the best sentence another may be.
-BEHIND = 0.1
+# How far behind the best sentence another may be: with an embedder, and by words alone.
+BEHIND, BEHIND_IN_WORDS = 0.1, 0.3
+# The cosine at which one word can stand for another.
+ALIKE = 0.55
 # The part of a fit that comes from shared words rather than from meaning.
 WORDING = 0.25
 MOST_CHOSEN = 4
@@ -25,6 +29,7 @@ MOST_EMBEDDED = 80
 
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)\s+(?=[^a-z])|(?<=[。！？])")
+_ASKING = {"much", "many", "whats", "get"}
 _HEADING = re.compile(r" {0,3}#{1,6} +(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _RULE = re.compile(r"[\s|:-]*")
@@ -59,8 +64,8 @@ def sentences_of(result: Any) -> list[Sentence]:
 
 
 def _split(hit: dict[str, Any]) -> list[Sentence]:
-    found = []
-    heading = next(reversed(hit.get("headings") or [""]))
+    found: list[Sentence] = []
+    heading = str(hit.get("heading", ""))
     columns: list[str] = []
     first = hit["line"] if isinstance(hit.get("line"), int) else 1
     for number, line in enumerate(bare_lines(hit["text"]), first):
@@ -72,6 +77,8 @@ def _split(hit: dict[str, Any]) -> list[Sentence]:
             # In words: a small model misreads the signs.
             due = f", due {task.due}" if task.due else ""
             pieces = [f"- {'To do' if task.is_open else task.status.capitalize()}: {task.text}{due}"]
+        elif columns and not any(cells):
+            columns = columns if line.strip() else []
         elif line.strip() and _RULE.fullmatch(line):
             above = bare_lines(hit["text"])[number - first - 1] if "|" in line else ""
             columns = [cell.strip() for cell in above.strip().strip("|").split("|")] if above else []
@@ -115,7 +122,7 @@ def relevant(
     """The sentences that fit best, with those that they need beside them. The best source comes first."""
     sentences = list(dict.fromkeys(sentences))
     scores = fits(query, sentences, embedder)
-    least = max(least, max(scores, default=0) - BEHIND)
+    least = max(least, max(scores, default=0) - (BEHIND if embedder else BEHIND_IN_WORDS))
     best = [i for i in sorted(range(len(scores)), key=lambda i: -scores[i]) if scores[i] >= least]
     best = best[:MOST_CHOSEN]
     kept: list[int] = []
@@ -131,6 +138,17 @@ def relevant(
         (sentences[i] for i in sorted(kept)),
         key=lambda each: (sources.index((each.path, each.place)), each.line),
     )
+
+
+def unmet(question: str, sentences: Sequence[Sentence], embedder: Embedder | None) -> list[str]:
+    """The question's words that the sentences lack, unless each has a word like it there."""
+    text = " ".join(f"{each.path} {each.in_full}" for each in sentences)
+    wanted = terms(question) - _ASKING
+    missing, held = sorted(wanted - shared(wanted, text)), sorted(terms(text))
+    if embedder and missing and held:
+        cosines = np.einsum("mf,hf->mh", embedder.embed(missing), embedder.embed(held))
+        return missing if cosines.max(axis=1).min() < ALIKE else []
+    return missing
 
 
 def _beside(sentences: Sequence[Sentence], at: int) -> list[int]:

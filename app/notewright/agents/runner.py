@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -42,13 +43,16 @@ class Runner:
         models: Models,
         settings: Settings,
         clock: Callable[[], datetime],
+        foreground: Callable[[], AbstractContextManager[None]],
     ) -> None:
+        """Background work rests inside `foreground`."""
         self._state = state
         self._catalog = catalog
         self._gate = gate
         self._models = models
         self._settings = settings
         self._clock = clock
+        self._foreground = foreground
         self._runs = Runs(state)
         self._threads = Threads(state)
         self._approvals = Approvals(state, clock)
@@ -142,7 +146,8 @@ class Runner:
         try:
             emit(Started(run.id, run.thread))
             self._catalog.refresh()
-            output = evaluation.evaluate(scene or self._catalog.load(Path(start["file"])), start["args"])
+            with self._foreground():
+                output = evaluation.evaluate(scene or self._catalog.load(Path(start["file"])), start["args"])
             run.status = "done"
             run.answer = output if isinstance(output, str) else "" if output is None else to_json(output)
         except NeedsApproval as waiting:
@@ -181,5 +186,13 @@ class Runner:
             gate=self._gate,
             models=self._models,
             settings=self._settings,
-            turns=lambda: self._threads.turns(run.thread),
+            turns=lambda: self._turns(run),
         )
+
+    def _turns(self, run: Run) -> list[dict[str, Any]]:
+        turns = self._threads.turns(run.thread)
+        latest = self._runs.list(limit=2, thread=run.thread) if turns else []
+        # A run that did not finish is no turn, but what it showed is what "the second one" would mean.
+        if any(each.id != run.id and each.status != "done" and each.steps for each in latest):
+            turns[-1]["focus"] = {}
+        return turns

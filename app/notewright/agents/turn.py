@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from notewright.agents.calls import Calls
@@ -20,6 +20,7 @@ from notewright.runs.run import Step, Stopped, receipts
 from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.templates import render
+from notewright.vault.links import by_label
 
 # The share of what is left of the window that one note or result may take.
 MATERIAL_SHARE = 0.8
@@ -119,7 +120,12 @@ class Turn:
         return quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
 
     def select(self, query: str, sentences: list[Sentence], least: float) -> list[Sentence]:
-        chosen = relevant(query, sentences, self.calls.embedder, least)
+        def work() -> list[dict[str, Any]]:
+            return [asdict(each) for each in relevant(query, sentences, self.calls.embedder, least)]
+
+        # On record, since the embedder may come or go before the run is continued.
+        found = self.evaluation.trail.step("passages", "select", query, work) if sentences else []
+        chosen = [Sentence(**each) for each in found]
         self.seen += chosen
         return chosen
 
@@ -161,7 +167,7 @@ class Turn:
         """The thread, in at most `history` tokens; then the context, what was found and the request."""
         budget.require("The message", request)
         parts = [self.shorten(budget, "the note", context), self.shorten(budget, "what was found", found)]
-        turns = [turn | {"answer": without_sources(turn["answer"])} for turn in self.history]
+        turns = [turn | {"answer": by_label(without_sources(turn["answer"]))} for turn in self.history]
         earlier = budget.history(turns, history)
         if history and len(earlier) < 2 * len(self.history):
             self.evaluation.emit(Notice("The thread's oldest turns are left out of the prompt."))
@@ -174,13 +180,16 @@ class Turn:
             self.evaluation.emit(Text(text))
 
     def stream(self) -> Callable[[str], None]:
-        return Claims(self.evaluation.changes, self.texts).stream(self.show)
+        return self._claims().stream(self.show)
+
+    def _claims(self) -> Claims:
+        return Claims(self.evaluation.changes, self.texts, self.message)
 
     def answer_of(self, reply: Reply) -> str:
         """The model's words, less any claim that the trail does not bear out."""
         if not without_sources(reply.text):
             raise ModelError(f"{self.calls.model.info.name} gave an empty reply. Ask again in other words.")
-        answer, false = Claims(self.evaluation.changes, self.texts).vet(without_sources(reply.text))
+        answer, false = self._claims().vet(without_sources(reply.text))
         if false and not self.evaluation.trail.replaying:
             self.evaluation.trail.append("withheld", "claim", {"claims": false})
         if false:

@@ -1,30 +1,44 @@
 """The guided strategy's calls that write: a tool's arguments, and answers in the model's own words."""
 
+import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from notewright.agents import fill
 from notewright.agents.choices import tool_matter
+from notewright.agents.passages import Sentence, quote, unmet
 from notewright.agents.turn import CUT_CALL, Turn
 from notewright.errors import ModelError
 from notewright.models.base import Message, Reply, Request
 from notewright.scenes.scene import Scene
+from notewright.settings import read_text, shipped
 
 # With one cache slot a tool's examples are read anew each time, so only a few are shown.
 UNCACHED_SHOTS = 4
-# Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
-LOOKING_UP = (
-    Message(
-        "user", "Notes:\n[[Choir]]\nWe meet at St Anne's at 7pm. The fee is £40.\n\nwhen does choir start"
-    ),
-    Message("assistant", "Choir starts at 7pm."),
-    Message(
-        "user", "Notes:\n[[Boat]]\nMoored at berth 12.\n- To do: Check the pump\n\nWho insures the boat?"
-    ),
-    Message("assistant", "Your notes do not say."),
-    Message("user", "Notes:\n[[Noor]]\nOur vet. She hates cheese.\nPhone: 555 0172\n\nFind the vet's number"),
-    Message("assistant", "Noor's number is 555 0172."),
-)
+
+
+def _looking_up(request: str, missing: Sequence[str]) -> str:
+    return f"{request}\n(Words not in the notes: {', '.join(missing)})" if missing else request
+
+
+@cache
+def look_ups(doubtful: bool) -> tuple[Message, ...]:
+    """Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
+
+    The examples that make it wary also make it miss answers, so they are kept for doubtful questions.
+    """
+    shots = json.loads(read_text(shipped("resources") / "look_ups.json"))["doubtful" if doubtful else "plain"]
+    return tuple(
+        message
+        for shot in shots
+        for message in (
+            Message(
+                "user", f"Notes:\n{shot['notes']}\n\n{_looking_up(shot['say'], shot.get('missing', ()))}"
+            ),
+            Message("assistant", shot["answer"]),
+        )
+    )
 
 
 class Voice:
@@ -35,7 +49,7 @@ class Voice:
     def arguments(self, tool: Scene, request: str) -> dict[str, Any]:
         turn = self._turn
         if (tool.id, request) not in self._filled:
-            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date())
+            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date(), turn.writes(tool.id))
             budget, stable = turn.budget(), self._extend(fill.opening(tool))
             budget.require("The message", "".join(message.text for message in stable), request)
             messages = [*stable, Message("user", request)]
@@ -51,9 +65,11 @@ class Voice:
         """From the context and what was found, streamed."""
         return self._turn.answer_of(self._reply(request, self._turn.context, found, history, ()))
 
-    def look_up(self, request: str, found: str, history: int) -> str:
+    def look_up(self, request: str, found: Sequence[Sentence], history: int) -> str:
         """From what was found alone. It is not streamed, since it has yet to be verified."""
-        return self._turn.answer_of(self._reply(request, "", found, history, LOOKING_UP))
+        missing = unmet(request, found, self._turn.calls.embedder)
+        reply = self._reply(_looking_up(request, missing), "", quote(found), history, look_ups(bool(missing)))
+        return self._turn.answer_of(reply)
 
     def _reply(self, request: str, context: str, found: str, history: int, shots: Sequence[Message]) -> Reply:
         turn = self._turn

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from notewright.vault.dates import date_readings, parse_period
+from notewright.vault.words import STOP_WORDS
 
 Span = tuple[int, int]
 
@@ -15,17 +16,30 @@ DATE_WORDS = 7
 EDGES = " \t\r\n,.;:!?\"'“”‘’"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+TEENS = "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+NUMBERS = {word: i for i, word in enumerate(("zero", *COUNTS, *TEENS.split()))}
+NUMBERS |= {word: 10 * i for i, word in enumerate(TENS.split(), 2)}
+NUMBERS |= {word: i for i, word in enumerate(ORDINALS, 1)}
+NUMBERS |= {"single": 1, "twice": 2, "double": 2, "dozen": 12, "thousand": 1000, "half": 50, "quarter": 25}
 PLACES = {word: i for i, word in enumerate(ORDINALS)} | {"top": 0, "former": 0}
 PLACES |= dict.fromkeys(("last", "bottom", "latter", "final"), -1)
 AMONG = re.compile(rf"\b({'|'.join(PLACES)}) (?:one(?:['’]s)?|task|item|of (?:those|these|them))\b", re.I)
 NAMED_NOTE = re.compile(
     r"\b(?:in|into|to|under|on) (?:the|my) ((?:(?!the |my |to |in |on )[\w'’-]+ ){1,4}?(?:note|page))\b", re.I
 )
+THIS_NOTE = re.compile(r"(?i)\b(?:this|the open|the current) (?:note|page|file|document)\b")
+NEGATION = re.compile(
+    r"(?i)n['’]t\b|\b(?:not|no|never|cannot|without|except|(?:do|does|did|have|has|is|are|was|ca|wo)nt)\b"
+)
 DOUBT = re.compile(
-    r"n't\b|\b(?:not|no|never|dont|havent|didnt|without|if|whether|maybe|might|wish|wonder\w*|think\w*"
-    r"|almost|nearly)\b|^\W*(?:did|have|has|is|are|was|were|do|does|should|shall|am|wh\w+|how)\b",
+    r"\b(?:if|whether|maybe|might|wish|wonder\w*|think\w*|almost|nearly|leave|keep)\b"
+    r"|^\W*(?:did|have|has|is|are|was|were|do|does|should|shall|am|wh\w+|how)\b",
     re.I,
 )
+# "If you can" is only manners.
+CONDITION = re.compile(r"(?i)\b(?:if|unless)\b(?! (?:you|that['’]s|possible|poss)\b)")
+SEVERAL = re.compile(rf"(?i)\b(?:those|these|all|the|(first|last)) ({'|'.join(COUNTS[1:])}|[2-9])\b")
 LINKING = re.compile(
     r"^\W*(?:(?:and|also|then|now|plus|ok|okay|oh|likewise|what about|how about"
     r"|(?:do )?(?:the )?same(?: thing| again)?)\b\W*)*(?:(?:for|with|to|in)\s)?"
@@ -71,6 +85,30 @@ def _period(phrase: str, today: date) -> bool:
     return " " in phrase and parse_period(phrase, today) is not None
 
 
+def deadlines(text: str, today: date) -> list[Span]:
+    """The dates that say when, unlike those in "the Sunday paper" or "notes from Friday"."""
+
+    def describes(start: int, end: int) -> bool:
+        noun = re.match(r" (\w+)", text[end:])
+        bare = re.match(r"(?i)the |\d+/\d+$", text[start:end]) or words(text[:start])[-1:] in (["a"], ["my"])
+        led = words(text[:start])[-1:] in (["to"], ["until"], ["till"])
+        modifies = bool(bare and not led and noun and noun[1].lower() not in STOP_WORDS | {"instead", "then"})
+        return modifies or "from" in (*words(text[:start])[-1:], words(text[start:end])[0])
+
+    return [span for span in date_spans(text, today) if not describes(*span)]
+
+
+def names_a_note(words_said: str, request: str) -> bool:
+    """Whether the words are put as a note's name: "the Party note", "to Party", "[[Party]]"."""
+    before = words(request.partition(words_said)[0])[-1:]
+    return bool(re.search(r"(?i)\b(?:note|list|page)\b|\[\[", words_said)) or before in (["to"], ["in"])
+
+
+def has_a_name(text: str) -> bool:
+    """Whether a word inside a sentence has a capital."""
+    return bool(re.search(r"[^.!?\s] +[A-Z][a-z]", text))
+
+
 def may_be_a_place(text: str, start: int) -> bool:
     """Whether the words from `start` can say where something goes: they open the text, or follow "in"."""
     before = [word for word in words(text[:start]) if word not in EMPTY_WORDS - PLACING]
@@ -101,13 +139,21 @@ def refers_back(text: str) -> bool:
 
 def may_not_ask(text: str) -> bool:
     """Whether the text negates, wonders or questions. Embeddings see none of these."""
-    return bool(DOUBT.search(text.replace("’", "'")))
+    return bool(NEGATION.search(text) or DOUBT.search(text))
+
+
+def is_only_a_place(text: str) -> bool:
+    return place(text) is not None and is_empty(
+        LINKING.sub("", AMONG.sub("", text)) if AMONG.search(text) else ""
+    )
 
 
 def place(text: str) -> int | None:
     """The index that "the second one" or "number 2" gives."""
     if among := AMONG.search(text):
         return PLACES[among[1].lower()]
+    if SEVERAL.search(text):
+        return None
     said = words(text)
     rest = [word for word in said if word not in EMPTY_WORDS | SINGULAR | {"those", "these", "them"}]
     if rest == [] and said[-2:] == ["number", "one"]:
@@ -122,15 +168,20 @@ def place(text: str) -> int | None:
 def is_reference(text: str) -> bool:
     rest = set(words(text)) - EMPTY_WORDS
     if not rest:
-        # "The list" means one just spoken of, where "a list" means none.
-        return words(text)[:1] == ["the"]
-    return place(text) is not None or rest <= SINGULAR | PLURAL
+        # "The list" means one just spoken of, where "a list" means none and "the todo list" is a name.
+        return words(text)[:1] == ["the"] and len({*words(text)} - {"the", "whole", "new"}) <= 1
+    several = SEVERAL.search(text) and set(words(SEVERAL.sub("", text))) <= EMPTY_WORDS | PLURAL
+    return bool(several) or place(text) is not None or rest <= SINGULAR | PLURAL
 
 
 def referents(text: str, listed: Sequence[Any], latest: Sequence[Any]) -> list[Any]:
     """What a reference means: a place in the last list, or what the last step was about."""
     if (index := place(text)) is not None:
         return [listed[index]] if -len(listed) <= index < len(listed) else []
+    if several := SEVERAL.search(text.lower()) or SEVERAL.search("the two" * ("both" in words(text))):
+        count = int(several[2]) if several[2].isdigit() else COUNTS.index(several[2]) + 1
+        meant = {"first": listed[:count], "last": listed[-count:]}.get(several[1], latest)
+        return list(meant) if len(meant) == count else []
     return list(latest) if len(latest) == 1 or set(words(text)) & PLURAL else []
 
 
@@ -150,33 +201,8 @@ def is_grounded(value: Any, text: str) -> bool:
             for n in re.findall(r"\d(?:[\d.,]*\d)?|\d+", text) + said
             if n[0].isdigit()
         }
-        return digits in written or bool(set(said) & NUMBER_WORDS)
+        spelt = [NUMBERS[word] for word in said if word in NUMBERS]
+        return digits in written | {str(number).strip("0") for number in spelt} or len(spelt) > 1
     stems = {word[:4] for word in said}
     initials = "".join(word[0] for word in said)
     return any(word[:4] in stems or (len(word) > 1 and word in initials) for word in words(value))
-
-
-NUMBER_WORDS = {
-    *COUNTS,
-    *ORDINALS,
-    "eleven",
-    "twelve",
-    "dozen",
-    "fifteen",
-    "twenty",
-    "thirty",
-    "forty",
-    "fifty",
-}
-NUMBER_WORDS |= {
-    "sixty",
-    "ninety",
-    "hundred",
-    "thousand",
-    "half",
-    "quarter",
-    "twice",
-    "double",
-    "zero",
-    "single",
-}

@@ -36,7 +36,7 @@ class Trail:
     def step(self, kind: str, name: str, given: Any, work: Callable[[], Any]) -> Any:
         """Do the work and record its JSON result or its failure, unless that is on record already."""
         if self.replaying:
-            return self._replay(kind, name)
+            return self._replay(kind, name, given)
         try:
             result = work()
         except NotewrightError as error:
@@ -59,10 +59,14 @@ class Trail:
         """Whether an earlier process began this step's change and never recorded how it went."""
         return any(e["kind"] == "applying" and e["data"]["step"] == self.position for e in self._entries)
 
-    def _replay(self, kind: str, name: str) -> Any:
+    def _replay(self, kind: str, name: str, given: Any) -> Any:
         entry = self._recorded[self.position]
-        if (entry["kind"], entry["name"]) != (kind, name):
-            raise Stopped("error", "A scene has changed since this run began, so it cannot go on. Ask again.")
+        other_call = kind == "call" and entry["data"]["given"] != json.loads(to_json(given))
+        if (entry["kind"], entry["name"]) != (kind, name) or other_call:
+            raise Stopped(
+                "error",
+                "A scene has changed since this run began, or the model has. It cannot go on: ask again.",
+            )
         self.position += 1
         data = entry["data"]
         if "error" not in data:

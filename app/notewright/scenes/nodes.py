@@ -49,6 +49,14 @@ def _if(node: Node) -> Any:
     return node.get("then" if node.get("when") else "else")
 
 
+def _expr(node: Node, source: str, names: dict[str, Any]) -> Any:
+    def work() -> Any:
+        return expressions.evaluate(source, names, node.evaluation.caller.now)
+
+    # Nothing else in an expression can come out differently when a run is continued.
+    return node.evaluation.trail.step("expr", node.name, source, work) if "random" in source else work()
+
+
 def _language(
     key: str, run: Callable[[Node, str, dict[str, Any]], Any], parse: Callable[[str], object]
 ) -> NodeType:
@@ -76,9 +84,5 @@ PLAIN_NODES = {
     "scene": NodeType(_scene, {"id": TEXT, "args": OBJECT}, ("id",), check=_check_scene),
     "if": NodeType(_if, {"when": {}, "then": {}, "else": {}}, ("when",)),
     "template": _language("text", lambda node, text, names: render(text, names), parse_template),
-    "expr": _language(
-        "expr",
-        lambda node, source, names: expressions.evaluate(source, names, node.evaluation.caller.now),
-        expressions.check,
-    ),
+    "expr": _language("expr", _expr, expressions.check),
 }

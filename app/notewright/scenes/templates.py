@@ -8,6 +8,7 @@ from liquid import BoundTemplate, Environment
 from liquid.exceptions import LiquidError, TemplateNotFoundError
 
 from notewright.errors import BadInput
+from notewright.vault.links import link_to
 
 
 class _Limited(Environment):
@@ -20,7 +21,9 @@ class _Limited(Environment):
 
 @cache
 def _environment() -> Environment:
-    return _Limited()
+    environment = _Limited()
+    environment.add_filter("link", lambda path: link_to(str(path)))
+    return environment
 
 
 @lru_cache(maxsize=512)

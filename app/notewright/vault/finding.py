@@ -18,7 +18,7 @@ from notewright.vault.words import fold, words_of
 # Which tasks an action is most likely meant for.
 Prefer = Literal["open", "done", "any"]
 
-_PLACE = re.compile(r"(.+\.md):(\d{1,9})", re.IGNORECASE)
+_PLACE = re.compile(r"(.+?\.md):(\d{1,9})(?:: (.+))?", re.IGNORECASE)
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -43,6 +43,11 @@ class Found:
         task = self.task
         details = [self.path[:-3], f"due {task.due}" if task.due else "", "" if task.is_open else task.status]
         return f'"{task.text}" ({", ".join(filter(None, details))})'
+
+
+def exactly(path: str, line: int, text: str) -> str:
+    """Words that mean one task and no other, even after lines have moved."""
+    return f"{path}:{line}: {text}"
 
 
 def all_tasks(shelf: Shelf, caller: Caller) -> list[Found]:
@@ -92,6 +97,8 @@ def find_task(
     """The one task meant, and the text of its note, which is about to be changed."""
     if place := _PLACE.fullmatch(text.strip()):
         text, path, line = "", place[1], int(place[2])
+        if place[3]:
+            return _still_there(shelf, caller, path, line, place[3])
     if not text.strip() and line is None:
         raise Question("Which task do you mean?", (), "text")
     if path or line is not None:
@@ -115,6 +122,15 @@ def find_task(
     if current is None:
         raise Conflict(f'"{found.task.text}" has just changed in {found.path}. Try again.')
     return current, note
+
+
+def _still_there(shelf: Shelf, caller: Caller, path: str, line: int, text: str) -> tuple[Found, str]:
+    path = find_note(shelf, caller, path, write=True)
+    note = shelf.editable(caller.grant, path)
+    same = [task for task in parse_tasks(note) if task.text == text]
+    if not same:
+        raise BadInput(f'"{text}" is no longer in {path}. List the tasks again.')
+    return Found(path, min(same, key=lambda task: abs(task.line - line))), note
 
 
 def find_again(found: Found, note: str) -> Found | None:
@@ -174,16 +190,13 @@ def _choose(tasks: list[Found], text: str, caller: Caller, prefer: Prefer) -> Fo
             raise none_fits("task", text, None, "text")
         guess = likely[near.place]
         question = f'No task matches "{text}". Do you mean {guess.label()}?'
-        raise Question(question, (_option(guess, tasks, preferred(guess)),), "text")
+        raise Question(question, (_option(guess),), "text")
     here = [each for each in best if each.path == caller.note]
     if sure and len(here or best) == 1:
         return (here or best)[0]
-    options = [_option(each, tasks, preferred(each)) for each in best[:OPTIONS]]
+    options = [_option(each) for each in best[:OPTIONS]]
     raise which("task", text, [each.label() for each in best], options, "text")
 
 
-def _option(found: Found, tasks: list[Found], preferred: bool) -> str:
-    """Words that mean this task and no other."""
-    text = found.task.text
-    alone = preferred and not _PLACE.fullmatch(text) and _same_text(tasks, text) == [found]
-    return text if alone else f"{found.path}:{found.task.line}"
+def _option(found: Found) -> str:
+    return exactly(found.path, found.task.line, found.task.text)

@@ -1,15 +1,33 @@
 """Which note a link means, as Obsidian decides it."""
 
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable
+from urllib.parse import quote
 
+from notewright.vault.files import is_markdown, title_of
 from notewright.vault.markdown import link_target
 
 
 def path_key(path: str) -> str:
     """The same for paths that differ only in case, or in how accents are stored."""
     return unicodedata.normalize("NFC", path).casefold()
+
+
+def link_to(path: str, label: str = "", part: str = "") -> str:
+    """A link that means this file and no namesake. `part` is what follows a "#"."""
+    target, part = path[:-3] if is_markdown(path) else path, part and f"#{part}"
+    label = re.sub(r"[\[\]|]", " ", label or title_of(path))
+    if re.search(r"[\[\]|]", path):
+        # A wikilink cannot hold these.
+        return f"[{label}]({quote(path, errors='replace')}{part})"
+    return f"[[{target}{part}]]" if label == target else f"[[{target}{part}|{label}]]"
+
+
+def by_label(text: str) -> str:
+    """The text with each wikilink as a reader sees it."""
+    return re.sub(r"\[\[[^\[\]|\n]*\|", "[[", text)
 
 
 class Links:
