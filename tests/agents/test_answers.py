@@ -92,10 +92,16 @@ def test_an_invented_answer_is_never_shown(guided):
     assert "77120" not in str(events)
 
 
-def test_the_model_is_told_which_words_the_notes_lack(guided):
-    workspace, model = guided("search_knowledge", "Not stated.")
-    assert workspace.ask("Who is the car's previous insurer?").answer.startswith(NOTHING)
-    assert model.requests[-1].messages[-1].text.endswith("(Words not in the notes: previous)")
+def test_an_answer_may_not_narrow_what_the_note_says(guided):
+    workspace, _ = guided("search_knowledge", "The previous insurer is Harbour Mutual.")
+    assert workspace.ask("Who is the car's previous insurer?").answer == (
+        "I found nothing on “previous insurer” in your notes. The nearest is [[Home/Car|Car]]."
+    )
+
+
+def test_chatter_around_a_question_does_not_spoil_its_answer(guided):
+    workspace, _ = guided("search_knowledge", "The insurer is Harbour Mutual.")
+    assert workspace.ask("quick, car insurer?").answer.startswith("The insurer is Harbour Mutual.")
 
 
 def test_the_direct_strategy_cites_too_and_history_shows_no_sources(open_with):
@@ -187,6 +193,8 @@ def test_a_missing_library_folder_is_named(guided, agent):
         ("The exam is on 2026-04-03.", "When is the exam?", "On Friday, April 3, 2026.", True),
         ("The pump must not run dry.", "Who made the pump?", "Your notes do not say.", False),
         ("Bins go out on Tuesday.", "Do bins go out Monday or Tuesday?", "The bins go out on Tuesday.", True),
+        ("Pick-up is at 15:15.", "When is pick-up?", "At 3:15pm.", True),
+        ("Pick-up is at 15:15.", "When is pick-up?", "At 4:15pm.", False),
         ("Serves four.", "How many does it serve?", "It serves 4.", True),
     ],
 )

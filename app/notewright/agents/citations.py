@@ -5,22 +5,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 from notewright.agents.passages import THOUSANDS, Sentence, shared, terms
 from notewright.agents.wording import COUNTS, TEENS
+from notewright.models.embedder import Embedder
 from notewright.vault.files import is_markdown
 from notewright.vault.links import link_to
+from notewright.vault.words import words_of
 
 MOST_SOURCES = 3
 # The share of an answer's own words that its sources must hold.
 BORNE_OUT = 0.5
+# The cosine at which one word can stand for another.
+ALIKE = 0.5
 
 _SOURCES = re.compile(r"(?im)^[*_ ]*sources?[*_]*:[*_ ]*\[.*[\])]\W*?$")
 _DECLINES = re.compile(
     r"(?i)\bnotes? (?:do|does)(?:n['’]t| not)\b|\bno (?:information|mention)\b|\bnot stated\b"
 )
 _DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):([0-5]\d)\b")
 _NAME = re.compile(r"(?<=[^.!?:\s\"“*-] )[A-Z]\w+")
 # "One" is mostly no number.
 _SPELT = {word: str(i) for i, word in enumerate((*COUNTS[1:], *TEENS.split()), 2)}
@@ -63,10 +69,26 @@ def support(answer: str, question: str, seen: Sequence[Sentence]) -> Support:
     return Support(chosen, bool(chosen) and not false and len(left) <= len(added) * (1 - BORNE_OUT))
 
 
+def overreach(answer: str, question: str, seen: Sequence[Sentence], embedder: Embedder | None) -> str:
+    """Two words of the question that the answer repeats, where the sentences hold only the second.
+
+    Asked for the head teacher, a small model gives the teacher, and calls them the head teacher.
+    """
+    text = " ".join(f"{each.path} {each.in_full}" for each in seen)
+    asked, repeated = terms(question), set(pairwise(words_of(answer)))
+    found, held = shared(asked, text), sorted(terms(text))
+    for pair in pairwise(words_of(question)):
+        if pair in repeated and pair[0] in asked - found and pair[1] in found:
+            vectors = embedder.embed([pair[0], *held]) if embedder else None
+            if vectors is None or (vectors[1:] * vectors[0]).sum(axis=1).max() < ALIKE:
+                return " ".join(pair)
+    return ""
+
+
 def invents(answer: str, given: str) -> bool:
     """Whether the answer has a number or a date that the given text lacks."""
     dates = set(_DAY.findall(answer)) - set(_DAY.findall(given)) if _DAY.search(given) else set()
-    return bool(dates or _numbers(_in_figures(answer)) - _numbers(_in_figures(given)))
+    return bool(dates or _numbers(_in_figures(answer)) - _numbers(_spelt_out(given)))
 
 
 def _in_figures(text: str) -> str:
@@ -75,7 +97,7 @@ def _in_figures(text: str) -> str:
 
 def _spelt_out(text: str) -> str:
     """With the other ways in which an answer may put its numbers and dates."""
-    more = []
+    more = [f"{int(hour) - 12}:{minute}pm" for hour, minute in _AFTERNOON.findall(text)]
     for day in _DAY.findall(text):
         with suppress(ValueError):
             more.append(f"{date.fromisoformat(day):%A %B} {int(day[-2:])}")

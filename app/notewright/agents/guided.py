@@ -5,7 +5,7 @@ from typing import Any
 
 from notewright.agents import fill, grounding, wording
 from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
-from notewright.agents.citations import invents, support
+from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider
 from notewright.agents.focus import Focus
 from notewright.agents.grounding import ranked
@@ -21,7 +21,7 @@ from notewright.vault.links import by_label, link_to
 SURE_TO_READ = 0.3
 SURE_TO_WRITE = 0.7
 NOT_FROM_NOTES = "\n\n*This is not from your notes.*"
-NOT_IN_NOTES = "I found nothing on that in your notes."
+NOT_IN_NOTES = "I found nothing on {} in your notes."
 # Reading history is slow, and is not saved between turns.
 HISTORY_TOKENS = 700
 # A context up to this long is read whole for a question. Of a longer one, only the sentences that matter.
@@ -35,7 +35,7 @@ def openings(decider: Decider, prompt: str, tools: Sequence[Scene]) -> list[Requ
         seated = decider.prompt(tool_matter(tools))[1]
         starts += [
             [Message("system", prompt)],
-            *([Message("system", prompt), *look_ups(doubtful)] for doubtful in (False, True)),
+            [Message("system", prompt), *look_ups()],
             decider.prepare(matter("split")),
         ]
         starts += [fill.opening(tool) for tool in tools if tool.id in seated and fill.needs_model(tool)]
@@ -223,10 +223,19 @@ class Guided:
             self._answer(request, quote(turn.select(query, turn.unseen(hits), SOUGHT)), history)
             return
         sentences = turn.select(query, [*turn.context_sentences(), *turn.unseen(hits)], SOUGHT)
+        lacking = ""
         if sentences:
             self._found.append(quote(sentences))
             answer = self._voice.look_up(request, sentences, history)
-            if support(answer, query, sentences).holds:
+            holds = support(answer, query, sentences).holds
+            if holds:
+                lacking = turn.evaluation.trail.step(
+                    "passages",
+                    "verify",
+                    answer,
+                    lambda: overreach(answer, query, sentences, turn.calls.embedder),
+                )
+            if holds and not lacking:
                 turn.cite(answer, query)
                 self._say(answer)
                 return
@@ -239,7 +248,8 @@ class Guided:
             self._said[-1] += NOT_FROM_NOTES
         else:
             nearest = next((link_to(each.path) for each in sentences if each.path), "")
-            self._give_up(f"{NOT_IN_NOTES} The nearest is {nearest}." if nearest else NOT_IN_NOTES)
+            nothing = NOT_IN_NOTES.format(f"“{lacking}”" if lacking else "that")
+            self._give_up(f"{nothing} The nearest is {nearest}." if nearest else nothing)
 
     def _answer(self, request: str, found: str, history: int) -> None:
         self._found.append(found)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from notewright.models.embedder import Embedder
 from notewright.vault.matching import SLIP, slip
 from notewright.vault.tasks import parse_task
@@ -18,8 +16,6 @@ from notewright.vault.words import STOP_WORDS, stem, words_of
 SOUGHT, UNASKED = 0.3, 0.5
 # How far behind the best sentence another may be: with an embedder, and by words alone.
 BEHIND, BEHIND_IN_WORDS = 0.1, 0.3
-# The cosine at which one word can stand for another.
-ALIKE = 0.55
 # The part of a fit that comes from shared words rather than from meaning.
 WORDING = 0.25
 MOST_CHOSEN = 4
@@ -29,7 +25,6 @@ MOST_EMBEDDED = 80
 
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)\s+(?=[^a-z])|(?<=[。！？])")
-_ASKING = {"much", "many", "whats", "get"}
 _HEADING = re.compile(r" {0,3}#{1,6} +(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _RULE = re.compile(r"[\s|:-]*")
@@ -104,6 +99,19 @@ def shared(wanted: set[str], text: str) -> set[str]:
     return {w for w in wanted if stem(w) in stems or any(w[0] == h[0] and slip(w, h) == SLIP for h in held)}
 
 
+def _respelt(query: str, held: set[str]) -> str:
+    """A word that is mistyped means nothing to an embedder."""
+    stems = set(map(stem, held))
+
+    def mended(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        if word in STOP_WORDS or stem(word) in stems:
+            return match[0]
+        return min((h for h in held if word[0] == h[0] and slip(word, h) == SLIP), default=match[0])
+
+    return re.sub(r"\w+", mended, query)
+
+
 def fits(query: str, sentences: Sequence[Sentence], embedder: Embedder | None) -> list[float]:
     """How well each sentence fits the query, from about 0 to 1."""
     wanted = terms(query)
@@ -111,7 +119,8 @@ def fits(query: str, sentences: Sequence[Sentence], embedder: Embedder | None) -
     if not embedder or not sentences:
         return wording
     best = sorted(range(len(sentences)), key=lambda i: -wording[i])[:MOST_EMBEDDED]
-    vectors = embedder.embed([query, *(sentences[i].in_full for i in best)])
+    texts = [sentences[i].in_full for i in best]
+    vectors = embedder.embed([_respelt(query, terms(" ".join(texts))), *texts])
     meaning = dict(zip(best, (vectors[1:] * vectors[0]).sum(axis=1).tolist(), strict=True))
     return [WORDING * share + (1 - WORDING) * meaning.get(i, 0) for i, share in enumerate(wording)]
 
@@ -138,17 +147,6 @@ def relevant(
         (sentences[i] for i in sorted(kept)),
         key=lambda each: (sources.index((each.path, each.place)), each.line),
     )
-
-
-def unmet(question: str, sentences: Sequence[Sentence], embedder: Embedder | None) -> list[str]:
-    """The question's words that the sentences lack, unless each has a word like it there."""
-    text = " ".join(f"{each.path} {each.in_full}" for each in sentences)
-    wanted = terms(question) - _ASKING
-    missing, held = sorted(wanted - shared(wanted, text)), sorted(terms(text))
-    if embedder and missing and held:
-        cosines = np.einsum("mf,hf->mh", embedder.embed(missing), embedder.embed(held))
-        return missing if cosines.max(axis=1).min() < ALIKE else []
-    return missing
 
 
 def _beside(sentences: Sequence[Sentence], at: int) -> list[int]:

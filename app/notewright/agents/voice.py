@@ -7,7 +7,7 @@ from typing import Any
 
 from notewright.agents import fill
 from notewright.agents.choices import tool_matter
-from notewright.agents.passages import Sentence, quote, unmet
+from notewright.agents.passages import Sentence, quote
 from notewright.agents.turn import CUT_CALL, Turn
 from notewright.errors import ModelError
 from notewright.models.base import Message, Reply, Request
@@ -18,24 +18,14 @@ from notewright.settings import read_text, shipped
 UNCACHED_SHOTS = 4
 
 
-def _looking_up(request: str, missing: Sequence[str]) -> str:
-    return f"{request}\n(Words not in the notes: {', '.join(missing)})" if missing else request
-
-
 @cache
-def look_ups(doubtful: bool) -> tuple[Message, ...]:
-    """Left alone, a small model retells the whole passage, slowly, and answers what the passage does not.
-
-    The examples that make it wary also make it miss answers, so they are kept for doubtful questions.
-    """
-    shots = json.loads(read_text(shipped("resources") / "look_ups.json"))["doubtful" if doubtful else "plain"]
+def look_ups() -> tuple[Message, ...]:
+    """Left alone, a small model retells the whole passage, slowly, and answers what the passage does not."""
     return tuple(
         message
-        for shot in shots
+        for shot in json.loads(read_text(shipped("resources") / "look_ups.json"))
         for message in (
-            Message(
-                "user", f"Notes:\n{shot['notes']}\n\n{_looking_up(shot['say'], shot.get('missing', ()))}"
-            ),
+            Message("user", f"Notes:\n{shot['notes']}\n\n{shot['say']}"),
             Message("assistant", shot["answer"]),
         )
     )
@@ -67,9 +57,7 @@ class Voice:
 
     def look_up(self, request: str, found: Sequence[Sentence], history: int) -> str:
         """From what was found alone. It is not streamed, since it has yet to be verified."""
-        missing = unmet(request, found, self._turn.calls.embedder)
-        reply = self._reply(_looking_up(request, missing), "", quote(found), history, look_ups(bool(missing)))
-        return self._turn.answer_of(reply)
+        return self._turn.answer_of(self._reply(request, "", quote(found), history, look_ups()))
 
     def _reply(self, request: str, context: str, found: str, history: int, shots: Sequence[Message]) -> Reply:
         turn = self._turn
