@@ -120,3 +120,8 @@ def test_anyones_result_may_look_like_a_task(chat, install, agent, result):
     agent(tools=["ping", "trash_note"])
     assert chat("ping", "ping", agent="own").answer == "Pinged."
     chat("trash that note", "trash_note", {"title": "that note"}, agent="own")
+
+
+def test_the_words_of_a_task_do_not_also_name_its_note(chat, inbox):
+    chat("make me a task to oil it", "add_task", {"text": "oil it", "note": "make me a task to oil it"})
+    assert "- [ ] oil it" in text(inbox).replace("Oil", "oil")

@@ -150,7 +150,7 @@ class Fill:
             phrases = [self.request[start:end] for start, end in dates]
             settled = len(phrases) == dated == 1 and "examples" not in schema
             return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
-        aside = schema.get("format") == "note" and name not in self.tool.args.get("required", [])
+        aside = self._is_aside(name)
         if aside and (named := wording.NAMED_NOTE.search(self.request)):
             # "Fix the typo on the pricing page" and "reply to the thank-you note" name no place for a task.
             before = wording.words(self.request[: named.start()])[-1:]
@@ -179,7 +179,19 @@ class Fill:
             return {}
         if not isinstance(written, dict):
             return {}
-        return {name: _tidy(value) for name, value in written.items() if self._is_given(name, value)}
+        given = {name: _tidy(value) for name, value in written.items() if self._is_given(name, value)}
+        # The words that say what to write do not also say where.
+        text = str(given.get(free_text(self.tool) or "", ""))
+        return {
+            name: value
+            for name, value in given.items()
+            if not (self._is_aside(name) and text and text in str(value))
+        }
+
+    def _is_aside(self, name: str) -> bool:
+        """Whether the argument is a note that the request may name besides."""
+        required = self.tool.args.get("required", [])
+        return properties(self.tool)[name].get("format") == "note" and name not in required
 
     def _is_given(self, name: str, value: Any) -> bool:
         schema = properties(self.tool).get(name)
