@@ -35,8 +35,22 @@ def test_json_text_is_a_call_and_is_not_streamed(open_with, wrap):
     events = []
     run = workspace.ask("Who fixes pipes?", emit=events.append)
     assert run.steps[0]["result"]["path"] == "House.md"
-    assert '"read_note"' in model.requests[0].messages[0].text and not model.requests[0].tools
+    assert "- read_note: " in model.requests[0].messages[0].text and not model.requests[0].tools
     assert shown(events) == "It is Joe.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ('<tool_call>[{"name": "read_note", "arguments": {"title": "house"}}]</tool_call>', 1),
+        ('{"name": "read_note", "arguments": {"title": "house"}}', 1),
+        ('{"name": "Joe", "arguments": "none"}', 0),
+    ],
+)
+def test_a_call_in_the_shape_that_models_are_trained_on(open_with, text, calls):
+    workspace, _ = open_with(text, "It is Joe.", native_tools=False)
+    workspace.settings.change(strategies={"scripted": "direct"})
+    assert len(workspace.ask("Who fixes pipes?").steps) == calls
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notewright.agents import wording
+from notewright.agents import grounding, wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
@@ -22,6 +22,7 @@ SEARCH = "search_knowledge"
 NEVER = -30.0
 LIKELY = 3.0
 IN_A_NOTE = 2.0
+VERBLESS = 6.0
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
@@ -30,6 +31,8 @@ MOST_JOINERS = 4
 # Leans towards two requests: a linking word such as "and", a second half that starts as some example does,
 # and how far short of NEAR each half's nearness to a tool falls.
 LINKED, STARTS = 0.8, 0.8
+# And a question that has ended, or halves that are each about a task of their own.
+APART = 2.5
 NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 
 
@@ -58,10 +61,13 @@ class Chooser:
         self._turn = turn
         self._tools = tool_matter(turn.tools.values())
         self._decided: dict[tuple[str, bool], Decision] = {}
+        # Second halves that go with the first one's verb.
+        self._verbless: set[str] = set()
 
     def tool(self, request: str, may_follow: bool, leans: Mapping[str, float] | None = None) -> Decision:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
+            known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
             self._decided[request, may_follow] = self._decide(
                 "tool", self._tools, request, {**known, **(leans or {})}
             )
@@ -90,11 +96,11 @@ class Chooser:
                 continue
             if wording.CONDITION.match(first) or wording.CONDITION.match(second):
                 break
-            if (
-                self.judge("split", f"{first} | {link}{second}", {"two": self._two(first, link, second)})
-                != "two"
-            ):
+            lean = self._two(first, link or "?" * ("?" in joiner[0]), second)
+            if self.judge("split", f"{first} | {link}{second}", {"two": lean}) != "two":
                 continue
+            if link.strip() == "and" and wording.LACKS_A_VERB.match(second):
+                self._verbless.add(second.strip())
             one, other = (
                 self.tool(first, may_follow).choice,
                 self.tool(second.strip().split("\n")[0], True).choice,
@@ -113,4 +119,12 @@ class Chooser:
         lean = (LINKED if link else -LINKED) + (STARTS if starts & {*wording.words(second)[:1]} else -STARTS)
         for half, weight in zip((first, second), HALF_WEIGHTS, strict=True):
             lean += weight * (min(float(decider.near(self._tools, half)[acts].max()), NEAR) - NEAR)
+        if link == "?" or (link.strip() == "and" and self._are_two_tasks(first, second)):
+            lean += APART
         return lean
+
+    def _are_two_tasks(self, first: str, second: str) -> bool:
+        if re.search(r"(?i)\b(?:tasks|reminders|to-?dos):? to\b", first):
+            return second.lower().startswith("to ")
+        one, other = (grounding.tasks_named(self._turn, half) for half in (first, second))
+        return len(one) == len(other) == 1 and one != other

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 
 from notewright.agents.passages import sentences_of
@@ -12,10 +12,13 @@ from notewright.models.base import Message, Model, Reply, Request, ToolCall, Too
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 
-TEXT_CALLS = (
-    'To use a tool, reply with only this JSON: {"tool": "<name>", "args": {<arguments>}}\n'
-    "You will then get its result. Any other reply is your answer. The tools:"
-)
+TEXT_CALLS = """\
+You have these tools:
+{}
+
+To use a tool, reply with only this JSON: {{"tool": "<its name>", "args": {{<the values to give it>}}}}
+For example: {{"tool": "search_knowledge", "args": {{"query": "boat insurance"}}}}
+You will then get its result. Any other reply is your answer."""
 FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_call>", re.S)
 # The first prompt leaves this much of the window's room to tool results.
 RESULTS_SHARE = 0.4
@@ -26,11 +29,9 @@ def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
     specs = [ToolSpec(tool.id, tool.description, tool.args) for tool in tools]
     if model.info.native_tools:
         return Request([Message("system", prompt)], stable=1, tools=specs)
-    # Under the key "args", a small model would copy the schema into its call.
-    listed = "\n".join(
-        as_text({"name": s.name, "description": s.description, "parameters": s.args}) for s in specs
-    )
-    return Request([Message("system", f"{prompt}\n\n{TEXT_CALLS}\n{listed}")], stable=1)
+    # Given each tool as one JSON object, a small model replies with that object instead of a call.
+    listed = "\n".join(f"- {spec.name}: {spec.description} Schema: {as_text(spec.args)}" for spec in specs)
+    return Request([Message("system", f"{prompt}\n\n{TEXT_CALLS.format(listed)}")], stable=1)
 
 
 class Direct:
@@ -64,7 +65,7 @@ class Direct:
         while True:
             request = Request(tuple(self._messages), 1, self._opening.tools, max_tokens=self._budget.reply)
             reply = turn.calls.chat("step", request, _unless_a_call(turn.stream()))
-            calls = reply.calls or _text_call(reply.text)
+            calls = reply.calls or _text_calls(reply.text, turn.tools)
             if reply.cut and (calls or reply.text.lstrip().startswith('{"tool"')):
                 raise ModelError(CUT_CALL)
             if not calls:
@@ -120,16 +121,22 @@ def _is_question(answer: str) -> bool:
     return len(answer) < 400 and answer.endswith("?") and bool(only or (asks and "else" not in asks[0]))
 
 
-def _text_call(text: str) -> tuple[ToolCall, ...]:
+def _text_calls(text: str, tools: Collection[str]) -> tuple[ToolCall, ...]:
     fenced = FENCED.fullmatch(text.strip())
     try:
         value = json.loads(fenced[1] or fenced[2] or "" if fenced else text)
     except (ValueError, RecursionError):
         return ()
-    if not isinstance(value, dict) or not isinstance(value.get("tool"), str):
-        return ()
-    args = value.get("args") or {}
-    return (ToolCall(value["tool"], args if isinstance(args, dict) else as_text(args)),)
+    calls = []
+    for each in value if fenced and isinstance(value, list) else [value]:
+        # Many models were trained on this other shape, and keep to it whatever they are told.
+        if isinstance(each, dict) and each.keys() == {"name", "arguments"} and str(each["name"]) in tools:
+            each = {"tool": each["name"], "args": each["arguments"]}
+        if not isinstance(each, dict) or not isinstance(each.get("tool"), str):
+            return ()
+        args = each.get("args") or {}
+        calls.append(ToolCall(each["tool"], args if isinstance(args, dict) else as_text(args)))
+    return tuple(calls)
 
 
 def _unless_a_call(stream: Callable[[str], None]) -> Callable[[str], None]:

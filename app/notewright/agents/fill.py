@@ -181,11 +181,15 @@ class Fill:
             return {}
         given = {name: _tidy(value) for name, value in written.items() if self._is_given(name, value)}
         # The words that say what to write do not also say where.
-        text = str(given.get(free_text(self.tool) or "", ""))
+        free = free_text(self.tool) or ""
+        text, where = str(given.get(free, "")), str(given.get((subject(self.tool) or ("",))[0], ""))
+        if where and where in text and text == self.request.strip(wording.EDGES):
+            # Nor is the whole request the text: it points at one, or lacks it.
+            given[free] = "it" if wording.refers_back(text) else ""
         return {
             name: value
             for name, value in given.items()
-            if not (self._is_aside(name) and text and text in str(value))
+            if value != "" and not (self._is_aside(name) and text and text in str(value))
         }
 
     def _is_aside(self, name: str) -> bool:

@@ -54,11 +54,16 @@ class Focus:
 
     def in_full(self, request: str, follows: bool = False) -> str:
         """The request as a search query: with the one before it, if it leans on that."""
+        old, new = wording.NAME.findall(self.request), wording.NAME.findall(request)
+        if follows and len(old) == len(new) == 1 and len(wording.words(wording.LINKING.sub("", request))) < 4:
+            # "And Noor's?" asks the same about someone else.
+            return self.request.replace(old[0], new[0])
         return f"{self.request} {request}".strip() if follows or wording.refers_back(request) else request
 
-    def with_answer(self, request: str) -> str:
+    def with_answer(self, request: str, same_message: bool) -> str:
         """The request after the short answer that it points at."""
-        pointing = wording.refers_back(request) and 0 < len(self.answer) <= ASIDE_CHARACTERS
+        looked_up = same_message and self.tool == "search_knowledge"
+        pointing = (looked_up or wording.refers_back(request)) and 0 < len(self.answer) <= ASIDE_CHARACTERS
         return f"{self.answer} {request}" if pointing else request
 
     def inherit(self, tool: Scene, args: dict[str, Any], writes: bool) -> dict[str, Any]:
@@ -86,8 +91,9 @@ class Focus:
             kind, value = schema.get("format"), args.get(name)
             if kind in fill.SUBJECTS:
                 implied = wording.refers_back(request) or (kind == "note" and note)
-                if value is None and implied and name in tool.args.get("required", []):
-                    value = "it"
+                if value is None and name in tool.args.get("required", []):
+                    among = wording.AMONG.search(request)
+                    value = among[0] if among else "it" if implied else None
                 if isinstance(value, str) and wording.is_reference(value):
                     here = [note] if kind == "note" and note else []
                     meant = here if here and wording.THIS_NOTE.search(request) else self._meant(kind, value)

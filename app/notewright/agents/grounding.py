@@ -27,6 +27,14 @@ def exists(turn: Turn, kind: str, words: str) -> bool:
         return False
 
 
+def tasks_named(turn: Turn, words: str) -> list[Any]:
+    """The open tasks that hold all of the words."""
+    try:
+        return list(turn.evaluation.call("tasks.list", {"matching": words}))
+    except (BadInput, Refused):
+        return []
+
+
 def ranked(chances: dict[str, float]) -> dict[str, float]:
     total = sum(chances.values())
     return {name: chances[name] / total for name in sorted(chances, key=lambda name: -chances[name])}
@@ -40,7 +48,7 @@ def settle(turn: Turn, voice: Voice, request: str, chances: dict[str, float]) ->
     subjects = {name: subject for name in chances if name in tools and (subject := fill.subject(tools[name]))}
     probes: dict[str, tuple[Scene, str]] = {}
     for name, (argument, kind) in subjects.items():
-        if chances[name] >= WORTH_A_LOOK and not probes:
+        if chances[name] >= WORTH_A_LOOK and kind not in probes and not (probes and kind == "document"):
             probes[kind] = tools[name], argument
     if first in tools and first not in subjects and (text := fill.free_text(tools[first])):
         # Words for something new, which are those of an open task, may be about that task.

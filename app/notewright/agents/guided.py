@@ -106,6 +106,8 @@ class Guided:
         elif name == UNABLE and second == SEARCH and chances[name] < SURE_TO_WRITE and "?" in request:
             # Looking costs less than wrongly declining.
             name, chances = SEARCH, {SEARCH: 1}
+        if name == last and not turn.writes(name) and wording.AMONG_THEM.search(request):
+            follows = last
         tool = turn.tools.get(name)
         if tool and chances[name] < (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ):
             self._ask_which_tool(request, [each for each in list(chances)[:2] if each in turn.tools])
@@ -135,7 +137,7 @@ class Guided:
         if follows and fill.takes_words(tool):
             args |= self._changed_part(tool, request)
         elif fill.needs_model(tool):
-            said = focus.with_answer(request) if fill.composes(tool) else request
+            said = focus.with_answer(request, bool(turn.steps)) if fill.composes(tool) else request
             args = self._voice.arguments(tool, said) | args
         if follows:
             args = focus.inherit(tool, args, turn.writes(tool.id))
@@ -205,6 +207,9 @@ class Guided:
         turn, result = self._turn, step["result"]
         query = step["args"].get("query", request)
         history = HISTORY_TOKENS // 4 if query != request else 0
+        if step["name"] == SEARCH and request not in query:
+            # It has been put as a whole question.
+            request, history = query, 0
         # A question about a note that the person has given is no request to see it.
         given = isinstance(result, dict) and result.get("path") in turn.given and not step.get("changed")
         if step["name"] == SEARCH and isinstance(result, list):

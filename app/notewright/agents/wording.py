@@ -25,6 +25,7 @@ NUMBERS |= {"single": 1, "twice": 2, "double": 2, "dozen": 12, "thousand": 1000,
 PLACES = {word: i for i, word in enumerate(ORDINALS)} | {"top": 0, "former": 0}
 PLACES |= dict.fromkeys(("last", "bottom", "latter", "final"), -1)
 AMONG = re.compile(rf"\b({'|'.join(PLACES)}) (?:one(?:['’]s)?|task|item|of (?:those|these|them))\b", re.I)
+AMONG_THEM = re.compile(r"(?i)\b(?:of|among) (?:those|these|them)\b")
 NAMED_NOTE = re.compile(
     r"\b(?:in|into|to|under|on) (?:the|my) ((?:(?!the |my |to |in |on )[\w'’-]+ ){1,4}?(?:note|page))\b", re.I
 )
@@ -46,6 +47,10 @@ LINKING = re.compile(
     r"|(?:\W+(?:too|as well|also|please|thanks|for|on|to))*\W*$",
     re.I,
 )
+# After "and", words that open like this and state nothing go with the verb before: "tick off A and the B".
+LACKS_A_VERB = re.compile(r"(?i)(?:the|my|our|to)\b(?!.*\b(?:is|are|was|were|has|have|needs?|can|should)\b)")
+NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather"}
 PLACING = {"in", "into", "to", "under", "on", "for", "at", "inside", "project"}
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
@@ -106,7 +111,7 @@ def names_a_note(words_said: str, request: str) -> bool:
 
 def has_a_name(text: str) -> bool:
     """Whether a word inside a sentence has a capital."""
-    return bool(re.search(r"[^.!?\s] +[A-Z][a-z]", text))
+    return bool(NAME.search(text))
 
 
 def may_be_a_place(text: str, start: int) -> bool:
@@ -171,7 +176,7 @@ def is_reference(text: str) -> bool:
         # "The list" means one just spoken of, where "a list" means none and "the todo list" is a name.
         return words(text)[:1] == ["the"] and len({*words(text)} - {"the", "whole", "new"}) <= 1
     several = SEVERAL.search(text) and set(words(SEVERAL.sub("", text))) <= EMPTY_WORDS | PLURAL
-    return bool(several) or place(text) is not None or rest <= SINGULAR | PLURAL
+    return bool(several) or place(text) is not None or rest <= SINGULAR | PLURAL | CORRECTING
 
 
 def referents(text: str, listed: Sequence[Any], latest: Sequence[Any]) -> list[Any]:
