@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from notewright.agents.passages import sentences_of
 from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text, is_file, material
@@ -17,8 +17,9 @@ You have these tools:
 {}
 
 To use a tool, reply with only this JSON: {{"tool": "<its name>", "args": {{<the values to give it>}}}}
-For example: {{"tool": "search_knowledge", "args": {{"query": "boat insurance"}}}}
 You will then get its result. Any other reply is your answer."""
+# Told the form but not shown it, a small model writes out a call and its result in prose.
+SHOWN_CALLS = 4
 FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_call>", re.S)
 # The first prompt leaves this much of the window's room to tool results.
 RESULTS_SHARE = 0.4
@@ -31,7 +32,12 @@ def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
         return Request([Message("system", prompt)], stable=1, tools=specs)
     # Given each tool as one JSON object, a small model replies with that object instead of a call.
     listed = "\n".join(f"- {spec.name}: {spec.description} Schema: {as_text(spec.args)}" for spec in specs)
-    return Request([Message("system", f"{prompt}\n\n{TEXT_CALLS.format(listed)}")], stable=1)
+    messages = [Message("system", f"{prompt}\n\n{TEXT_CALLS.format(listed)}")]
+    shots = [(tool.id, tool.examples[0]) for tool in tools if tool.examples and "args" in tool.examples[0]]
+    for name, shot in shots[:SHOWN_CALLS]:
+        call = as_text({"tool": name, "args": shot["args"]})
+        messages += Message("user", f"(An example) {shot['say']}"), Message("assistant", call)
+    return Request(messages, stable=len(messages))
 
 
 class Direct:
@@ -45,7 +51,7 @@ class Direct:
     def respond(self) -> str:
         turn = self._turn
         specs = [as_text(asdict(spec)) for spec in self._opening.tools]
-        self._budget.require("The agent's prompt with its tools", self._messages[0].text, *specs)
+        self._budget.require("The agent's prompt with its tools", *(m.text for m in self._messages), *specs)
         request = f"{turn.message}\n\n(Today is {turn.evaluation.caller.now:%A %Y-%m-%d}.)"
         found = turn.knowledge(turn.message)
         # The message itself may take the room that is kept for results.
@@ -63,7 +69,7 @@ class Direct:
     def _loop(self) -> str:
         turn = self._turn
         while True:
-            request = Request(tuple(self._messages), 1, self._opening.tools, max_tokens=self._budget.reply)
+            request = replace(self._opening, messages=tuple(self._messages), max_tokens=self._budget.reply)
             reply = turn.calls.chat("step", request, _unless_a_call(turn.stream()))
             calls = reply.calls or _text_calls(reply.text, turn.tools)
             if reply.cut and (calls or reply.text.lstrip().startswith('{"tool"')):
