@@ -27,6 +27,10 @@ class Cancel:
         if self._event.is_set():
             raise Cancelled
 
+    def wait(self, seconds: float) -> None:
+        """Until it is set, or for this long."""
+        self._event.wait(seconds)
+
     def sleep(self, seconds: float) -> None:
         if self._event.wait(seconds):
             raise Cancelled

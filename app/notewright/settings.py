@@ -29,6 +29,25 @@ def vault_dir(root: Path) -> Path:
     return home_dir() / "vaults" / key
 
 
+def is_paused() -> bool:
+    """The switch that stops all agents and automations. It is a file, so every process sees it at once."""
+    return (home_dir() / "paused").exists()
+
+
+def set_paused(paused: bool) -> None:
+    switch = home_dir() / "paused"
+    try:
+        switch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        switch.touch() if paused else switch.unlink(missing_ok=True)
+    except OSError as error:
+        raise NotewrightError(f"Cannot change {switch}: {error.strerror}.") from error
+
+
+def require_unpaused() -> None:
+    if is_paused():
+        raise NotewrightError("All agents and automations are paused. Resume them: notewright resume")
+
+
 def shipped(folder: Literal["scenes", "resources"]) -> Path:
     """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
     package = Path(__file__).resolve().parent

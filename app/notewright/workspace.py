@@ -3,12 +3,15 @@
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from notewright.automations.inbox import Inbox
+from notewright.automations.reminders import Reminders
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
@@ -33,6 +36,8 @@ from notewright.vault.vault import Vault
 
 if TYPE_CHECKING:
     from notewright.agents.runner import Runner
+    from notewright.automations.automations import Automations
+    from notewright.automations.scheduler import Scheduler
     from notewright.blocks.running import Blocks
     from notewright.scenes.catalog import Catalog
 
@@ -41,10 +46,17 @@ class _SceneParts(NamedTuple):
     catalog: "Catalog"
     runner: "Runner"
     blocks: "Blocks"
+    automations: "Automations"
+    scheduler: "Scheduler"
 
 
 def local_time() -> datetime:
-    return datetime.now().astimezone()
+    """In the system's zone as it is now, with its rules for other dates."""
+    from dateutil.tz import tzlocal
+
+    if hasattr(time, "tzset"):
+        time.tzset()
+    return datetime.now(tzlocal())
 
 
 class Workspace:
@@ -65,7 +77,10 @@ class Workspace:
         self.threads = Threads(self.state)
         self.runs = Runs(self.state)
         self.approvals = Approvals(self.state, clock)
+        self.inbox = Inbox(self.state, clock)
+        self.reminders = Reminders(self.state, self.inbox)
         capabilities = [
+            *self.reminders.capabilities(),
             *vault_capabilities.capabilities(self.vault),
             *knowledge_capabilities.capabilities(self.vault, self.index),
             *document_capabilities.capabilities(self.vault),
@@ -83,6 +98,8 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        if self._wired:
+            self._wired.scheduler.close()
         self.models.close()
         self.vault.close()
         self.index.close()
@@ -96,6 +113,10 @@ class Workspace:
                 from notewright.agents.brain import BRAIN
                 from notewright.agents.decide_node import DECIDE
                 from notewright.agents.runner import Runner
+                from notewright.automations.automations import Automations
+                from notewright.automations.fires import Fires
+                from notewright.automations.registry import Registry
+                from notewright.automations.scheduler import Scheduler
                 from notewright.blocks.running import Blocks
                 from notewright.scenes.catalog import Catalog
                 from notewright.scenes.nodes import PLAIN_NODES
@@ -111,7 +132,11 @@ class Workspace:
                     self.clock,
                     self.index.yielding,
                 )
-                self._wired = _SceneParts(catalog, runner, Blocks(self.vault, runner, self.runs, self.clock))
+                blocks = Blocks(self.vault, runner, self.runs, self.clock)
+                registry = Registry(self.vault, self.state, catalog)
+                fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
+                scheduler = Scheduler(fires, self.reminders, self.tidy)
+                self._wired = _SceneParts(catalog, runner, blocks, Automations(fires), scheduler)
             return self._wired
 
     @property
@@ -122,6 +147,17 @@ class Workspace:
     @property
     def blocks(self) -> "Blocks":
         return self._parts.blocks
+
+    @property
+    def automations(self) -> "Automations":
+        return self._parts.automations
+
+    @property
+    def scheduler(self) -> "Scheduler":
+        return self._parts.scheduler
+
+    def tidy(self) -> None:
+        """Drop what has been kept long enough."""
 
     def ask(
         self,
@@ -161,11 +197,14 @@ class Workspace:
         """Answer an approval, and continue the run that waits for it."""
         if yes:
             self._reach_model(self.approvals.get(approval).run)
-        return self.blocks.finish(self._parts.runner.decide(approval, yes, emit, cancel))
+        return self._finish(self._parts.runner.decide(approval, yes, emit, cancel))
 
     def resume(self, run: str, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
         self._reach_model(run)
-        return self.blocks.finish(self._parts.runner.resume(run, emit, cancel))
+        return self._finish(self._parts.runner.resume(run, emit, cancel))
+
+    def _finish(self, run: Run) -> Run:
+        return self.automations.fires.finish(self.blocks.finish(run))
 
     def _reach_model(self, run_id: str) -> None:
         """Fail while the run can still wait. Once continued, it would end without making its change."""

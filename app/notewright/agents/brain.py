@@ -31,12 +31,12 @@ DEFAULT_STEPS = 8
 
 
 def _evaluate(node: Node) -> str:
-    evaluation, caller = node.evaluation, node.evaluation.caller
+    evaluation, caller, agreed = node.evaluation, node.evaluation.caller, node.evaluation.agreed
     evaluation.caller = replace(caller, library=tuple(node.get("library", [])) or caller.library)
     try:
         return _respond(node)
     finally:
-        evaluation.caller = caller
+        evaluation.caller, evaluation.agreed = caller, agreed
 
 
 def _respond(node: Node) -> str:
@@ -58,6 +58,7 @@ def _respond(node: Node) -> str:
         history=history,
         streams=not checks,
     )
+    evaluation.agreed = frozenset()
     loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
     answer = loop.respond()
     # A question is not yet the result that the checks are about.

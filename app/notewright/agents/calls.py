@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from notewright.agents.decider import Decider, Decision, Matter
@@ -17,7 +17,7 @@ class Calls:
         self._evaluation = evaluation
         self.model = evaluation.models.get(tier)
         self.embedder = evaluation.models.embedder()
-        self.decider = Decider(self.model, self.embedder)
+        self.decider = Decider(self.model, self.embedder, evaluation.run.trigger.get("kind") == "schedule")
         evaluation.run.model = self.model.info.name
 
     def chat(self, purpose: str, request: Request, stream: Callable[[str], None] | None = None) -> Reply:
@@ -29,7 +29,9 @@ class Calls:
 
         def work() -> dict[str, Any]:
             began = time.perf_counter()
-            reply = self.model.chat(request, self._evaluation.cancel, listen)
+            reply = self.model.chat(
+                replace(request, background=self.decider.background), self._evaluation.cancel, listen
+            )
             return asdict(reply) | {"seconds": time.perf_counter() - began}
 
         result = self._record("model", purpose, _plain(request), work)
@@ -47,7 +49,7 @@ class Calls:
         return Decision(result["chances"], Tokens(**result["tokens"]), result["seconds"])
 
     def _record(self, kind: str, purpose: str, given: Any, work: Callable[[], dict[str, Any]]) -> Any:
-        self._evaluation.cancel.check()
+        self._evaluation.check()
         result = self._evaluation.trail.step(kind, purpose, given, work)
         usage = self._evaluation.run.usage
         usage["model_calls"] += result["seconds"] > 0

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notewright.agents import wording
+from notewright.agents import fill, wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
@@ -22,6 +22,7 @@ SEARCH = "search_knowledge"
 NEVER = -30.0
 LIKELY = 3.0
 IN_A_NOTE = 2.0
+TIMED = 1.5
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
@@ -62,6 +63,10 @@ class Chooser:
     def tool(self, request: str, may_follow: bool, leans: Mapping[str, float] | None = None) -> Decision:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
+            if timed := [tool.id for tool in self._turn.tools.values() if fill.takes_time(tool)]:
+                # "Remind me on Friday" is a task, and "remind me at 3" is not.
+                named = wording.time_span(request[:DECIDING_CHARACTERS], self._turn.evaluation.caller.now)
+                known |= dict.fromkeys(timed, TIMED if named else NEVER)
             self._decided[request, may_follow] = self._decide(
                 "tool", self._tools, request, {**known, **(leans or {})}
             )

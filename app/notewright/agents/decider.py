@@ -78,6 +78,8 @@ class Decision:
 class Decider:
     model: Model
     embedder: Embedder | None
+    # Nobody is waiting, so a person's request may overtake it.
+    background: bool = False
 
     def decide(
         self, matter: Matter, text: str, cancel: Cancel, listen: Listener
@@ -99,7 +101,12 @@ class Decider:
         guests = [int(i) for i in np.argsort(-scores) if i not in asked and scores[i] > best - IN_REACH]
         asked += guests[:GUESTS]
         introduced = [message for i in reversed(guests[:GUESTS]) for message in _introduce(choices[i])]
-        request = Request([*stable, *introduced, Message("user", text)], len(stable), max_tokens=NAME_TOKENS)
+        request = Request(
+            [*stable, *introduced, Message("user", text)],
+            len(stable),
+            max_tokens=NAME_TOKENS,
+            background=self.background,
+        )
         began = time.perf_counter()
         scored = self.model.score(request, [choices[i].name for i in asked], cancel, listen)
         seconds = time.perf_counter() - began

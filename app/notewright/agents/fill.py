@@ -7,7 +7,7 @@ is copied. If it is always a part of the request, the model may only choose a sp
 import json
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Any
 
 from notewright.agents import wording
@@ -108,12 +108,21 @@ def takes_words(tool: Scene) -> bool:
     return plain == [free_text(tool)] or (not plain and subject(tool) is not None)
 
 
+def takes_time(tool: Scene) -> bool:
+    """Whether it needs a time of day."""
+    return any(
+        properties(tool).get(name, {}).get("format") == "time" for name in tool.args.get("required", [])
+    )
+
+
 def question_for(tool: Scene, name: str) -> str:
     schema = properties(tool).get(name, {})
     if schema.get("format") in SUBJECTS:
         return f"Which {schema['format']} do you mean?"
     if schema.get("format") == "date":
         return "For which day?"
+    if schema.get("format") == "time":
+        return "At what time?"
     hint = f" ({schema['description'].rstrip('.')}.)" if schema.get("description") else ""
     return f"What should the {name.replace('_', ' ')} be?{hint}"
 
@@ -131,13 +140,15 @@ def argument_behind(tool: Scene, argument: str) -> str:
 class Fill:
     tool: Scene
     request: str
-    today: date
+    now: datetime
     writes: bool
 
     def schema(self) -> dict[str, Any]:
         dated = [name for name, p in properties(self.tool).items() if p.get("format") == "date"]
         find = wording.deadlines if self.writes else wording.date_spans
-        dates = find(self.request, self.today) if dated else []
+        dates = find(self.request, self.now.date()) if dated else []
+        if takes_time(self.tool) and (time := wording.time_span(self.request, self.now)):
+            dates = [time]
         fields = {name: self._field(name, dates, len(dated)) for name in properties(self.tool)}
         required = [n for n in fields if _blank(self.tool, n) or n in self.tool.args.get("required", [])]
         return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
@@ -150,6 +161,8 @@ class Fill:
             phrases = [self.request[start:end] for start, end in dates]
             settled = len(phrases) == dated == 1 and "examples" not in schema
             return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
+        if schema.get("format") == "time" and _blank(self.tool, name):
+            return _one_of([self.request[start:end] for start, end in dates] or [""])
         aside = self._is_aside(name)
         if aside and (named := wording.NAMED_NOTE.search(self.request)):
             # "Fix the typo on the pricing page" and "reply to the thank-you note" name no place for a task.

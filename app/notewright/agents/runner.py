@@ -3,9 +3,9 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -25,13 +25,21 @@ from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
-from notewright.settings import Settings
+from notewright.settings import Settings, require_unpaused
 from notewright.store.database import Database, to_json
 
 log = logging.getLogger(__name__)
 
 WHOLE_VAULT = Grant()
 USAGE = ("prompt_tokens", "cached_tokens", "reply_tokens", "model_calls", "model_seconds", "seconds")
+
+
+@dataclass(frozen=True)
+class Begun:
+    run: Run
+    # All that is needed to evaluate it again.
+    start: dict[str, Any]
+    scene: Scene
 
 
 class Runner:
@@ -78,6 +86,7 @@ class Runner:
         """`worded` is the message as the agent gets it, if not as it was typed."""
         if not text.strip():
             raise BadInput("The message is empty. Say what you would like.")
+        require_unpaused()
         self._catalog.refresh()
         scene = self._catalog.get(agent, "agent")
         if any(node["type"] == "agent_brain" for node in scene.nodes.values()):
@@ -86,51 +95,68 @@ class Runner:
         # Bytes that are not UTF-8 arrive from a command line as lone surrogates.
         text, worded = (each.encode(errors="replace").decode() for each in (text, worded))
         trigger = trigger or {"kind": "console", "note": None}
-        run = Run(secrets.token_hex(6), agent, message=text, trigger=trigger)
-        run.thread = thread or secrets.token_hex(6)
-        self._threads.touch(run.thread, agent, text, self._clock())
         args = {
             "message": worded or text,
             "context": context,
             "trigger": {k: trigger.get(k) for k in ("kind", "note")},
         }
-        return self._start(run, scene, args, grant, approve, emit, cancel)[0]
+        begun = self.begin(scene, args, agent, trigger, grant, approve=approve)
+        begun.run.message, begun.run.thread = text, thread or secrets.token_hex(6)
+        self._threads.touch(begun.run.thread, agent, text, self._clock())
+        self.register(begun)
+        return self.evaluate(begun, emit, cancel)[0]
 
     def run_scene(
         self, scene: Scene, args: Any, approve: bool, emit: Emit, cancel: Cancel | None
     ) -> tuple[Run, Any]:
-        run = Run(secrets.token_hex(6), scene.id, trigger={"kind": "console", "note": None})
-        return self._start(run, scene, args, WHOLE_VAULT, approve, emit, cancel)
+        require_unpaused()
+        begun = self.begin(
+            scene, args, scene.id, {"kind": "console", "note": None}, WHOLE_VAULT, approve=approve
+        )
+        self.register(begun)
+        return self.evaluate(begun, emit, cancel)
 
     def decide(self, approval: str, yes: bool, emit: Emit, cancel: Cancel | None) -> Run:
+        if yes:
+            require_unpaused()
         with self._state.transaction():
             decided = self._approvals.decide(approval, yes)
             run, start = self._runs.claim(decided.run, "needs_approval")
         return self._evaluate(run, start, None, emit, cancel)[0]
 
     def resume(self, run_id: str, emit: Emit, cancel: Cancel | None) -> Run:
+        require_unpaused()
         run, start = self._runs.claim(run_id, "interrupted")
         return self._evaluate(run, start, None, emit, cancel)[0]
 
-    def _start(
+    def begin(
         self,
-        run: Run,
         scene: Scene,
         args: Any,
+        who: str,
+        trigger: dict[str, Any],
         grant: Grant,
-        approve: bool,
-        emit: Emit,
-        cancel: Cancel | None,
-    ) -> tuple[Run, Any]:
-        run.started = self._clock().isoformat()
+        *,
+        approve: bool = False,
+        agreed: Sequence[str] = (),
+    ) -> Begun:
+        """A run that is not yet stored. `agreed` names capabilities that the person has said yes to."""
         start = {
             "file": str(scene.file.resolve()),
             "args": args,
             "approve": approve,
+            "agreed": list(agreed),
             "grant": {"effects": sorted(grant.effects), "folder": grant.folder, "notes": sorted(grant.notes)},
         }
-        self._runs.add(run, start)
-        return self._evaluate(run, start, scene, emit, cancel)
+        return Begun(
+            Run(secrets.token_hex(6), who, trigger=trigger, started=self._clock().isoformat()), start, scene
+        )
+
+    def register(self, begun: Begun) -> None:
+        self._runs.add(begun.run, begun.start)
+
+    def evaluate(self, begun: Begun, emit: Emit, cancel: Cancel | None) -> tuple[Run, Any]:
+        return self._evaluate(begun.run, begun.start, begun.scene, emit, cancel)
 
     def _evaluate(
         self, run: Run, start: dict[str, Any], scene: Scene | None, emit: Emit, cancel: Cancel | None
@@ -165,8 +191,11 @@ class Runner:
             # What was changed before the run stopped must be said, or the person will ask for it again.
             run.answer = run.answer or "\n\n".join(receipts(run.steps))
         run.usage["seconds"] = time.perf_counter() - began
+        is_json = output is not None and not isinstance(output, str)
         with self._state.transaction():
-            evaluation.trail.append("end", run.status, {"answer": run.answer, "error": run.error})
+            evaluation.trail.append(
+                "end", run.status, {"answer": run.answer, "error": run.error, "json": is_json}
+            )
             self._runs.save(run)
             if run.status == "done":
                 self._threads.add_turn(run, evaluation.focus)
@@ -180,6 +209,7 @@ class Runner:
             trail=Trail(self._state, run.id, self._clock),
             caller=Caller(grant, datetime.fromisoformat(run.started), run.agent, run.id, run.trigger["note"]),
             approve=start["approve"],
+            agreed=frozenset(start.get("agreed", ())),
             cancel=cancel,
             listener=emit,
             catalog=self._catalog,

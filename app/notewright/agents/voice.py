@@ -39,7 +39,7 @@ class Voice:
     def arguments(self, tool: Scene, request: str) -> dict[str, Any]:
         turn = self._turn
         if (tool.id, request) not in self._filled:
-            filling = fill.Fill(tool, request, turn.evaluation.caller.now.date(), turn.writes(tool.id))
+            filling = fill.Fill(tool, request, turn.evaluation.caller.now, turn.writes(tool.id))
             budget, stable = turn.budget(), self._extend(fill.opening(tool))
             budget.require("The message", "".join(message.text for message in stable), request)
             messages = [*stable, Message("user", request)]

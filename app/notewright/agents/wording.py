@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from notewright.vault.dates import date_readings, parse_period
+from notewright.vault.times import parse_time
 from notewright.vault.words import STOP_WORDS
 
 Span = tuple[int, int]
@@ -46,6 +47,11 @@ LINKING = re.compile(
     r"|(?:\W+(?:too|as well|also|please|thanks|for|on|to))*\W*$",
     re.I,
 )
+# A part of the day alone, as in "take the bins out tonight", is a task's due day rather than a time.
+_TIME_WORDS = re.compile(
+    rf"(?i)\d ?[ap]\.?m\b|\d[:.]\d\d|\b(?:at|around|past) (?:\d|(?:{'|'.join(COUNTS)}|eleven|twelve)\b)"
+    r"|clock\b|\b(?:noon|midday|midnight)\b|(?:\b|\d)(?:h|hr|hour|min|minute|sec|second)s?\b"
+)
 PLACING = {"in", "into", "to", "under", "on", "for", "at", "inside", "project"}
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
@@ -78,6 +84,14 @@ def date_spans(text: str, today: date) -> list[Span]:
         if not inside and not is_empty(phrase) and (date_readings(phrase, today) or _period(phrase, today)):
             found.append((start, end))
     return sorted(found)
+
+
+def time_span(text: str, now: datetime) -> Span | None:
+    """The longest phrase that names a time of day or a delay, with its day if it has one."""
+    if not _TIME_WORDS.search(text):
+        return None
+    longest = sorted(spans(text, DATE_WORDS), key=lambda span: span[0] - span[1])
+    return next((span for span in longest if parse_time(text[slice(*span)], now, whole_day=False)), None)
 
 
 def _period(phrase: str, today: date) -> bool:

@@ -43,7 +43,7 @@ def find_reply(lines: Sequence[str], below: int, prefix: str) -> tuple[int, int]
     return first + 1, last
 
 
-def _is_untouched(reply: Sequence[str]) -> bool:
+def is_untouched(reply: Sequence[str]) -> bool:
     header = REPLY_HEADER.fullmatch(reply[0].rstrip("\r\n"))
     if not header:
         return False
@@ -58,12 +58,12 @@ def render(agent: str, when: datetime, answer: str) -> list[str]:
     return [f"{title} <!--{_checksum([title, *body])}-->", *body]
 
 
-def put_reply(text: str, below: int, prefix: str, reply: Sequence[str]) -> str:
-    """Put a reply under line `below`, in place of the one there unless a person has typed in it."""
+def put_reply(text: str, below: int, prefix: str, reply: Sequence[str], *, replace: bool = True) -> str:
+    """Put a reply under line `below`. With `replace`, the one there goes unless a person has typed in it."""
     lines = split_lines(text)
     start = stop = below
     old = find_reply(lines, below, prefix)
-    if old and _is_untouched(lines[old[0] - 1 : old[1]]):
+    if replace and old and is_untouched(lines[old[0] - 1 : old[1]]):
         start, stop = old[0] - 1, old[1]
     # Ending as the line before the rest did keeps a missing final newline, and a CR apart from an LF.
     ending = end_of(lines[stop - 1])

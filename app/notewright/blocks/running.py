@@ -63,7 +63,7 @@ class Blocks:
             _answered(note.text, current, render(current.agent, self._clock(), "…"), self._clock())
         except BadInput as error:
             raise BadInput(f"{note.path}, line {current.line}: {error}") from error
-        linked = self._linked(note.path, current.prompt, emit)
+        linked = linked_notes(self._vault, note.path, current.prompt, emit)
         scope, access = scope or current.scope, access or current.access
         run = self._runner.ask(
             current.prompt,
@@ -126,19 +126,20 @@ class Blocks:
         """The note as the channel agent is given it."""
         return without_blocks(self._vault.read(path).text)
 
-    def _linked(self, path: str, prompt: str, emit: Emit) -> dict[str, str]:
-        """The notes that the prompt links to, each headed by its title."""
-        targets = links(prompt)
-        paths = self._vault.notes() if targets else []
-        linked = {}
-        for target in targets:
-            found = resolve_link(target, path, paths)
-            if found is None:
-                emit(Notice(f"The prompt links to “{target}”, but no note has that name."))
-            elif found != path:
-                file = {"title": PurePosixPath(found).stem, "text": self._vault.read(found).text}
-                linked[found] = text_of(file)
-        return linked
+
+def linked_notes(vault: Vault, path: str, prompt: str, emit: Emit) -> dict[str, str]:
+    """The notes that the prompt links to, each headed by its title."""
+    targets = links(prompt)
+    paths = vault.notes() if targets else []
+    linked = {}
+    for target in targets:
+        found = resolve_link(target, path, paths)
+        if found is None:
+            emit(Notice(f"The prompt links to “{target}”, but no note has that name."))
+        elif found != path:
+            file = {"title": PurePosixPath(found).stem, "text": vault.read(found).text}
+            linked[found] = text_of(file)
+    return linked
 
 
 def _limits(run: Run) -> list[str]:

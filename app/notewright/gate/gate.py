@@ -32,8 +32,13 @@ class Gate:
         outcome = self._prepare(name, args, caller)
         return self._apply(name, args, caller, outcome) if isinstance(outcome, Proposal) else outcome
 
-    def call(self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool) -> Any:
-        """A run's call. `approve` is a yes given beforehand, and covers vault writes only."""
+    def call(
+        self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool, agreed: bool = False
+    ) -> Any:
+        """A run's call. `approve` is a yes given beforehand to vault writes, `agreed` one to this call."""
+        approve = agreed or (
+            approve and name in self.capabilities and self.capabilities[name].effects <= WRITE
+        )
         return trail.step("call", name, args, lambda: self._call(name, args, caller, trail, approve))
 
     def _call(self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool) -> Any:
@@ -54,11 +59,13 @@ class Gate:
             return outcome
         # A yes is for the change that was shown. If the note now calls for another, ask again.
         agreed = status == "approved" and meaning == outcome.meaning
-        if not agreed and not (approve and self.capabilities[name].effects <= WRITE):
+        if not agreed and not approve:
             asked = self._approvals.ask(caller.run, trail.position, name, args, outcome)
             trail.append("approval", name, {"id": asked, "status": "pending", "summary": outcome.summary})
             raise NeedsApproval(asked)
-        trail.append("applying", name, {"step": trail.position, "diff": outcome.diff})
+        trail.append(
+            "applying", name, {"step": trail.position, "summary": outcome.summary, "diff": outcome.diff}
+        )
         return self._apply(name, args, caller, outcome)
 
     def _apply(self, name: str, args: Any, caller: Caller, proposal: Proposal) -> Any:

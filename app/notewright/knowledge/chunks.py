@@ -22,7 +22,7 @@ _RUN = re.compile(rf"\s*\S{{1,{WORDS * BYTES_PER_WORD // 4}}} *")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _RULE = re.compile(r" {0,3}(?:=+|-{3,}|\*{3,}|_{3,})")
 _FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_ASK = re.compile(r"(?:```|~~~)[ \t]*ask")
+_ASK = re.compile(r"(?:```|~~~)[ \t]*(?:ask|automation)")
 _TAGS = re.compile(r"""(?im)^["']?tags?["']?[ \t]*:(.*(?:\n(?:[ \t]+|-[ \t]).*)*)""")
 _LISTED_TAG = re.compile(r"\w[\w/-]*")
 
@@ -103,10 +103,10 @@ def _under(above: dict[int, str], level: int, title: str) -> dict[int, str]:
 
 def _not_knowledge(text: str) -> set[int]:
     """The lines of an agent's words, and of questions put to it."""
-    if "🤖 **" not in text and not ("ask" in text and _ASK.search(text)):
+    if "🤖 **" not in text and not (("ask" in text or "automation" in text) and _ASK.search(text)):
         return set()
     shape = outline(text)
-    asks = (fence for fence in shape.fences if fence.info.split()[:1] == ["ask"])
+    asks = (fence for fence in shape.fences if fence.info.split()[:1] in (["ask"], ["automation"]))
     return {*shape.replies, *(line for fence in asks for line in range(fence.line, fence.end_line + 1))}
 
 

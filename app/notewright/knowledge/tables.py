@@ -12,7 +12,7 @@ from notewright.store.database import Damaged, Database
 from notewright.vault.files import explained
 
 # Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
-VERSION = 4
+VERSION = 5
 # A chunk's id is its file's id shifted by this much, plus its place in the file. Scope needs no join.
 FILE_SHIFT = 20
 SCHEMA = """

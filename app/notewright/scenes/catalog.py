@@ -38,6 +38,11 @@ class Catalog:
             for file in own:
                 self._add(file, own)
 
+    @property
+    def version(self) -> object:
+        """Changes when a refresh finds other scenes."""
+        return self._stamps
+
     def _add(self, file: Path, own: list[Path]) -> None:
         try:
             data = read_scene(file)

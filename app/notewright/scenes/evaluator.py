@@ -11,11 +11,11 @@ from notewright.gate.gate import Gate
 from notewright.gate.grant import READ
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event
-from notewright.runs.run import Run
+from notewright.runs.run import Run, Stopped
 from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene, edge, misfits
-from notewright.settings import Settings
+from notewright.settings import Settings, is_paused
 
 MOST_DEPTH = 16
 
@@ -40,15 +40,23 @@ class Evaluation:
     # The capabilities that have changed something.
     changes: list[str] = field(default_factory=list)
     depth: int = 0
+    # The capabilities that the person agreed to beforehand. What an agent chooses is never among them.
+    agreed: frozenset[str] = frozenset()
 
     def emit(self, event: Event) -> None:
         if not self.trail.replaying:
             self.listener(event)
 
-    def call(self, name: str, args: Any) -> Any:
+    def check(self) -> None:
+        """Stop here if the person has stopped this run, or all of them."""
         self.cancel.check()
+        if is_paused() and not self.trail.replaying:
+            raise Stopped("cancelled", "All agents and automations were paused.")
+
+    def call(self, name: str, args: Any) -> Any:
+        self.check()
         try:
-            result = self.gate.call(name, args, self.caller, self.trail, self.approve)
+            result = self.gate.call(name, args, self.caller, self.trail, self.approve, name in self.agreed)
         except Refused as error:
             kind = type(error)
             why: Any = "scope" if kind is OutOfScope else "denied" if kind is Denied else "access"

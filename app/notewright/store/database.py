@@ -42,6 +42,11 @@ class Database:
                 if self.connection.in_transaction:
                     self.connection.execute("ROLLBACK")
 
+    def version(self) -> tuple[int, int]:
+        """Changes whenever this process or another has written."""
+        with self._guard():
+            return self.query("PRAGMA data_version")[0][0], self.connection.total_changes()
+
     def migrate(self, migrations: Sequence[str]) -> None:
         """Apply the numbered scripts that this file has not had yet."""
         if self.query("PRAGMA user_version") == [(len(migrations),)]:

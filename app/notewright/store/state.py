@@ -40,6 +40,31 @@ MIGRATIONS = [
     CREATE INDEX history_by_path ON history (path);
     CREATE INDEX history_by_run ON history (run);
     """,
+    """
+    CREATE TABLE automations (
+        key TEXT PRIMARY KEY, path TEXT NOT NULL, identity TEXT NOT NULL,
+        meaning TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '', paused TEXT NOT NULL DEFAULT '',
+        cursor TEXT, failures INTEGER NOT NULL DEFAULT 0, rests_until REAL NOT NULL DEFAULT 0,
+        told INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE fires (
+        id INTEGER PRIMARY KEY, automation TEXT NOT NULL REFERENCES automations ON DELETE CASCADE,
+        at TEXT NOT NULL, late INTEGER NOT NULL, run TEXT UNIQUE, status TEXT, text TEXT NOT NULL,
+        twins INTEGER, resumes INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX fires_by_automation ON fires (automation);
+    CREATE UNIQUE INDEX one_open_fire ON fires (automation) WHERE status IS NULL;
+    CREATE TABLE reminders (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL, at REAL NOT NULL, run TEXT,
+        UNIQUE (at, text)
+    );
+    CREATE TABLE inbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, title TEXT NOT NULL, text TEXT NOT NULL,
+        path TEXT, run TEXT, read INTEGER NOT NULL DEFAULT 0, announced INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX inbox_by_run ON inbox (run);
+    CREATE INDEX inbox_news ON inbox (id) WHERE NOT announced;
+    """,
 ]
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from notewright.store.database import Database
 
 PERSON = "person"
+LOG = "automation log"
 # Autosaves within this time of the first share one row.
 SITTING = timedelta(minutes=5)
 
@@ -31,6 +32,16 @@ def recorded(
     except Exception:
         state.query("DELETE FROM history WHERE id = ?", row)
         raise
+
+
+def fold_log(state: Database, path: str) -> None:
+    """Join log entries that follow each other. A row for each would hold the whole log, over and over."""
+    with state.transaction():
+        sql = "SELECT id, who, before, after FROM history WHERE path = ? ORDER BY id DESC LIMIT 2"
+        rows = state.query(sql, path)
+        if [row[1] for row in rows] == [LOG, LOG] and rows[0][2] == rows[1][3]:
+            state.query("UPDATE history SET before = ? WHERE id = ?", rows[1][2], rows[0][0])
+            state.query("DELETE FROM history WHERE id = ?", rows[1][0])
 
 
 def fold_autosave(state: Database, path: str) -> None:

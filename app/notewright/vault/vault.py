@@ -96,6 +96,10 @@ class Vault:
         """As `read`, for a path that a listing just gave as a real one. It is not checked again."""
         if (buffer := self._buffers.get(path)) is not None:
             return buffer.text()
+        return self.text_on_disk(path)
+
+    def text_on_disk(self, path: str) -> str:
+        """The saved text, for a path that is known to be a note's."""
         with files.explained(f"read {path}"), open(f"{self.root}/{path}", "rb") as stream:  # noqa: PTH123
             return files.decode(stream.read())[0]
 
@@ -126,6 +130,13 @@ class Vault:
 
     def update(self, path: str, change: Callable[[str], str], who: str, run: str | None = None) -> Change:
         """Apply `change` to the text as it is now, and again if it moves on before the result lands."""
+        made = self._update(path, change, who, run)
+        if who == history.LOG:
+            with suppress(NotewrightError):
+                history.fold_log(self._state, path)
+        return made
+
+    def _update(self, path: str, change: Callable[[str], str], who: str, run: str | None) -> Change:
         for _ in range(ATTEMPTS):
             note = self.read(path)
             after = change(note.text)

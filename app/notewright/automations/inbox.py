@@ -1,0 +1,67 @@
+"""What the person is told while they are away. Each entry is also announced once, on the desktop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from notewright.store.database import Database
+
+KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    at: str
+    title: str
+    text: str
+    # The note and the run that it is about, if any.
+    path: str | None
+    run: str | None
+    read: bool
+
+
+class Inbox:
+    def __init__(self, state: Database, clock: Callable[[], datetime]) -> None:
+        self._state = state
+        self._clock = clock
+
+    def add(self, title: str, text: str, path: str | None = None, run: str | None = None) -> None:
+        """A run says one thing once, even if it is continued after a crash."""
+        title, text = (each.encode(errors="replace").decode() for each in (title, text))
+        with self._state.transaction():
+            if run and self._state.query("SELECT 1 FROM inbox WHERE run = ? AND text = ?", run, text):
+                return
+            sql = "INSERT INTO inbox (at, title, text, path, run) VALUES (?, ?, ?, ?, ?) RETURNING id"
+            [(newest,)] = self._state.query(sql, self._clock().isoformat(), title, text, path, run)
+            # An unread reminder outlasts any flood of fires.
+            self._state.query("DELETE FROM inbox WHERE id <= ? AND (read OR run NOT NULL)", newest - KEPT)
+
+    def entries(self, limit: int = 200) -> list[Entry]:
+        """Newest first."""
+        return self._select("ORDER BY id DESC LIMIT ?", limit)
+
+    def unread(self) -> int:
+        return int(self._state.query("SELECT count(*) FROM inbox WHERE NOT read")[0][0])
+
+    def mark_read(self, up_to: int) -> None:
+        self._state.query("UPDATE inbox SET read = 1 WHERE id <= ? AND NOT read", up_to)
+
+    def clear(self, up_to: int) -> None:
+        self._state.query("DELETE FROM inbox WHERE id <= ?", up_to)
+
+    def take_news(self) -> list[Entry]:
+        """The entries that no process has announced yet, oldest first."""
+        if not self._select("WHERE NOT announced LIMIT 1"):
+            return []
+        with self._state.transaction():
+            news = self._select("WHERE NOT announced ORDER BY id")
+            self._state.query("UPDATE inbox SET announced = 1 WHERE NOT announced")
+        return news
+
+    def _select(self, rest: str, *values: int) -> list[Entry]:
+        rows = self._state.query(f"SELECT id, at, title, text, path, run, read FROM inbox {rest}", *values)
+        return [
+            Entry(id_, at, title, text, path, run, bool(read))
+            for id_, at, title, text, path, run, read in rows
+        ]

@@ -1,0 +1,146 @@
+"""Finding automation blocks in a note's text."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from notewright.automations.schedule import Schedule, parse_schedule
+from notewright.errors import BadInput, unknown
+from notewright.vault.markdown import Fence, outline
+from notewright.vault.text import bare_lines
+
+KEYS = ("id", "every", "do", "agent", "scope", "access", "notify", "keep")
+# The first of each is the default.
+CHOICES = {"scope": ("branch", "vault"), "access": ("read", "write"), "notify": ("always", "change", "never")}
+ACTIONS = "Write `ask <prompt>`, `tool <capability>{json}`, `toggle <task text>` or `scene <id>{json}`."
+
+_ID = re.compile(r"\w[\w./-]{0,63}")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_CALL = re.compile(r"([^\s{]+)\s*(.*)")
+
+
+@dataclass(frozen=True)
+class Block:
+    line: int
+    end_line: int
+    # What starts a line that stays inside the block's lists and quotes.
+    prefix: str
+    # What it says, the same however it is spelt.
+    keys: str
+    id: str = ""
+    schedule: Schedule | None = None
+    # `ask`, `tool` or `scene`; a toggle is a tool.
+    kind: str = ""
+    # The agent, the capability or the scene.
+    name: str = ""
+    prompt: str = ""
+    args: dict[str, Any] = field(default_factory=dict)
+    scope: str = "branch"
+    access: str = "read"
+    notify: str = "always"
+    keep: int | None = None
+    # Why it cannot run, with the mend.
+    fault: str = ""
+
+    @property
+    def identity(self) -> str:
+        """What makes it the same block after an edit or a move."""
+        return self.id or self.keys
+
+
+def find_automations(text: str) -> list[Block]:
+    """Those inside replies and comments are inert."""
+    if "automation" not in text:
+        return []
+    shape = outline(text)
+    return [
+        _block(fence)
+        for fence in shape.fences
+        if fence.info.split()[:1] == ["automation"]
+        and fence.line not in shape.replies
+        and fence.line not in shape.comments
+    ]
+
+
+def _block(fence: Fence) -> Block:
+    values, fault = _values(fence.body)
+    named = values["id"] if _ID.fullmatch(values.get("id", "")) else ""
+    block = Block(fence.line, fence.end_line, fence.prefix, json.dumps(values), named)
+    if not fence.closed:
+        fault = "This automation block is never closed. End it with a fence like its first."
+    elif fence.info != "automation":
+        fault = "Nothing may follow `automation` on the fence. Write each option on a line inside the block."
+    try:
+        return replace(block, fault=fault) if fault else _understood(block, values)
+    except BadInput as error:
+        return replace(block, fault=str(error))
+
+
+def _values(body: str) -> tuple[dict[str, str], str]:
+    """The keys, and the first fault."""
+    values: dict[str, str] = {}
+    faults = []
+    for line in bare_lines(body):
+        key, colon, value = line.partition(":")
+        if key.strip().lower() != "do":
+            key, colon, value = _COMMENT.sub("", line).partition(":")
+        key = key.strip().lower()
+        if not colon and key:
+            faults.append(f"“{line.strip()[:60]}” is not a `key: value` line.")
+        elif key in values:
+            faults.append(f"`{key}` is given twice. Keep one.")
+        elif colon and key not in KEYS:
+            faults.append(unknown("key", key[:60], KEYS))
+        elif colon:
+            values[key] = value.strip()
+    return values, next(iter(faults), "")
+
+
+def _understood(block: Block, values: dict[str, str]) -> Block:
+    if "id" in values and not block.id:
+        raise BadInput("An `id` is up to 64 letters, digits, dots and dashes, such as `daily-overdue`.")
+    for key in ("every", "do"):
+        if not values.get(key):
+            raise BadInput(f"There is no `{key}:`. A block needs `every:` and `do:`.")
+    chosen = {key: values.get(key, choices[0]).lower() for key, choices in CHOICES.items()}
+    for key, value in chosen.items():
+        if value not in CHOICES[key]:
+            raise BadInput(f"`{key}` cannot be “{value}”. Choose from: {', '.join(CHOICES[key])}.")
+    if not re.fullmatch("[0-9]{1,9}", values.get("keep", "0")):
+        raise BadInput("`keep` is how many log entries stay, such as `keep: 10`.")
+    keep = int(values["keep"]) if "keep" in values else None
+    schedule, block = parse_schedule(values["every"]), _with_action(block, values)
+    meant = [block.id, schedule.cron, schedule.seconds, block.kind, block.name, block.prompt, block.args]
+    return replace(
+        block,
+        keys=json.dumps([*meant, chosen, keep], sort_keys=True),
+        schedule=schedule,
+        scope=chosen["scope"],
+        access=chosen["access"],
+        notify=chosen["notify"],
+        keep=keep,
+    )
+
+
+def _with_action(block: Block, values: dict[str, str]) -> Block:
+    verb, rest = [*values["do"].split(maxsplit=1), ""][:2]
+    verb = verb.lower()
+    if verb not in ("ask", "tool", "toggle", "scene") or not rest:
+        raise BadInput(f"“{values['do'][:60]}” is not an action. {ACTIONS}")
+    if verb == "ask":
+        return replace(block, kind=verb, name=values.get("agent", "assistant"), prompt=rest)
+    if "agent" in values:
+        raise BadInput(f"`agent` goes with `do: ask`, not with `do: {verb}`. Remove it.")
+    if verb == "toggle":
+        return replace(block, kind="tool", name="tasks.toggle", args={"text": rest})
+    call = _CALL.fullmatch(rest)
+    if not call:
+        raise BadInput(f"`do: {verb}` needs a name before its arguments. {ACTIONS}")
+    try:
+        args = json.loads(call[2] or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"The arguments of {call[1]} are not JSON: {error}.") from error
+    if not isinstance(args, dict):
+        raise BadInput(f'The arguments of {call[1]} must be a JSON object, such as {{"due": "today"}}.')
+    return replace(block, kind=verb, name=call[1], args=args)
