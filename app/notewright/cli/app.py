@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from notewright.cli import asking, doctor, models, notes, records, scenes, window
+from notewright.cli import asking, automations, doctor, inbox, models, notes, records, scenes, serve, window
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
 from notewright.errors import BadInput, Cancelled, NotewrightError
 
@@ -15,7 +15,10 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 app.command("open")(window.open_vault)
 for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
     app.command()(command)
-app.command()(doctor.doctor)
+for plain in (serve.serve, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
+    app.command()(plain)
+for group in (automations.automations, inbox.reminders):
+    app.add_typer(group)
 for group in (scenes.agents, scenes.scenes, records.approvals, records.runs, models.models):
     app.add_typer(group)
 

@@ -30,7 +30,7 @@ class Finding:
 
 
 def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
-    """Check the model, the libraries, the folders, the index and your scenes."""
+    """Check the model, the libraries, the folders, the index, your scenes and automations."""
     findings = list(_examine(vault))
     if as_json:
         say_json([asdict(finding) for finding in findings])
@@ -41,7 +41,7 @@ def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
 
 
 def _examine(vault: Path | None) -> Iterator[Finding]:
-    from notewright.settings import cache_dir, home_dir
+    from notewright.settings import cache_dir, home_dir, is_paused
 
     try:
         with open_models() as (registry, settings):
@@ -51,6 +51,8 @@ def _examine(vault: Path | None) -> Iterator[Finding]:
             vault = vault or last_vault()
     except NotewrightError as error:
         yield Finding("settings", "fault", str(error))
+    if is_paused():
+        yield Finding("paused", "note", "All agents and automations are paused.", "Run: notewright resume")
     yield _bundled()
     yield _keyring()
     yield _qt()
@@ -127,6 +129,18 @@ def _index(workspace: "Workspace") -> Iterator[Finding]:
         yield Finding("skipped", "note", f"{path}: {reason}")
 
 
+def _automations(workspace: "Workspace") -> Iterator[Finding]:
+    found = workspace.automations.current()
+    if active := sum(each.status == "active" for each in found):
+        yield Finding("automations", "ok", f"Active: {active:,} of {len(found):,}.")
+    for each in found:
+        if each.error:
+            detail = f"{each.id} ({each.path}:{each.block.line}) is {each.status}. {each.error}"
+            verb = {"paused": "resume", "unapproved": "approve"}.get(each.status)
+            mend = f"Run: {command_line(workspace, 'automations', verb, each.id)}" if verb else ""
+            yield Finding("automations", "note", detail, mend)
+
+
 def _keyring() -> Finding:
     import keyring
 
@@ -180,6 +194,7 @@ def _vault(vault: Path | None) -> Iterator[Finding]:
         with open_workspace(vault) as workspace:
             yield _folder("vault", workspace.vault.root, "--vault")
             yield from _index(workspace)
+            yield from _automations(workspace)
             faults = workspace.scene_faults()
             count = len(workspace.scenes())
     except (NotewrightError, OSError) as error:

@@ -26,6 +26,11 @@ def one_line(text: str, width: int = 100) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def minute(at: str) -> str:
+    """An ISO time, for a person."""
+    return at[:16].replace("T", " ")
+
+
 def location(found: dict[str, Any]) -> str:
     """Where a hit or a source is: a note's line, or a document's page, sheet or slide."""
     if found["path"].lower().endswith(".md"):
