@@ -27,6 +27,19 @@ def no_ollama(monkeypatch, closed_port):
     monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{closed_port}")
 
 
+@pytest.fixture(autouse=True)
+def notified(tmp_path_factory, monkeypatch):
+    """A stand-in for notify-send, so that no test reaches the desktop. Gives the arguments of its calls."""
+    folder = tmp_path_factory.mktemp("desktop")
+    calls = folder / "calls"
+    calls.touch()
+    (folder / "notify-send").write_text("""#!/bin/sh\nprintf '%s\\0' "$@" '' >> "${0%/*}/calls"\n""")
+    (folder / "notify-send").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    return lambda: [call.split("\0") for call in calls.read_text(encoding="utf-8").split("\0\0")[:-1]]
+
+
 @pytest.fixture(scope="session")
 def closed_port():
     """A port that we hold and do not listen on."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from notewright.cli.app import run
 
 
-def open_window(vault: Path | None) -> int:
+def open_window(vault: Path | None, hidden: bool) -> int:
     from notewright.desktop.app import main
 
-    return main(vault)
+    return main(vault, hidden)
 
 
 def main() -> int:

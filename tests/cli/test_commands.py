@@ -110,9 +110,9 @@ def test_version(command):
 
 def test_the_window_gets_the_vault(command, root):
     opened = []
-    assert command(window=lambda vault: opened.append(vault) or 0).status == 0
-    assert command("open", root, window=lambda vault: opened.append(vault) or 7).status == 7
-    assert opened == [None, root.resolve()]
+    assert command(window=lambda *how: opened.append(how) or 0).status == 0
+    assert command("open", root, "--hidden", window=lambda *how: opened.append(how) or 7).status == 7
+    assert opened == [(None, False), (root.resolve(), True)]
     assert command("open", root / "missing").status == 2
 
 
@@ -164,6 +164,7 @@ assert "notewright.workspace" in sys.modules
 sys.exit(any(name.startswith(("PySide6", "shiboken6", "qtawesome", "qtpy")) for name in sys.modules))
 """
     lines = ["ask Hi", "chat", "run Note.md", "tool clock.now", "tasks", "search why", "index", "doctor"]
+    lines += ["automations list", "automations run-due", "inbox", "reminders list", "pause", "resume"]
     lines += [f"{group} list" for group in ("scenes", "agents", "approvals", "runs", "models")]
     done = subprocess.run([sys.executable, "-c", script, *lines], cwd=root, input=b"", capture_output=True)
     assert done.returncode == 0, done.stderr

@@ -54,8 +54,8 @@ def launch(qtbot, furnished):
 
     drivers = []
 
-    def launch(*replies, vault=furnished, **options):
-        drivers.append(Driver(qtbot, vault, options.get("model", Scripted(*replies))))
+    def launch(*replies, vault=furnished, hidden=False, **options):
+        drivers.append(Driver(qtbot, vault, options.get("model", Scripted(*replies)), hidden))
         return drivers[-1]
 
     yield launch

@@ -17,12 +17,13 @@ MORE = " And so it went on, for many more words than are ever held back"
 
 
 class Driver:
-    def __init__(self, qtbot, vault, model):
+    def __init__(self, qtbot, vault, model, hidden=False):
         self.qtbot = qtbot
         self.finished = False
-        self.desktop = Desktop(lambda root: Workspace(root, model=model, clock=lambda: NOW))
+        self.now = NOW
+        self.desktop = Desktop(lambda root: Workspace(root, model=model, clock=lambda: self.now))
         self.desktop.finished.connect(lambda: setattr(self, "finished", True))
-        self.desktop.open(vault)
+        self.desktop.open(vault, hidden)
         self.until(lambda: self.window or self.finished)
         self.settle()
 

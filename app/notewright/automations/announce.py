@@ -44,7 +44,7 @@ def notifications(news: list[Entry]) -> list[tuple[str, str]]:
     if len(news) <= FEW:
         return [(_brief(entry.title, 100), _brief(entry.text, 300)) for entry in news]
     # Reminders and warnings have no run, and matter more than one fire among many.
-    first = sorted(reversed(news), key=lambda entry: entry.run is not None)[:FEW]
+    first = sorted(news, key=lambda entry: (entry.run is not None, -entry.id))[:FEW]
     lines = [_brief(" ".join(f"{entry.title}: {entry.text}".split()), 90) for entry in first]
     return [(f"{len(news):,} new entries in the inbox", "\n".join(lines))]
 

@@ -11,12 +11,13 @@ from notewright.cli.options import last_vault
 from notewright.cli.output import tell
 from notewright.errors import BadInput, NotewrightError
 
-Opener = Callable[[Path | None], int]
+Opener = Callable[[Path | None, bool], int]
 
 
 def open_vault(
     context: typer.Context,
     vault: Annotated[Path | None, typer.Argument(metavar="[VAULT]", help="A folder of notes.")] = None,
+    hidden: Annotated[bool, typer.Option("--hidden", help="Start in the tray, if there is one.")] = False,
 ) -> None:
     """Open the window on a vault."""
     from notewright.cli import system
@@ -25,6 +26,8 @@ def open_vault(
         vault = vault.expanduser().resolve()
         if not vault.is_dir():
             raise BadInput(f"{vault} is not a folder. Name the folder that holds your notes.")
+    if hidden and not system.has_display():
+        raise BadInput("There is no display. `notewright serve` runs automations without one.")
     if not system.has_display():
         tell("There is no display, so this is the terminal console.", "dim")
         raise typer.Exit(chat(vault=_remember(vault)))
@@ -34,7 +37,7 @@ def open_vault(
             "`notewright chat` works without them."
         )
     open_window: Opener = context.obj
-    raise typer.Exit(open_window(vault))
+    raise typer.Exit(open_window(vault, hidden))
 
 
 def _remember(vault: Path | None) -> Path:

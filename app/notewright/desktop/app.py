@@ -10,7 +10,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QSocketNotifier, Signal
+from PySide6.QtCore import QEvent, QObject, QSocketNotifier, Signal
 from PySide6.QtWidgets import QApplication
 
 from notewright.desktop.theme import apply_theme, icon
@@ -40,19 +40,22 @@ class Desktop(QObject):
         self.window: MainWindow | None = None
         self.failure: Exception | None = None
         self._next: Opened | None = None
-        self._opening = False
+        self._opening = self._hidden = False
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
-    def open(self, vault: Path | None) -> None:
-        """None is the last vault, else the starter. The present window stays if the new one cannot open."""
+    def open(self, vault: Path | None, hidden: bool = False) -> None:
+        """None is the last vault, else the starter. The present window stays if the new one cannot open.
+
+        `hidden` starts in the tray, if there is one.
+        """
         if self._opening:
             return
-        self._opening = True
+        self._opening, self._hidden = True, hidden
         background(self, lambda: self._open_workspace(vault), self._opened, self._not_opened)
 
     def close(self) -> None:
         if self.window:
-            self.window.close()
+            self.window.quit()
         else:
             self.finished.emit()
 
@@ -61,6 +64,7 @@ class Desktop(QObject):
         if window := self.window:
             window.model.close()
             window.index.close()
+            window.schedule.close()
             window.console.stop_all()
             for page in window.tabs.pages():
                 page.blocks.stop_all()
@@ -99,7 +103,7 @@ class Desktop(QObject):
         elif self.window.workspace.vault.root == opened[0].vault.root:
             self._drop_next()
         else:
-            self.window.close()
+            self.window.quit()
 
     def _not_opened(self, error: Exception) -> None:
         self._opening = False
@@ -133,7 +137,9 @@ class Desktop(QObject):
             window.restoreGeometry(old.saveGeometry())
         else:
             window.resize(window.size().boundedTo(window.screen().availableSize()))
-        window.show()
+        # A notice means that the person's vault, and so its automations, did not open.
+        if notice or not (self._hidden and window.tray.hold()):
+            window.show()
         if notice:
             window.status.tell(notice)
 
@@ -147,19 +153,32 @@ class Desktop(QObject):
             apply_theme(self.window.workspace.settings.theme)
 
 
-def main(vault: Path | None) -> int:
+class _Application(QApplication):
+    quit_asked = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Quit:
+            return super().event(event)
+        # As from the Dock. Qt would only close the window, which may then stay in the tray.
+        event.ignore()
+        self.quit_asked.emit()
+        return True
+
+
+def main(vault: Path | None, hidden: bool = False) -> int:
     """Run the window until it is closed. Raises NotewrightError if it cannot open."""
-    app = QApplication(["notewright"])
+    app = _Application(["notewright"])
     app.setApplicationName("Notewright")
     app.setDesktopFileName("notewright")
     app.setWindowIcon(icon("notebook-edit", "accent"))
     app.setQuitOnLastWindowClosed(False)
     desktop = Desktop()
     desktop.finished.connect(app.exit)
+    app.quit_asked.connect(desktop.close)
     with _logging(), _closing_on_signals(desktop):
         previous, sys.excepthook = sys.excepthook, desktop.report
         try:
-            desktop.open(vault)
+            desktop.open(vault, hidden)
             app.exec()
             desktop.abandon()
         finally:
@@ -188,7 +207,7 @@ def _logging() -> Iterator[None]:
 
 @contextmanager
 def _closing_on_signals(desktop: Desktop) -> Iterator[None]:
-    """Ctrl+C, SIGTERM and closing the terminal close the window as its button does, so notes are saved."""
+    """Ctrl+C, SIGTERM and closing the terminal quit as the menu does, so notes are saved."""
     reader, writer = socket.socketpair()
     with reader, writer:
         writer.setblocking(False)

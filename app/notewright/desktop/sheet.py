@@ -20,6 +20,8 @@ QLabel[role="muted"] { color: $muted; }
 QLabel[role="danger"] { color: $danger; }
 QLabel[role="heading"] { font-weight: 600; }
 QLabel[role="title"] { font-size: 13pt; font-weight: 600; }
+QLabel[role="tag"] { background: $tint; color: $accent; border-radius: 6px; padding: 0 8px; }
+QFrame[role="strip"] { background: $tint; border: none; }
 QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 10px; }
 QFrame[role="attention"] { background: $card; border: 1px solid $accent; border-radius: 10px; }
 
@@ -51,6 +53,8 @@ QPushButton[role="chip"]:hover { background: $hover; color: $text; }
 QPushButton[role="chip"]:checked { background: $tint; color: $text; border: 1px solid $tint; }
 QPushButton[role="chip"]:focus { border: 1px solid $accent; }
 QPushButton[role="example"] { text-align: left; padding: 9px 12px; }
+QPushButton[role="news"] { background: $tint; border-color: $tint; padding: 3px 8px; }
+QPushButton[role="news"]:hover, QPushButton[role="news"]:focus { border-color: $accent; }
 QPushButton[role="remote"] { background: $removed; color: $danger; border-color: $danger; padding: 3px 8px; }
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
 QToolButton:hover { background: $hover; }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import PurePath
 
-from PySide6.QtWidgets import QStatusBar
+from PySide6.QtWidgets import QStatusBar, QWidget
 
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.search.index_bar import IndexBar
@@ -13,7 +13,9 @@ from notewright.desktop.widgets import Bar, button, label, literal, progress_tex
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, model: ModelState, index: IndexState, open_settings: Callable[[], object]) -> None:
+    def __init__(
+        self, model: ModelState, index: IndexState, open_settings: Callable[[], object], inbox: QWidget
+    ) -> None:
         super().__init__()
         self._model = model
         self.setSizeGripEnabled(False)
@@ -24,7 +26,7 @@ class StatusBar(QStatusBar):
         self.bar.setFixedWidth(110)
         self.model_button = button("Looking for a model…", open_settings, "quiet")
         self.index_bar = IndexBar(index)
-        for widget in (self.index_bar, self.activity, self.bar, self.model_button):
+        for widget in (self.index_bar, self.activity, self.bar, inbox, self.model_button):
             self.addPermanentWidget(widget)
         model.changed.connect(self._show)
         self._show()

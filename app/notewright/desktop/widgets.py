@@ -85,6 +85,18 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, parts: tuple[Part, ...], spacing: i
             layout.addLayout(part)
 
 
+def empty_page(picture: str, title: str, text: str, *more: QWidget) -> QWidget:
+    """What a screen shows when it has nothing to list."""
+    drawn = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+    drawn.setPixmap(icon(picture).pixmap(44, 44))
+    words = label(title, "title"), label(text, "muted")
+    for each in words:
+        each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    page = QWidget()
+    page.setLayout(column(None, drawn, *words, *(row(None, each, None) for each in more), None, spacing=10))
+    return page
+
+
 def set_role(widget: QWidget, role: str) -> None:
     widget.setProperty("role", role)
     widget.style().unpolish(widget)

@@ -7,14 +7,20 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QWidget
 
+from notewright.desktop.automations.bars import InboxButton, PauseStrip
+from notewright.desktop.automations.parts import AutomationParts
+from notewright.desktop.automations.state import AutomationState
+from notewright.desktop.automations.tray import Tray
 from notewright.desktop.console.pane import Console
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.runs import menus as run_menus
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
 from notewright.desktop.sidebar import Sidebar
 from notewright.desktop.status import StatusBar
 from notewright.desktop.theme import apply_theme
+from notewright.desktop.widgets import column
 from notewright.desktop.worker import background, once
 from notewright.runs.run import Run
 from notewright.vault.files import is_markdown
@@ -35,12 +41,18 @@ class MainWindow(QMainWindow):
         self.workspace = workspace
         self._closing = False
         self._saved = False
+        self._quitting = False
         self.model = ModelState(workspace, self)
         self.index = IndexState(workspace.index, self)
         self.sidebar = Sidebar(workspace, self.index, self.model)
         self.tabs = NoteTabs(workspace)
         self.console = Console(workspace, self.model, self.open_settings)
-        self.status = StatusBar(self.model, self.index, self.open_settings)
+        self.schedule = AutomationState(workspace, self)
+        self.automations = AutomationParts(self.schedule, self.tabs, self)
+        self.inbox_button = InboxButton(self.schedule, self.automations.open_inbox)
+        self.pause_strip = PauseStrip(self.schedule)
+        self.tray = self._make_tray()
+        self.status = StatusBar(self.model, self.index, self.open_settings, self.inbox_button)
         self.setStatusBar(self.status)
         panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         for pane in (self.sidebar, self.tabs, self.console):
@@ -49,15 +61,35 @@ class MainWindow(QMainWindow):
         # On a small screen the side panes give way before the note does.
         self.tabs.setMinimumWidth(280)
         panes.setSizes([270, 620, 390])
-        self.setCentralWidget(panes)
+        layout = column(self.pause_strip, panes, spacing=0)
+        layout.setStretchFactor(panes, 1)
+        self.setCentralWidget(QWidget())
+        self.centralWidget().setLayout(layout)
         self.resize(1280, 800)
         self._add_menus()
         self._connect()
         self.setWindowTitle(f"{workspace.vault.root.name} – Notewright")
         self.model.refresh()
-        # Files may change between the first listing and the start of the watch.
-        background(self, workspace.vault.watch, lambda _: self.sidebar.tree.note_changes({""}))
+        background(self, workspace.vault.watch, self._watching)
         self.index.start()
+        self.schedule.start()
+        self.records = run_menus.install(self)
+        self.automations.run_asked.connect(self.records.show_run)
+
+    def present(self) -> None:
+        """Come back from the tray, or to the front."""
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def quit(self) -> None:
+        """Close for good, where the window's own button may only send it to the tray."""
+        self._quitting = True
+        if any(page.buffer.dirty and page.buffer.trouble for page in self.tabs.pages()):
+            # The person is about to be asked.
+            self.present()
+        self.close()
 
     def open_settings(self) -> SettingsDialog:
         dialog = SettingsDialog(self.workspace, self.model, self)
@@ -79,30 +111,64 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self._closing:
             self.console.refresh()
+            self.schedule.refresh()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The first request starts the shutdown, which closes the window again when it is safe."""
         event.setAccepted(self._saved)
-        if not self._closing:
-            self._closing = True
-            # Runs end first, since they may still write to an open note.
-            self.console.setEnabled(False)
-            self.console.stop_all()
-            once(self, lambda: not self.console.busy, lambda: self.tabs.shutdown(self._close), STOP_SECONDS)
+        if self._closing:
+            return
+        self.automations.hide_screens()
+        if not self._quitting and self.workspace.settings.stay_in_tray and self.tray.hold():
+            self.tabs.save_all()
+            self.hide()
+            return
+        self._closing = True
+        # Runs end first, since they may still write to an open note.
+        self.console.setEnabled(False)
+        self.console.stop_all()
+        self.schedule.stop_all()
+        once(self, self._at_rest, lambda: self.tabs.shutdown(self._close), STOP_SECONDS)
+
+    def _at_rest(self) -> bool:
+        return not self.console.busy and not self.schedule.busy
 
     def _close(self, saved: bool) -> None:
         if not saved:
-            self._closing = False
+            self._closing = self._quitting = False
+            self.present()
             self.console.setEnabled(True)
             self.stayed.emit()
             return
         self._saved = True
         self.model.close()
         self.index.close()
+        self.schedule.close()
+        self.tray.close()
         self.sidebar.tree.unsubscribe()
         self.console.unsubscribe()
         self.close()
         self.closed.emit()
+
+    def _make_tray(self) -> Tray:
+        def presenting(screen: Callable[[], object]) -> Callable[[], object]:
+            return lambda: (self.present(), screen())
+
+        inbox, screen = presenting(self.automations.open_inbox), presenting(self.automations.open_screen)
+        tray = Tray(
+            self.schedule, self, {"Open Notewright": self.present, "Inbox": inbox, "Automations": screen}
+        )
+        tray.menu.addSeparator()
+        tray.menu.addAction(self.automations.pause)
+        tray.menu.addAction("Quit", self.quit)
+        tray.window_asked.connect(self.present)
+        tray.inbox_asked.connect(inbox)
+        return tray
+
+    def _watching(self, _: None) -> None:
+        # Files may change between the first listing and the start of the watch.
+        self.sidebar.tree.note_changes({""})
+        self.schedule.notes_changed({""})
 
     def _connect(self) -> None:
         tree, tabs, console = self.sidebar.tree, self.tabs, self.console
@@ -120,12 +186,14 @@ class MainWindow(QMainWindow):
         tabs.model_needed.connect(self._need_model)
         console.block_ended.connect(tabs.run_ended)
         console.note_clicked.connect(lambda target: tabs.follow_link("", target))
-        for source in (tree, tabs, self.model, self.index):
+        self.schedule.run_ended.connect(tabs.run_ended)
+        self.schedule.run_ended.connect(console.refresh)
+        for source in (tree, tabs, self.model, self.index, self.schedule):
             source.message.connect(self.status.tell)
 
     def _add_menus(self) -> None:
         sidebar, tabs, console = self.sidebar, self.tabs, self.console
-        menus: dict[str, list[tuple[str, str, Callable[[], object]] | None]] = {
+        menus: dict[str, list[tuple[str, str, Callable[[], object]] | QAction | None]] = {
             "&File": [
                 ("&New note…", "Ctrl+N", sidebar.tree.new_note),
                 ("&Close note", "Ctrl+W", tabs.close_current),
@@ -134,7 +202,7 @@ class MainWindow(QMainWindow):
                 ("&Open vault…", "Ctrl+O", self.choose_vault),
                 ("&Settings…", "Ctrl+,", self.open_settings),
                 None,
-                ("&Quit", "Ctrl+Q", self.close),
+                ("&Quit", "Ctrl+Q", self.quit),
             ],
             "&View": [
                 ("&Search notes", "Ctrl+Shift+F", lambda: self._go(sidebar, sidebar.search.enter)),
@@ -158,17 +226,25 @@ class MainWindow(QMainWindow):
                 ("Go to &approval", "Ctrl+4", lambda: self._go(console, console.focus_approval)),
                 ("&Delete thread…", "", console.delete_thread),
             ],
+            "A&utomations": [
+                ("&Automations and reminders…", "Ctrl+6", self.automations.open_screen),
+                ("&Inbox…", "Ctrl+I", self.automations.open_inbox),
+                None,
+                self.automations.pause,
+            ],
         }
         for title, entries in menus.items():
             menu = self.menuBar().addMenu(title)
             for entry in entries:
                 if entry is None:
                     menu.addSeparator()
-                    continue
-                action = QAction(entry[0], self)
-                action.setShortcut(QKeySequence(entry[1]))
-                action.triggered.connect(lambda _checked=False, act=entry[2]: act())
-                menu.addAction(action)
+                elif isinstance(entry, QAction):
+                    menu.addAction(entry)
+                else:
+                    action = QAction(entry[0], self)
+                    action.setShortcut(QKeySequence(entry[1]))
+                    action.triggered.connect(lambda _checked=False, act=entry[2]: act())
+                    menu.addAction(action)
 
     def _go(self, pane: QWidget, then: Callable[[], object]) -> None:
         pane.show()

@@ -20,6 +20,7 @@ class Kind(IntEnum):
     CODE_END = 6
     ASK = 7
     ASK_END = 8
+    AUTOMATION = 9
 
 
 # A block's state is its kind. Inside a fence it also holds the fence's shape.
@@ -32,6 +33,9 @@ _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
 _RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *$")
 _ITEM = re.compile(r"[ \t]*([-*+]|\d{1,9}[.)])[ \t]+(\[(.)\](?= |$))?")
 _KEY = re.compile(r"[^\s:#-][^:]*:(?= |$)")
+_LIVE = {"ask": Kind.ASK, "automation": Kind.AUTOMATION}
+_SETTING = re.compile(r"[ \t>]*(?P<key>\w+:)?")
+_COMMENT = re.compile(r"(?<!\S)#.*")
 # Each alternative's name is a style for its group. The rest of the match is markers.
 _INLINE = re.compile(
     r"(?<!`)(?P<ticks>`+)(?P<code>[^`].*?)(?<!`)(?P=ticks)(?!`)"
@@ -76,7 +80,7 @@ class Highlighter(QSyntaxHighlighter):
         kind = before & _KIND
         if kind == Kind.FRONT:
             state = self._front_matter(text)
-        elif kind in (Kind.CODE, Kind.ASK) and (not before & _QUOTED or _QUOTE.match(text)):
+        elif kind in (Kind.CODE, Kind.ASK, Kind.AUTOMATION) and (not before & _QUOTED or _QUOTE.match(text)):
             state = self._fenced(text, before)
         elif text.rstrip() == "---" and self.currentBlock().blockNumber() == 0:
             self._paint(0, len(text), "mono", "marker")
@@ -101,11 +105,16 @@ class Highlighter(QSyntaxHighlighter):
         asking = state & _KIND == Kind.ASK
         if len(rest) >= state // _LENGTH and not rest.strip("~" if state & _TILDES else "`"):
             self._paint(0, len(text), "mono", "muted")
-            return Kind.ASK_END if asking else Kind.CODE_END
+            return Kind.CODE_END if state & _KIND == Kind.CODE else Kind.ASK_END
         if asking:
             self._inline(0, len(text), ())
         else:
             self._paint(0, len(text), "mono")
+        if state & _KIND == Kind.AUTOMATION and (setting := _SETTING.match(text)):
+            if setting["key"]:
+                self._paint(*setting.span("key"), "mono", "wikilink")
+            if (setting["key"] or "").lower() != "do:" and (comment := _COMMENT.search(text)):
+                self._paint(*comment.span(), "mono", "muted")
         return state
 
     def _markdown(self, text: str, in_reply: bool) -> int:
@@ -117,12 +126,12 @@ class Highlighter(QSyntaxHighlighter):
             return Kind.REPLY
         kind = Kind.TEXT if not quote else Kind.REPLY if in_reply else Kind.QUOTE
         if kind != Kind.REPLY and (fence := _FENCE.match(text)):
-            asking = fence[3].split()[:1] == ["ask"]
+            fenced = _LIVE.get("".join(fence[3].split()[:1]), Kind.CODE)
             self._paint(0, len(text), "mono", "muted")
-            if asking:
+            if fenced != Kind.CODE:
                 self._paint(*fence.span(3), "mono", "box")
             shape = _TILDES * (fence[2][0] == "~") + _QUOTED * (">" in fence[1])
-            return (Kind.ASK if asking else Kind.CODE) + shape + _LENGTH * min(len(fence[2]), _LONGEST)
+            return fenced + shape + _LENGTH * min(len(fence[2]), _LONGEST)
         self._paint(0, start, "marker")
         if heading := _HEADING.match(text, start):
             size = f"h{len(heading[1])}"

@@ -11,17 +11,17 @@ class SpacedLayout(QPlainTextDocumentLayout):
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
         self.gap = 0
-        self._rooms: list[tuple[QTextCursor, int]] = []
+        self._rooms: dict[str, list[tuple[QTextCursor, int]]] = {}
 
     def fit_font(self) -> None:
         metrics = QFontMetricsF(self.document().defaultFont())
         em = metrics.horizontalAdvance("\u2003")
         self.gap = 2 * max(round((em * LINE_HEIGHT - metrics.height()) / 2), 1)
 
-    def reserve(self, rooms: list[tuple[QTextCursor, int]]) -> None:
-        """Leave so many pixels free below each cursor's line."""
-        if rooms != self._rooms:
-            self._rooms = rooms
+    def reserve(self, rooms: list[tuple[QTextCursor, int]], purpose: str) -> None:
+        """Leave so many pixels free below each cursor's line, in place of the last for this purpose."""
+        if rooms != self._rooms.get(purpose, []):
+            self._rooms[purpose] = rooms
             self.documentSizeChanged.emit(self.documentSize())
             self.requestUpdate()
 
@@ -42,5 +42,5 @@ class SpacedLayout(QPlainTextDocumentLayout):
                 line.setPosition(QPointF(line.x(), y))
                 y += line.height() + self.gap
             rect = super().blockBoundingRect(block)
-        room = sum(height for cursor, height in self._rooms if cursor.block() == block)
+        room = sum(height for each in self._rooms.values() for at, height in each if at.block() == block)
         return rect.adjusted(0, 0, 0, self.gap / 2 + room)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen, QTextCursor
 from PySide6.QtWidgets import QToolTip
 
+from notewright.automations import parse as automations
 from notewright.blocks.parse import Block, find_blocks
 from notewright.desktop.editor.buffer import NoteBuffer
 from notewright.desktop.editor.view import NoteView
@@ -26,6 +27,15 @@ class Mark:
     cursor: QTextCursor
 
 
+@dataclass(frozen=True)
+class Scheduled:
+    """An automation block, with cursors that follow its first and last lines."""
+
+    block: automations.Block
+    start: QTextCursor
+    end: QTextCursor
+
+
 class Marks(QObject):
     clicked = Signal(object)
     parsed = Signal()
@@ -35,6 +45,7 @@ class Marks(QObject):
     ) -> None:
         super().__init__(view)
         self.all: list[Mark] = []
+        self.scheduled: list[Scheduled] = []
         self._workspace = workspace
         self._buffer = buffer
         self._view = view
@@ -82,12 +93,13 @@ class Marks(QObject):
             return
         self._parsing = True
 
-        def work() -> list[Block]:
-            return find_blocks(text, [agent["id"] for agent in self._workspace.agents()])
+        def work() -> tuple[list[Block], list[automations.Block]]:
+            agents = [agent["id"] for agent in self._workspace.agents()]
+            return find_blocks(text, agents), automations.find_automations(text)
 
-        background(self, work, lambda blocks: self._take(text, blocks), self._failed)
+        background(self, work, lambda found: self._take(text, *found), self._failed)
 
-    def _take(self, text: str, blocks: list[Block]) -> None:
+    def _take(self, text: str, blocks: list[Block], scheduled: list[automations.Block]) -> None:
         self._parsing = False
         if text != self._buffer.text():
             if self._waiting:
@@ -95,8 +107,12 @@ class Marks(QObject):
             else:
                 self._timer.start()
             return
-        lines = self._view.note
-        self.all = [Mark(block, QTextCursor(lines.findBlockByNumber(block.end_line - 1))) for block in blocks]
+
+        def at(line: int) -> QTextCursor:
+            return QTextCursor(self._view.note.findBlockByNumber(line - 1))
+
+        self.all = [Mark(block, at(block.end_line)) for block in blocks]
+        self.scheduled = [Scheduled(block, at(block.line), at(block.end_line)) for block in scheduled]
         self._parsed = text
         self.parsed.emit()
         self._view.viewport().update()

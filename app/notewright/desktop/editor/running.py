@@ -41,6 +41,7 @@ class BlockRunner(QObject):
     continue_in_console = Signal(object)
     model_needed = Signal()
     message = Signal(str)
+    automation_asked = Signal(object)
 
     def __init__(self, workspace: Workspace, buffer: NoteBuffer, view: NoteView) -> None:
         super().__init__(view)
@@ -54,8 +55,21 @@ class BlockRunner(QObject):
         view.updateRequest.connect(self._place_cards)
 
     def run_at_cursor(self) -> None:
-        """Run the block at the cursor, or stop it."""
-        self.marks.find(self._view.textCursor(), self._toggle)
+        self.run_at(self._view.textCursor())
+
+    def run_at(self, cursor: QTextCursor) -> None:
+        """Run the block at the cursor, or stop it. An automation is only offered for approval."""
+        cursor = QTextCursor(cursor)
+
+        def found(mark: Mark | None) -> None:
+            line = cursor.blockNumber() + 1
+            here = [each for each in self.marks.scheduled if each.block.line <= line <= each.block.end_line]
+            if here:
+                self.automation_asked.emit(here[0])
+            else:
+                self._toggle(mark)
+
+        self.marks.find(cursor, found)
 
     def stop_all(self) -> None:
         for job in self.jobs:
@@ -213,7 +227,7 @@ class BlockRunner(QObject):
         for job in self.jobs:
             job.card.resize(width, job.card.height_at(width))
             rooms.append((job.mark.cursor, job.card.height() + 2 * _SPACE))
-        self._view.spacing.reserve(rooms)
+        self._view.spacing.reserve(rooms, "cards")
         self._place_cards()
 
     def _place_cards(self) -> None:

@@ -28,7 +28,12 @@ from notewright.desktop.theme import colors
 MARGIN = 36
 BLEED = 14
 _COLUMNS = 74
-_SHADES = {Kind.FRONT_END: Kind.FRONT, Kind.CODE_END: Kind.CODE, Kind.ASK_END: Kind.ASK}
+_SHADES = {
+    Kind.FRONT_END: Kind.FRONT,
+    Kind.CODE_END: Kind.CODE,
+    Kind.ASK_END: Kind.ASK,
+    Kind.AUTOMATION: Kind.ASK,
+}
 
 
 class NoteView(QPlainTextEdit):
@@ -58,8 +63,8 @@ class NoteView(QPlainTextEdit):
         self.setMouseTracking(True)
         self.setPlaceholderText("Start writing…")
         self.setAccessibleDescription(
-            "Ctrl+Enter runs the ask block or task at the cursor. Alt+Enter opens the link at the cursor. "
-            "Escape moves to the buttons on offer."
+            "Ctrl+Enter runs the ask block or task at the cursor, or reviews the automation. "
+            "Alt+Enter opens the link at the cursor. Escape moves to the buttons on offer."
         )
 
     def splice(self, text: str) -> None:

@@ -1,0 +1,1 @@
+"""Automations, the inbox and the tray."""
