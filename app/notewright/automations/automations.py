@@ -1,9 +1,11 @@
 """What the person does with automations. No capability reaches this, so no agent can approve one."""
 
+from datetime import datetime
 from typing import Any
 
 from notewright.automations import wording
-from notewright.automations.fires import Fire, Fires
+from notewright.automations.fires import Fires
+from notewright.automations.history import Fire
 from notewright.automations.registry import Automation
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
@@ -31,14 +33,13 @@ class Automations:
 
     def record(self, automation: Automation) -> dict[str, Any]:
         """As lists show it."""
-        schedule, last = automation.block.schedule, self.fires.history(automation.key, 1)
-        coming = schedule.coming(automation.cursor, self._clock()) if schedule else []
+        schedule, last = automation.block.schedule, self.fires.history.of(automation.key, 1)
         return {
             "id": automation.id,
             "path": automation.path,
             "line": automation.block.line,
             "status": automation.status,
-            "next": [at.isoformat(timespec="seconds") for at in coming if automation.status != "invalid"],
+            "next": [at.isoformat(timespec="seconds") for at in self._coming(automation)],
             "error": automation.error or None,
             "schedule": schedule.words if schedule else None,
             "action": wording.action(automation) or None,
@@ -55,7 +56,10 @@ class Automations:
         if not now or (now.meaning, now.folder) != (shown.meaning, shown.folder):
             raise BadInput(f"{shown.id} has changed since it was shown. Look at it again.")
         if now.status != "active":
-            self._restart(now, "meaning = ?, folder = ?, told = 0,", now.meaning, now.folder)
+            with self._state.transaction():
+                sql = "UPDATE automations SET meaning = ?, folder = ?, told = 0 WHERE key = ?"
+                self._state.query(sql, now.meaning, now.folder, now.key)
+                self._restart(now)
 
     def revoke(self, automation: Automation) -> None:
         sql = "UPDATE automations SET meaning = '', folder = '', paused = '', cursor = NULL WHERE key = ?"
@@ -69,18 +73,15 @@ class Automations:
     def resume(self, automation: Automation) -> None:
         """What it missed while paused is not made up."""
         if (now := self._approved(automation)).status == "paused":
-            self._restart(now, "")
+            self._restart(now)
 
     def run_now(self, automation: Automation, cancel: Cancel | None = None) -> Run:
         """An extra fire, which leaves the schedule as it is."""
         require_unpaused()
-        run = self.fires.fire(self._approved(automation).key, cancel or Cancel(), by_hand=True)
-        if run is None:
-            raise BadInput(f"{automation.id} has just changed. Approve it again.")
-        return run
+        return self.fires.fire_now(self._approved(automation), cancel or Cancel())
 
     def history(self, automation: Automation) -> list[Fire]:
-        return self.fires.history(automation.key)
+        return self.fires.history.of(automation.key)
 
     def _approved(self, automation: Automation) -> Automation:
         now = self._registry.fresh(automation.key)
@@ -88,12 +89,19 @@ class Automations:
             raise BadInput(f"{automation.id} is not approved. Approve it first.")
         return now
 
-    def _restart(self, automation: Automation, also: str, *values: str) -> None:
+    def _restart(self, automation: Automation) -> None:
         assert automation.block.schedule
-        cursor = automation.block.schedule.cursor(self._clock()).isoformat()
-        fresh = "paused = '', failures = 0, rests_until = 0, cursor = ?"
-        sql = f"UPDATE automations SET {also} {fresh} WHERE key = ?"
-        self._state.query(sql, *values, cursor, automation.key)
+        sql = "UPDATE automations SET paused = '', failures = 0, rests_until = 0, cursor = ? WHERE key = ?"
+        self._state.query(sql, automation.block.schedule.cursor(self._clock()).isoformat(), automation.key)
+
+    def _coming(self, automation: Automation) -> list[datetime]:
+        schedule, cursor, now = automation.block.schedule, automation.cursor, self._clock()
+        if not schedule or automation.status == "invalid":
+            return []
+        if cursor and automation.is_resting(now) and schedule.due_at(cursor, now) <= automation.rests_until:
+            rested = datetime.fromtimestamp(automation.rests_until, now.tzinfo)
+            return [rested, *schedule.coming(cursor, rested)[:-1]]
+        return schedule.coming(cursor, now)
 
 
 def _valid(automation: Automation) -> Automation:

@@ -24,7 +24,7 @@ class Entry:
 class Inbox:
     def __init__(self, state: Database, clock: Callable[[], datetime]) -> None:
         self._state = state
-        self._clock = clock
+        self.clock = clock
 
     def add(self, title: str, text: str, path: str | None = None, run: str | None = None) -> None:
         """A run says one thing once, even if it is continued after a crash."""
@@ -33,7 +33,7 @@ class Inbox:
             if run and self._state.query("SELECT 1 FROM inbox WHERE run = ? AND text = ?", run, text):
                 return
             sql = "INSERT INTO inbox (at, title, text, path, run) VALUES (?, ?, ?, ?, ?) RETURNING id"
-            [(newest,)] = self._state.query(sql, self._clock().isoformat(), title, text, path, run)
+            [(newest,)] = self._state.query(sql, self.clock().isoformat(), title, text, path, run)
             # An unread reminder outlasts any flood of fires.
             self._state.query("DELETE FROM inbox WHERE id <= ? AND (read OR run NOT NULL)", newest - KEPT)
 

@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from notewright.automations.schedule import Schedule, parse_schedule
+from notewright.blocks.parse import DEFAULT_AGENT
 from notewright.errors import BadInput, unknown
-from notewright.vault.markdown import Fence, outline
+from notewright.vault.markdown import outline
 from notewright.vault.text import bare_lines
 
 KEYS = ("id", "every", "do", "agent", "scope", "access", "notify", "keep")
@@ -15,6 +19,7 @@ KEYS = ("id", "every", "do", "agent", "scope", "access", "notify", "keep")
 CHOICES = {"scope": ("branch", "vault"), "access": ("read", "write"), "notify": ("always", "change", "never")}
 ACTIONS = "Write `ask <prompt>`, `tool <capability>{json}`, `toggle <task text>` or `scene <id>{json}`."
 
+_OPENER = re.compile(r"(?:```|~~~)[^\S\r\n]*automation")
 _ID = re.compile(r"\w[\w./-]{0,63}")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _CALL = re.compile(r"([^\s{]+)\s*(.*)")
@@ -22,13 +27,14 @@ _CALL = re.compile(r"([^\s{]+)\s*(.*)")
 
 @dataclass(frozen=True)
 class Block:
-    line: int
-    end_line: int
-    # What starts a line that stays inside the block's lists and quotes.
-    prefix: str
     # What it says, the same however it is spelt.
     keys: str
     id: str = ""
+    line: int = 0
+    end_line: int = 0
+    closed: bool = True
+    # What starts a line that stays inside the block's lists and quotes.
+    prefix: str = ""
     schedule: Schedule | None = None
     # `ask`, `tool` or `scene`; a toggle is a tool.
     kind: str = ""
@@ -51,25 +57,41 @@ class Block:
 
 def find_automations(text: str) -> list[Block]:
     """Those inside replies and comments are inert."""
-    if "automation" not in text:
+    if not _OPENER.search(text):
         return []
     shape = outline(text)
     return [
-        _block(fence)
-        for fence in shape.fences
-        if fence.info.split()[:1] == ["automation"]
-        and fence.line not in shape.replies
-        and fence.line not in shape.comments
+        replace(_block(f.info, f.body, f.closed), line=f.line, end_line=f.end_line, prefix=f.prefix)
+        for f in shape.fences
+        if f.info.split()[:1] == ["automation"]
+        and f.line not in shape.replies
+        and f.line not in shape.comments
     ]
 
 
-def _block(fence: Fence) -> Block:
-    values, fault = _values(fence.body)
+def find_hidden(text: str, live: Sequence[Block]) -> frozenset[str]:
+    """The identities of blocks that are still written there, but inside a comment or another fence."""
+    if len(_OPENER.findall(text)) == len(live):
+        return frozenset()
+    shape = outline(text)
+    skipped = shape.replies | {block.line for block in live}
+    lines = [line.lstrip(" \t>") for line in shape.lines]
+    bodies = (
+        takewhile(lambda line: not line.startswith(("```", "~~~")), lines[number:])
+        for number, opening in enumerate(lines, 1)
+        if number not in skipped and _OPENER.search(opening)
+    )
+    return frozenset(_block("automation", "\n".join(body), True).identity for body in bodies)
+
+
+@lru_cache(maxsize=4096)
+def _block(info: str, body: str, closed: bool) -> Block:
+    values, fault = _values(body)
     named = values["id"] if _ID.fullmatch(values.get("id", "")) else ""
-    block = Block(fence.line, fence.end_line, fence.prefix, json.dumps(values), named)
-    if not fence.closed:
+    block = Block(json.dumps(values), named, closed=closed)
+    if not closed:
         fault = "This automation block is never closed. End it with a fence like its first."
-    elif fence.info != "automation":
+    elif info != "automation":
         fault = "Nothing may follow `automation` on the fence. Write each option on a line inside the block."
     try:
         return replace(block, fault=fault) if fault else _understood(block, values)
@@ -114,7 +136,7 @@ def _understood(block: Block, values: dict[str, str]) -> Block:
     meant = [block.id, schedule.cron, schedule.seconds, block.kind, block.name, block.prompt, block.args]
     return replace(
         block,
-        keys=json.dumps([*meant, chosen, keep], sort_keys=True),
+        keys=json.dumps([*meant, values.get("agent", DEFAULT_AGENT), chosen, keep], sort_keys=True),
         schedule=schedule,
         scope=chosen["scope"],
         access=chosen["access"],
@@ -129,9 +151,7 @@ def _with_action(block: Block, values: dict[str, str]) -> Block:
     if verb not in ("ask", "tool", "toggle", "scene") or not rest:
         raise BadInput(f"“{values['do'][:60]}” is not an action. {ACTIONS}")
     if verb == "ask":
-        return replace(block, kind=verb, name=values.get("agent", "assistant"), prompt=rest)
-    if "agent" in values:
-        raise BadInput(f"`agent` goes with `do: ask`, not with `do: {verb}`. Remove it.")
+        return replace(block, kind=verb, name=values.get("agent", DEFAULT_AGENT), prompt=rest)
     if verb == "toggle":
         return replace(block, kind="tool", name="tasks.toggle", args={"text": rest})
     call = _CALL.fullmatch(rest)

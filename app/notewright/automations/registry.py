@@ -6,14 +6,16 @@ Every block that is seen gets a row. That tells a move, where one goes as anothe
 import hashlib
 import json
 import threading
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from notewright.automations.parse import Block, find_automations
+from notewright.automations.notes import NOTHING, Held, Notes
+from notewright.automations.parse import Block
 from notewright.automations.permissions import Permissions, permissions_of
 from notewright.errors import BadInput, NotewrightError
 from notewright.scenes.catalog import Catalog
@@ -22,7 +24,14 @@ from notewright.vault.files import is_markdown
 from notewright.vault.vault import Vault
 
 Status = Literal["unapproved", "active", "paused", "invalid"]
-Pairs = dict[str, tuple[str, Block]]
+
+# Many editors empty or remove a note for a moment as they save it. So a block that is missed is looked
+# for this many times, this many seconds apart.
+LOOKS, LOOK_SECONDS = 5, 0.05
+# The rest after a failure doubles each time, up to this.
+FIRST_REST_SECONDS, LONGEST_REST_SECONDS = 60, 960
+
+_STATE = "SELECT key, meaning, folder, paused, cursor, rests_until FROM automations"
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Automation:
 
     @property
     def id(self) -> str:
-        return self.block.id or f"auto-{self.key[:6]}"
+        return self.block.id or f"auto-{self.key[:8]}"
 
     @property
     def folder(self) -> str:
@@ -53,22 +62,34 @@ class Automation:
     def approved(self) -> bool:
         return self.status in ("active", "paused")
 
+    def is_resting(self, now: datetime) -> bool:
+        # A rest further off than any can be comes from a clock that was wrong.
+        return 0 < self.rests_until - now.timestamp() <= LONGEST_REST_SECONDS
+
+
+class _Row(NamedTuple):
+    key: str
+    path: str
+    identity: str
+    meaning: str
+
 
 class Registry:
     def __init__(self, vault: Vault, state: Database, catalog: Catalog) -> None:
+        self.notes = Notes(vault)
+        # Counts the refreshes that changed something.
+        self.version = 0
         self._vault = vault
         self._state = state
         self._catalog = catalog
         self._lock = threading.RLock()
-        # Each note's stamp and blocks.
-        self._notes: dict[str, tuple[str, list[Block]]] = {}
-        self._pairs: Pairs | None = None
-        self._rows = 0
-        self._twins: Counter[str] = Counter()
+        self._held: dict[str, Held] = {}
+        # Each key's note, and its place among that note's blocks.
+        self._places: dict[str, tuple[str, int]] = {}
+        self._keys_by_id: dict[str, list[str]] = {}
+        self._rows: int | None = None
         self._permissions: dict[str, tuple[Permissions, str]] = {}
         self._scenes: object = None
-        # Counts the refreshes that may have changed something.
-        self.version = 0
 
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Read these notes again, or all that have changed, and register what they hold."""
@@ -78,96 +99,74 @@ class Registry:
             self._catalog.refresh()
             if self._scenes != self._catalog.version:
                 self._scenes, self._permissions = self._catalog.version, {}
-            self.version += 1
-            notes_only = self._pairs is not None and paths is not None and all(map(is_markdown, paths))
-            if notes_only and self._only_moved_lines(paths or ()):
-                return
-            # Rows first: one that another process adds during the walk must not be taken for a deleted one.
-            rows = self._state.query("SELECT key, path, identity FROM automations ORDER BY rowid")
-            self._register(rows, self._walk())
-
-    def is_behind(self) -> bool:
-        """Whether another process has registered or removed a block, or the scenes have changed."""
-        self._catalog.refresh()
-        [(rows,)] = self._state.query("SELECT count(*) FROM automations")
-        return rows != self._rows or self._scenes != self._catalog.version
+                self.version += 1
+            # Another process may have registered or removed a block.
+            behind = self._state.query("SELECT count(*) FROM automations") != [(self._rows,)]
+            if paths is None or behind or not all(map(self._reread, paths)):
+                self._walk()
 
     def all(self) -> list[Automation]:
         """As of the last refresh, with their present state."""
         with self._lock:
             rows = {row[0]: row for row in self._state.query(_STATE)}
-            return [self._automation(*rows[key]) for key in self._pairs or {} if key in rows]
+            return [self._automation(*rows[key]) for key in self._places if key in rows]
 
     def get(self, key: str) -> Automation | None:
         with self._lock:
             rows = self._state.query(_STATE + " WHERE key = ?", key)
-            return self._automation(*rows[0]) if rows and key in (self._pairs or {}) else None
+            return self._automation(*rows[0]) if rows and key in self._places else None
 
     def fresh(self, key: str) -> Automation | None:
         """As its note and its scenes are at this moment."""
         with self._lock:
-            known = self._pairs and key in self._pairs and not self.is_behind()
-            self.refresh([self._pairs[key][0]] if self._pairs and known else None)
+            self.refresh([self._places[key][0]] if key in self._places else None)
             return self.get(key)
 
-    def _only_moved_lines(self, paths: Collection[str]) -> bool:
-        """Take in the notes, unless a block came or went: only a walk can tell that from a move."""
-        assert self._pairs is not None
-        for path in paths:
-            try:
-                is_note = self._vault.exists(path) and self._vault.real(path) == path
-                blocks = self._read(path) if is_note else []
-            except NotewrightError:
-                return False
-            keys = [key for key, pair in self._pairs.items() if pair[0] == path]
-            if [b.identity for b in blocks] != [self._pairs[key][1].identity for key in keys]:
-                return False
-            self._notes[path] = "", blocks
-            self._pairs.update((key, (path, block)) for key, block in zip(keys, blocks, strict=True))
+    def _reread(self, path: str) -> bool:
+        """Take in the note, unless a block came or went: only a walk can tell that from a move."""
+        if not is_markdown(path):
+            return False
+        old, new = self._held.get(path, NOTHING), self.notes.read(path)
+        if new is old:
+            return True
+        if _outline(old) != _outline(new):
+            return False
+        self._held[path] = new
+        self.version += 1
         return True
 
-    def _read(self, path: str) -> list[Block]:
-        # The file, not the buffer: every process must see the same blocks.
-        return find_automations(self._vault.text_on_disk(path))
-
-    def _walk(self) -> set[str]:
-        """Gives the notes that are there but cannot be read."""
-        notes, unreadable = {}, set()
-        for path, entry in self._vault.entries().items():
-            if entry.stamp and self._notes.get(path, ("",))[0] == entry.stamp:
-                notes[path] = self._notes[path]
-            elif entry.real == path:
-                try:
-                    notes[path] = entry.stamp, self._read(path)
-                except NotewrightError:
-                    unreadable.add(path)
-        self._notes = notes
-        return unreadable
-
-    def _register(self, rows: list[tuple[str, str, str]], unreadable: set[str]) -> None:
-        found = [(path, block) for path, (_, blocks) in self._notes.items() for block in blocks]
-        free: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for key, path, identity in rows:
-            free[path, identity].append(key)
-        keys = [(free[path, block.identity] or [""]).pop(0) for path, block in found]
-        gone: dict[str, list[str]] = defaultdict(list)
-        for (path, identity), left in free.items():
-            gone[identity] += [] if path in unreadable else left
-        if not all(keys) or any(gone.values()):
-            taken = {row[0] for row in rows}
+    def _walk(self) -> None:
+        for looks_left in reversed(range(LOOKS)):
+            # Rows first: one that another process adds during the walk must not be taken for a deleted one.
+            sql = "SELECT key, path, identity, meaning FROM automations ORDER BY rowid"
+            rows = [_Row(*row) for row in self._state.query(sql)]
+            held = self.notes.walk()
+            places = [(path, number) for path in held for number in range(len(held[path].blocks))]
+            found = [(path, held[path].blocks[number]) for path, number in places]
+            keys, left = _match(rows, found)
+            gone = [row for row in left if not held.get(row.path, NOTHING).may_hide(row.identity)]
+            new = Counter(block.identity for key, (_, block) in zip(keys, found, strict=True) if not key)
+            if not (looks_left and Counter(row.identity for row in gone if row.meaning) - new):
+                break
+            time.sleep(LOOK_SECONDS)
+        self._rows = len(keys) + len(left) - len(gone)
+        if new or gone:
+            taken = {row.key for row in rows}
             with self._state.transaction():
-                for number, (path, block) in enumerate(found):
-                    keys[number] = keys[number] or self._place(path, block, gone[block.identity], taken)
-                for key in (key for left in gone.values() for key in left):
-                    self._state.query("DELETE FROM automations WHERE key = ?", key)
-        self._pairs = dict(zip(keys, found, strict=True))
-        self._rows = len(keys) + sum(path in unreadable for _, path, _ in rows)
-        self._twins = Counter(block.id for _, block in found if block.id)
+                keys = [key or self._place(*each, gone, taken) for key, each in zip(keys, found, strict=True)]
+                for row in gone:
+                    self._state.query("DELETE FROM automations WHERE key = ?", row.key)
+        self._held, self._places = held, dict(zip(keys, places, strict=True))
+        self._keys_by_id = defaultdict(list)
+        for key, (_, block) in zip(keys, found, strict=True):
+            self._keys_by_id[block.id].append(key)
+        self.version += 1
 
-    def _place(self, path: str, block: Block, gone: list[str], taken: set[str]) -> str:
-        """The row for a block that is new to its note: that of one which went, or a new one."""
-        if gone:
-            key, folder = gone.pop(0), _folder(path, block)
+    def _place(self, path: str, block: Block, gone: list[_Row], taken: set[str]) -> str:
+        """The row for a block that is new to its note: one taken from those that went, or a new one."""
+        if moved := next((row for row in gone if row.identity == block.identity), None):
+            gone.remove(moved)
+            key, folder = moved.key, _folder(path, block)
             [(approved,)] = self._state.query("SELECT folder FROM automations WHERE key = ?", key) or [("",)]
             # A yes narrows with a move, and never widens.
             folder = folder if _within(folder, approved) else approved
@@ -180,17 +179,18 @@ class Registry:
         self._state.query(sql, key, path, block.identity)
         return key
 
+    def _block(self, key: str) -> tuple[str, Block]:
+        path, number = self._places[key]
+        return path, self._held[path].blocks[number]
+
     def _automation(
         self, key: str, agreed: str, folder: str, paused: str, cursor: str | None, rests_until: float
     ) -> Automation:
-        assert self._pairs is not None
-        path, block = self._pairs[key]
+        path, block = self._block(key)
         permissions, meaning, error = Permissions(), "", block.fault
-        if not error and self._twins[block.id] > 1:
-            other = next(p for k, p in self._pairs.items() if p[1].id == block.id and k != key)
-            error = (
-                f"The id “{block.id}” is also used in {other[0]}, line {other[1].line}. Change one of them."
-            )
+        if not error and block.id and len(twins := self._keys_by_id[block.id]) > 1:
+            where, twin = self._block(next(each for each in twins if each != key))
+            error = f"The id “{block.id}” is also used in {where}, line {twin.line}. Change one of them."
         if not error:
             try:
                 permissions, meaning = self._permitted(block)
@@ -216,7 +216,18 @@ class Registry:
         return self._permissions[block.keys]
 
 
-_STATE = "SELECT key, meaning, folder, paused, cursor, rests_until FROM automations"
+def _match(rows: list[_Row], found: list[tuple[str, Block]]) -> tuple[list[str], list[_Row]]:
+    """The key of each block that its note had before, else "", and the rows that are left over."""
+    free: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in rows:
+        free[row.path, row.identity].append(row.key)
+    keys = [(free[path, block.identity] or [""]).pop(0) for path, block in found]
+    used = set(keys)
+    return keys, [row for row in rows if row.key not in used]
+
+
+def _outline(held: Held) -> object:
+    return [block.identity for block in held.blocks], held.hidden, held.readable
 
 
 def _folder(path: str, block: Block) -> str:

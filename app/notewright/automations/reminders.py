@@ -61,10 +61,9 @@ class Reminders:
                 self._inbox.add("Reminder" + late * (now.timestamp() - at > LATE_SECONDS), text)
 
     def _propose(self, caller: Caller, args: ReminderArgs) -> Proposal:
-        text, at = (
-            " ".join(args.text.encode(errors="replace").decode().split()),
-            parse_time(args.at, caller.now),
-        )
+        text = " ".join(args.text.encode(errors="replace").decode().split())
+        # A run's own time has a fixed offset, which would be an hour out beyond a change of the clocks.
+        at = parse_time(args.at, caller.now.astimezone(self._inbox.clock().tzinfo))
         if not text:
             raise Question("What should the reminder say?", (), "text")
         if at is None:

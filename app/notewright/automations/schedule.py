@@ -7,8 +7,7 @@ Any other keeps it in UTC, and goes by the time that has passed.
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone
-from functools import lru_cache
+from datetime import UTC, datetime, timedelta
 
 from cronsim import CronSim, CronSimError
 
@@ -19,22 +18,29 @@ UNITS = {"hour": 3600, "minute": 60, "second": 1}
 LONGEST = timedelta(366)
 # No change of zone sets a wall clock back this far, so a cursor further ahead came from a wrong clock.
 WIDEST_ZONE_CHANGE = timedelta(hours=27)
-LATE = timedelta(minutes=1)
+LATE_SECONDS = 60
 
-_MACROS = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
-_INTERVAL = re.compile(r"([0-9]{1,9}) ?(?:(hour|hr)|(min|minute)|(sec|second))s?")
+_MACROS = {
+    "hourly": "0 * * * *",
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+}
+_INTERVAL = re.compile(r"([0-9]{1,9})? ?(?:(hour|hr)|(min|minute)|(sec|second))s?")
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Either a cron expression or an interval."""
+    """Either a cron expression or an interval. Every `now` is in the person's zone."""
 
     cron: str = ""
     seconds: int = 0
 
     @property
     def by_wall_clock(self) -> bool:
-        return bool(self.cron) and self.cron.split()[1] not in ("*", "*/1", "0-23")
+        return bool(self.cron) and self.cron.split()[1] not in ("*", "*/1")
 
     @property
     def words(self) -> str:
@@ -57,15 +63,18 @@ class Schedule:
         if slot > here:
             set_back = cursor - here > (WIDEST_ZONE_CHANGE if self.by_wall_clock else slot - cursor)
             return here if set_back else cursor, False, False
-        started = _instant(slot, now)
-        missed_more = _instant(self._after(slot, now), now).timestamp() > started.timestamp() and (
-            self._after(slot, now) <= here
-        )
-        late = missed_more or now.timestamp() - started.timestamp() > LATE.total_seconds()
+        due_at = self.due_at(cursor, now)
+        # Times that the spring change skips all fall due at one moment, and none of them was missed.
+        missed_more = due_at < self.due_at(slot, now) <= now.timestamp()
+        late = missed_more or now.timestamp() - due_at > LATE_SECONDS
         if self.seconds:
             # Whole intervals, so that the fires do not drift.
             here -= (here - cursor) % timedelta(seconds=self.seconds)
         return here, True, late
+
+    def due_at(self, cursor: datetime, now: datetime) -> float:
+        """The timestamp of the first fire after the cursor, in the zone of `now`."""
+        return _instant(self._after(cursor, now), now).timestamp()
 
     def coming(self, cursor: datetime | None, now: datetime, count: int = 5) -> list[datetime]:
         """The next times after now, in its zone."""
@@ -80,19 +89,8 @@ class Schedule:
         if self.seconds:
             return cursor + timedelta(seconds=self.seconds)
         if self.by_wall_clock:
-            return _next(self.cron, cursor, None)
-        slot = _next(self.cron, cursor, cursor.astimezone(now.tzinfo).utcoffset())
-        # The clocks may change on the way there.
-        offset = slot.astimezone(now.tzinfo).utcoffset()
-        return _next(self.cron, cursor, offset)
-
-
-@lru_cache(maxsize=4096)
-def _next(cron: str, cursor: datetime, offset: timedelta | None) -> datetime:
-    if offset is None:
-        return next(CronSim(cron, cursor))
-    wall = cursor.astimezone(timezone(offset)).replace(tzinfo=None)
-    return next(CronSim(cron, wall)).replace(tzinfo=timezone(offset)).astimezone(UTC)
+            return next(CronSim(self.cron, cursor))
+        return next(CronSim(self.cron, cursor.astimezone(now.tzinfo))).astimezone(UTC)
 
 
 def _instant(slot: datetime, now: datetime) -> datetime:
@@ -113,13 +111,14 @@ def parse_schedule(text: str) -> Schedule:
             raise BadInput(f"“{daily[1]}:{daily[2]}” is not a time of day. Write 00:00 to 23:59.")
         return Schedule(f"{int(daily[2])} {int(daily[1])} * * *")
     if interval := _INTERVAL.fullmatch(words):
-        seconds = int(interval[1]) * (3600 if interval[2] else 60 if interval[3] else 1)
+        seconds = int(interval[1] or 1) * (3600 if interval[2] else 60 if interval[3] else 1)
         if not 0 < seconds <= LONGEST.total_seconds():
             raise BadInput(f"“{text}” is not between a second and a year.")
         return Schedule(seconds=seconds)
-    cron = _MACROS.get(words[1:] if words.startswith("@") else "hourly" * (words == "hourly"), words)
-    if len(cron.split()) != 5 or not cron.isascii():
+    fields = _MACROS.get(words, words).split()
+    if len(fields) != 5 or not words.isascii():
         raise BadInput(f"“{text}” is not a schedule. {FORMS}")
+    cron = " ".join([fields[0], "*" if fields[1] == "0-23" else fields[1], *fields[2:]])
     try:
         next(CronSim(cron, datetime(2000, 1, 1)))
     except (CronSimError, ValueError) as error:

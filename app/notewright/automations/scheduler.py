@@ -3,14 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from functools import partial
 
 from filelock import FileLock, Timeout
 
-from notewright.automations.fires import FIRST_REST_SECONDS, MOST_FAILURES, Fires
+from notewright.automations.fires import Fires
 from notewright.automations.inbox import Entry
 from notewright.automations.registry import Automation
 from notewright.automations.reminders import Reminders
@@ -41,9 +42,13 @@ class Scheduler:
         self._lock = threading.Lock()
         self._changed: set[str] = set()
         self._walk_at = 0.0
-        self._known: list[Automation] = []
+        self._known: dict[str, Automation] = {}
         self._version: object = None
-        self._jobs: dict[str, Future[Run | None]] = {}
+        # When each schedule is next due from its cursor. It holds while the clock runs on in one zone.
+        self._due_at: dict[tuple[str, datetime], float] = {}
+        self._clock_was: tuple[float, timedelta | None] = (0, None)
+        self._jobs: dict[str, Future[None]] = {}
+        self._reported: object = None
         # One slow model call must not hold up the fires that need no model.
         self._slow, self._quick = (ThreadPoolExecutor(n, "fire") for n in (1, 2))
 
@@ -53,15 +58,15 @@ class Scheduler:
 
     def run_due(self, cancel: Cancel) -> list[Run]:
         """One round, in this thread. It needs no lease, since a fire can be claimed only once."""
+        self._reminders.deliver(self._fires.clock())
         self._fires.registry.refresh()
-        self._tidy()
+        self._due_at = {}
         runs = []
-        # Twice, so that a fire that was interrupted ends before the next one is due.
-        for recovering in (True, False):
-            unended = self._fires.open()
-            for key, job in self._due().items():
-                if recovering == (key in unended) and not cancel.is_set():
-                    runs.append(job(cancel))
+        # In this order, so that a fire that was interrupted ends before the next one is due.
+        for jobs in (self._abandoned, self._due):
+            self._look()
+            runs += [job(cancel) for job in jobs().values() if not cancel.is_set() and not is_paused()]
+        self._tidy()
         return [run for run in runs if run]
 
     def start(self, announce: Callable[[list[Entry]], None]) -> None:
@@ -89,81 +94,101 @@ class Scheduler:
                 self._lease.acquire(blocking=False)
             if not self.has_lease:
                 return
+        self._reminders.deliver(self._fires.clock())
         with self._lock:
             changed, self._changed = self._changed, set()
-        if time.monotonic() >= self._walk_at:
+        if walking := time.monotonic() >= self._walk_at:
             self._fires.vault.watch()
-            self._fires.registry.refresh()
-            self._tidy()
-            self._walk_at = time.monotonic() + WALK_SECONDS
-        elif changed or self._fires.registry.is_behind():
-            self._fires.registry.refresh(changed or None)
+            self._due_at = {}
+        # If the refresh fails, these changes are lost, and so the next tick walks.
+        walk_at, self._walk_at = time.monotonic() + WALK_SECONDS if walking else self._walk_at, 0
+        self._fires.registry.refresh(None if walking else changed)
+        self._walk_at = walk_at
+        self._look()
         self._jobs = {key: job for key, job in self._jobs.items() if not job.done()}
-        due, slow = self._due(), {each.key for each in self._known if each.permissions.chosen}
-        for key in due.keys() - self._jobs.keys():
-            self._jobs[key] = (self._slow if key in slow else self._quick).submit(self._guarded, due[key])
+        for key, job in (self._abandoned() | self._due()).items():
+            if key not in self._jobs:
+                pool = self._slow if self._known[key].permissions.needs_model else self._quick
+                self._jobs[key] = pool.submit(self._guarded, job)
+        if walking:
+            self._tidy()
+
+    def _look(self) -> None:
+        if self._version != (version := (self._fires.state.version(), self._fires.registry.version)):
+            self._known = {each.key: each for each in self._fires.registry.all()}
+            self._tell_lapses()
+            self._version = version
+
+    def _abandoned(self) -> dict[str, Job]:
+        fires = self._fires
+        return {
+            key: partial(fires.recover, run)
+            for key, (run, announced) in fires.history.open().items()
+            if key in self._known and not is_paused() and fires.is_abandoned(run, announced)
+        }
 
     def _due(self) -> dict[str, Job]:
-        fires, now = self._fires, self._fires.clock()
-        self._reminders.deliver(now)
-        if self._version != (version := (fires.state.version(), fires.registry.version)):
-            self._version, self._known = version, fires.registry.all()
-            self._tell_lapses()
         if is_paused():
             return {}
-        unended = fires.open()
-        jobs: dict[str, Job] = {
-            key: partial(fires.recover, key, run) for key, run in unended.items() if fires.is_abandoned(run)
-        }
-        for each in self._known:
-            # A rest further off than any can be comes from a clock that was wrong.
-            resting = 0 < each.rests_until - now.timestamp() <= FIRST_REST_SECONDS * 2**MOST_FAILURES
-            if each.status != "active" or not each.block.schedule or not each.cursor or resting:
+        fires, now, unended = self._fires, self._fires.clock(), self._fires.history.open()
+        stamp, jobs = now.timestamp(), dict[str, Job]()
+        runs_on = stamp >= self._clock_was[0] and now.utcoffset() == self._clock_was[1]
+        known, due_at = self._due_at if runs_on else {}, {}
+        for key, each in self._known.items():
+            schedule, cursor = each.block.schedule, each.cursor
+            if each.status != "active" or not schedule or not cursor:
                 continue
-            cursor, due, _ = each.block.schedule.check(each.cursor, now)
-            if due and each.key not in unended:
-                jobs[each.key] = partial(fires.fire, each.key)
-            elif cursor != each.cursor and each.key not in jobs:
+            at = due_at[each.meaning, cursor] = known.get((each.meaning, cursor), 0)
+            if stamp < at or (each.rests_until and each.is_resting(now)):
+                continue
+            moved, due, _ = schedule.check(cursor, now)
+            if moved == cursor:
+                due_at[each.meaning, cursor] = schedule.due_at(cursor, now)
+            elif due and key not in unended:
+                jobs[key] = partial(fires.fire, key)
+            elif not due or not fires.is_abandoned(*unended[key]):
                 fires.skip(each)
+        self._due_at, self._clock_was = due_at, (stamp, now.utcoffset())
         return jobs
 
     def _tell_lapses(self) -> None:
         """An approved automation must not just fall silent."""
         state = self._fires.state
-        told = dict(state.query("SELECT key, told FROM automations WHERE meaning != ''"))
-        for each in self._known:
-            if each.key in told and told[each.key] == each.approved:
+        for key, told in state.query("SELECT key, told FROM automations WHERE meaning != ''"):
+            if key not in self._known or self._known[key].approved != told:
+                continue
+            # Its note may have been changed and approved again since the watcher last reported.
+            if (each := self._fires.registry.fresh(key)) and (each.approved or each.error):
                 with state.transaction():
                     sql = "UPDATE automations SET told = ?1 WHERE key = ?2 AND told != ?1 RETURNING key"
-                    if state.query(sql, not each.approved, each.key) and not each.approved:
+                    if state.query(sql, not each.approved, key) and not each.approved:
                         self._fires.inbox.add(f"{each.id} has stopped", each.error, each.path)
 
     def _note_changes(self, paths: set[str]) -> None:
         with self._lock:
             self._changed |= {path for path in paths if not is_document(path)}
 
-    def _guarded(self, job: Job) -> Run | None:
-        try:
-            return job(self._stop)
-        except Exception as error:
-            _report(error)
-            return None
+    def _guarded(self, job: Job) -> None:
+        with self._reporting():
+            # It may have queued since before the switch was set.
+            if not is_paused():
+                job(self._stop)
 
     def _serve(self, announce: Callable[[list[Entry]], None]) -> None:
-        reported = ""
         while not self._stop.is_set():
-            try:
+            with self._reporting():
                 self.tick()
+            with self._reporting():
                 if news := self._fires.inbox.take_news():
                     announce(news)
-                reported = ""
-            except Exception as error:
-                # A full disk or an unplugged vault passes. The schedule must outlive it.
-                if reported != str(error):
-                    _report(error)
-                reported, self._walk_at = str(error), 0
             self._stop.wait(TICK_SECONDS - time.time() % TICK_SECONDS)
 
-
-def _report(error: Exception) -> None:
-    log.error("The scheduler: %s", error, exc_info=not isinstance(error, NotewrightError))
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """A full disk or an unplugged vault passes. The schedule must outlive it, and not flood the log."""
+        try:
+            yield
+        except Exception as error:
+            if self._reported != (report := (str(error), time.monotonic() // WALK_SECONDS)):
+                self._reported = report
+                log.error("The scheduler: %s", error, exc_info=not isinstance(error, NotewrightError))

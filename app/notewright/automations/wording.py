@@ -2,15 +2,23 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from notewright.automations.registry import Automation
+from notewright.errors import BadInput
 from notewright.gate.capability import Capability
 from notewright.gate.grant import READ
+from notewright.runs.run import Run
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.templates import render
 from notewright.vault.links import link_to
+from notewright.vault.markdown import links
 
 MOST_ITEMS = 100
+# An automation that reads its own note would otherwise double its log with each fire.
+MOST_CHARACTERS = 20_000
 
 
 def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capability]) -> dict[str, str]:
@@ -21,12 +29,13 @@ def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capa
     shape = "%a %Y-%m-%d %H:%M" + ":%S" * bool(block.schedule.seconds % 60)
     told = {"always": "Every fire", "change": "When the result changes", "never": "Never"}[block.notify]
     kept = "" if block.keep is None else f", the newest {block.keep} entries"
+    linked = ", and it may read the notes that the prompt links to" * bool(links(block.prompt))
     return {
         "Note": f"{automation.path}, line {block.line}",
         "Schedule": block.schedule.words,
         "Next times": "\n".join(each.strftime(shape) for each in coming),
         "Action": action(automation),
-        "Scope": f"The folder {automation.folder}" if automation.folder else "The whole vault",
+        "Scope": f"The folder {automation.folder}{linked}" if automation.folder else "The whole vault",
         "Permissions": _permissions(automation, known),
         "Notifies": told,
         "Log": f"Below the block{kept}" if block.id else "None, since it has no id",
@@ -59,7 +68,39 @@ def _permissions(automation: Automation, known: Mapping[str, Capability]) -> str
     return "\n".join(lines if unasked or asked else [*lines, "It can change nothing"])
 
 
-def as_markdown(result: Any) -> str:
+def outcome(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:
+    """What a fire came to, in Markdown."""
+    if run.status == "done":
+        said = [run.answer if run.trigger["do"] == "ask" else _result(run, trail, catalog)]
+    else:
+        said = ["Stopped." if run.status == "cancelled" else f"Failed: {run.error}", run.answer]
+    if "scope" in run.refused:
+        said.append("To allow the whole vault, add `scope: vault` to the block.")
+    if "access" in run.refused and run.trigger["access"] != "write":
+        said.append("To let it ask for changes, add `access: write` to the block.")
+    text = storable("\n\n".join(filter(None, said))).strip() or "Done."
+    return text[:MOST_CHARACTERS] + "…\n\n*The rest is in its run.*" * (len(text) > MOST_CHARACTERS)
+
+
+def storable(text: str) -> str:
+    """Without lone surrogates, which SQLite refuses."""
+    return text.encode(errors="replace").decode()
+
+
+def _result(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:
+    ends = [entry["data"] for entry in trail if entry["kind"] == "end"]
+    result = json.loads(run.answer) if ends and ends[-1].get("json") else run.answer
+    # The scene has run, so its plain result is better than a fault in its reply.
+    with suppress(BadInput):
+        if run.trigger["do"] == "scene" and (reply := catalog.get(run.agent).reply) is not None:
+            return render(reply, {"args": run.trigger["args"], "result": result})
+    done = {e["data"]["step"]: e["data"]["summary"] for e in trail if e["kind"] == "applying"}
+    if done and (run.trigger["do"] == "tool" or not result or not isinstance(result, str)):
+        return "\n\n".join(f"Done: {summary}." for summary in done.values())
+    return _as_markdown(result)
+
+
+def _as_markdown(result: Any) -> str:
     """A capability's or a scene's result, for a person."""
     if isinstance(result, list):
         lines = [f"- {_item(each)}" for each in result[:MOST_ITEMS]]
