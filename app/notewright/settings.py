@@ -79,6 +79,10 @@ class Settings(BaseModel):
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
     last_vault: str = ""
+    # How long finished trails are kept, and with them the means to undo their runs.
+    keep_days: int = Field(30, ge=1)
+    # Closing the window leaves the app running in the tray, where there is one.
+    stay_in_tray: bool = False
     # For search: "" for the default, a name from the catalogue, or "ollama:NAME".
     embedder: str = ""
     # Glob patterns for files and folders that are not indexed.

@@ -1,15 +1,16 @@
 """Opens a vault and wires the parts. This is the front ends' way in."""
 
+import os
 import shutil
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from notewright import recent
 from notewright.automations.inbox import Inbox
 from notewright.automations.reminders import Reminders
 from notewright.cancel import Cancel
@@ -19,6 +20,7 @@ from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate
 from notewright.gate.grant import Grant
+from notewright.gate.rules import Rules
 from notewright.knowledge import capabilities as knowledge_capabilities
 from notewright.knowledge import document_capabilities
 from notewright.knowledge.index import Index
@@ -31,8 +33,11 @@ from notewright.runs.run import Run
 from notewright.runs.threads import Threads
 from notewright.settings import Settings, home_dir, shipped, vault_dir
 from notewright.store.state import open_state
+from notewright.undo import Undo, Undone
 from notewright.vault import capabilities as vault_capabilities
+from notewright.vault.times import local_time
 from notewright.vault.vault import Vault
+from notewright.vault.versions import Versions
 
 if TYPE_CHECKING:
     from notewright.agents.runner import Runner
@@ -41,6 +46,9 @@ if TYPE_CHECKING:
     from notewright.blocks.running import Blocks
     from notewright.scenes.catalog import Catalog
 
+# How often closing a vault tidies it, for people who never run the scheduler.
+TIDY_SECONDS = 6 * 3600
+
 
 class _SceneParts(NamedTuple):
     catalog: "Catalog"
@@ -48,15 +56,6 @@ class _SceneParts(NamedTuple):
     blocks: "Blocks"
     automations: "Automations"
     scheduler: "Scheduler"
-
-
-def local_time() -> datetime:
-    """In the system's zone as it is now, with its rules for other dates."""
-    from dateutil.tz import tzlocal
-
-    if hasattr(time, "tzset"):
-        time.tzset()
-    return datetime.now(tzlocal())
 
 
 class Workspace:
@@ -77,6 +76,9 @@ class Workspace:
         self.threads = Threads(self.state)
         self.runs = Runs(self.state)
         self.approvals = Approvals(self.state, clock)
+        self.rules = Rules(self.state)
+        self.changes = Undo(self.state, self.vault, self.runs, self.approvals)
+        self.versions = Versions(self.vault, self.state)
         self.inbox = Inbox(self.state, clock)
         self.reminders = Reminders(self.state, self.inbox)
         capabilities = [
@@ -86,8 +88,11 @@ class Workspace:
             *document_capabilities.capabilities(self.vault),
             *math_capabilities.capabilities(),
             *run_capabilities.capabilities(),
+            *recent.capabilities(self.runs),
         ]
-        self._gate = Gate(capabilities, self.approvals)
+        self._gate = Gate(capabilities, self.approvals, self.rules, self.vault.history.writes)
+        self._tidied = self.state.path.with_name("tidied")
+        self._closed = False
         self._wiring = threading.Lock()
         self._wired: _SceneParts | None = None
 
@@ -100,6 +105,12 @@ class Workspace:
     def close(self) -> None:
         if self._wired:
             self._wired.scheduler.close()
+        # Housekeeping must not fail the command that it follows.
+        with suppress(NotewrightError, OSError):
+            last = self._tidied.stat().st_mtime if self._tidied.exists() else 0
+            if not self._closed and abs(self.clock().timestamp() - last) > TIDY_SECONDS:
+                self.tidy()
+        self._closed = True
         self.models.close()
         self.vault.close()
         self.index.close()
@@ -158,6 +169,15 @@ class Workspace:
 
     def tidy(self) -> None:
         """Drop what has been kept long enough."""
+        now = self.clock().timestamp()
+        # Read anew: another process may have been told to keep more.
+        cutoff = now - Settings.load().keep_days * 86_400
+        self.runs.expire(cutoff)
+        self.vault.history.thin(cutoff)
+        self.vault.sweep()
+        with suppress(OSError):
+            self._tidied.touch()
+            os.utime(self._tidied, (now, now))
 
     def ask(
         self,
@@ -170,18 +190,19 @@ class Workspace:
         selection: str = "",
         open_note: str | None = None,
         approve: bool = False,
+        defer: bool = False,
         emit: Emit = ignore,
         cancel: Cancel | None = None,
     ) -> Run:
         """Send an agent a message. `approve` says yes to this run's vault writes.
 
         `notes` (paths of notes or documents), those that the message names with `@` and the `selection` join
-        the context. `open_note` is what "this note" means.
+        the context. `open_note` is what "this note" means. With `defer` the run is only stored.
         """
         from notewright.agents.context import gather
 
         given = gather(self.vault, self.call, text, notes, selection, open_note)
-        return self._parts.runner.ask(
+        run = self._parts.runner.ask(
             text,
             agent=agent,
             thread=thread,
@@ -189,22 +210,66 @@ class Workspace:
             context="\n\n".join(filter(None, [context, given.context])),
             trigger={"kind": "console", "note": given.note, "given": given.paths},
             approve=approve,
+            defer=defer,
             emit=emit,
             cancel=cancel,
         )
+        return self._announce(run)
 
-    def decide(self, approval: str, yes: bool, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
-        """Answer an approval, and continue the run that waits for it."""
+    def decide(
+        self,
+        approval: str,
+        yes: bool,
+        *,
+        always: bool = False,
+        emit: Emit = ignore,
+        cancel: Cancel | None = None,
+    ) -> Run:
+        """Answer an approval, and continue the run that waits for it. `always` makes a rule of a yes."""
         if yes:
             self._reach_model(self.approvals.get(approval).run)
-        return self._finish(self._parts.runner.decide(approval, yes, emit, cancel))
+        return self._finish(self._parts.runner.decide(approval, yes, always, emit, cancel))
 
     def resume(self, run: str, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
         self._reach_model(run)
         return self._finish(self._parts.runner.resume(run, emit, cancel))
 
+    def undo(self, run: str) -> Undone:
+        """Take back all that the run changed in the vault, and cancel its reminders."""
+        undone = self.changes.undo(run)
+        if "automation" in undone.run.trigger:
+            # It may have been waiting, and has now ended.
+            self.automations.fires.finish(undone.run)
+        return undone
+
+    def send_to_background(self, run: str) -> None:
+        """From now on the run gives way to others, and tells the inbox when it ends or needs a yes."""
+        self.runs.send_to_background(run)
+        self._announce(self.runs.get(run))
+
+    def recover_typing(self) -> list[str]:
+        """Bring back what was typed and not saved before a crash. Gives what the inbox was told."""
+        recovered = self.vault.unsaved.recover()
+        for path, text in recovered:
+            self.inbox.add("Unsaved typing", text, path)
+        return [text for _, text in recovered]
+
     def _finish(self, run: Run) -> Run:
-        return self.automations.fires.finish(self.blocks.finish(run))
+        return self._announce(self.automations.fires.finish(self.blocks.finish(run)))
+
+    def _announce(self, run: Run) -> Run:
+        if run.status in ("running", "interrupted") or not self.runs.in_background(run.id):
+            return run
+        if run.approval:
+            title = "needs your yes"
+            text = f"{self.approvals.get(run.approval).summary} (approval {run.approval})"
+        elif run.status == "done":
+            title, text = "has a question" if run.question else "has finished", run.answer or "Done."
+        else:
+            title, text = "did not finish", "\n\n".join(filter(None, [run.error or "Stopped.", run.answer]))
+        asked = " ".join(run.message.split())
+        self.inbox.add(f"{run.agent} {title}: {asked[:40]}{'…' * (len(asked) > 40)}", text, None, run.id)
+        return run
 
     def _reach_model(self, run_id: str) -> None:
         """Fail while the run can still wait. Once continued, it would end without making its change."""

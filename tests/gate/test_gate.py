@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from notewright.errors import BadInput, Conflict, ModelError
-from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.gate import Gate, NeedsApproval
 from notewright.gate.grant import Grant
@@ -92,7 +91,7 @@ def test_a_yes_beforehand_covers_vault_writes_only(open_with):
     run, sent = workspace.ask("Hi"), []
     proposal = Proposal("Send", "", "send", lambda: sent.append(1))
     send = Capability("mail.send", "", frozenset({"outbound"}), Args, lambda *_: proposal)
-    gate = Gate([send], Approvals(workspace.state, workspace.clock))
+    gate = Gate([send], workspace.approvals, workspace.rules, workspace.vault.history.writes)
     trail = Trail(workspace.state, run.id, workspace.clock)
     trail.position = 99
     with pytest.raises(NeedsApproval):

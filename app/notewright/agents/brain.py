@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from notewright.agents import direct, guided
+from notewright.agents import account, direct, guided
 from notewright.agents.calls import Calls
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
@@ -60,7 +60,8 @@ def _respond(node: Node) -> str:
     )
     evaluation.agreed = frozenset()
     loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
-    answer = loop.respond()
+    answer = account.explain(turn) or loop.respond()
+    account.remember(turn)
     # A question is not yet the result that the checks are about.
     if not evaluation.run.question and (failed := first_failure(turn, checks, answer)):
         del evaluation.run.sources[cited:]

@@ -17,8 +17,11 @@ class Calls:
         self._evaluation = evaluation
         self.model = evaluation.models.get(tier)
         self.embedder = evaluation.models.embedder()
-        self.decider = Decider(self.model, self.embedder, evaluation.run.trigger.get("kind") == "schedule")
         evaluation.run.model = self.model.info.name
+
+    @property
+    def decider(self) -> Decider:
+        return Decider(self.model, self.embedder, self._evaluation.in_background())
 
     def chat(self, purpose: str, request: Request, stream: Callable[[str], None] | None = None) -> Reply:
         def listen(event: Text | Progress) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notewright.agents import fill, wording
+from notewright.agents import account, fill, wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
@@ -67,6 +67,11 @@ class Chooser:
                 # "Remind me on Friday" is a task, and "remind me at 3" is not.
                 named = wording.time_span(request[:DECIDING_CHARACTERS], self._turn.evaluation.caller.now)
                 known |= dict.fromkeys(timed, TIMED if named else NEVER)
+            if accounts := [tool.id for tool in self._turn.tools.values() if account.gives_one(tool)]:
+                # Embeddings hardly tell "what did you do" from "what did I do" or "what can you do".
+                start = request[:DECIDING_CHARACTERS]
+                lean = LIKELY if account.ASKS.search(start) else 0 if account.MAY_ASK.search(start) else NEVER
+                known |= dict.fromkeys(accounts, lean)
             self._decided[request, may_follow] = self._decide(
                 "tool", self._tools, request, {**known, **(leans or {})}
             )

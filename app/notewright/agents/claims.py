@@ -8,7 +8,7 @@ from notewright.agents.passages import shared, terms
 NOTHING_CHANGED = "I have not made that change."
 
 # What a verb claims, as the capabilities that would make it true.
-_ADDS = ("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update")
+_ADDS = ("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update", "reminders.add")
 _VERBS = {
     r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set"
     r"|noted|jotted|remind(?= you (?:on|at|by|tomorrow|later|next|in)\b)": _ADDS,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
+from notewright.agents import account
 from notewright.agents.passages import sentences_of
 from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text, is_file, material
 from notewright.errors import ModelError
@@ -63,10 +64,14 @@ class Direct:
         turn = self._turn
         while True:
             request = Request(tuple(self._messages), 1, self._opening.tools, max_tokens=self._budget.reply)
-            reply = turn.calls.chat("step", request, _unless_a_call(turn.stream()))
+            # Retold by the model, an account would read as claims about this run.
+            accounted = account.given(turn)
+            reply = turn.calls.chat("step", request, None if accounted else _unless_a_call(turn.stream()))
             calls = reply.calls or _text_call(reply.text)
             if reply.cut and (calls or reply.text.lstrip().startswith('{"tool"')):
                 raise ModelError(CUT_CALL)
+            if not calls and accounted:
+                return "\n\n".join([*turn.receipts(), turn.steps[-1]["reply"]])
             if not calls:
                 answer = turn.answer_of(reply)
                 turn.cite(answer)

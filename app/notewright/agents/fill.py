@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from notewright.agents import wording
+from notewright.agents import account, wording
 from notewright.agents.turn import as_text
 from notewright.models.base import Message
 from notewright.scenes.scene import Scene, edge
@@ -66,7 +66,10 @@ def copied(tool: Scene) -> list[str]:
 
 
 def needs_model(tool: Scene) -> bool:
-    return len(copied(tool)) < len(properties(tool))
+    return any(
+        not is_copied(tool, name) and schema.get("format") not in account.FORMATS
+        for name, schema in properties(tool).items()
+    )
 
 
 def is_text(tool: Scene, name: str) -> bool:

@@ -33,6 +33,8 @@ class Focus:
     latest: list[dict[str, Any]] = field(default_factory=list)
     # The question that waits for a reply, with what is needed to go on.
     asked: dict[str, Any] = field(default_factory=dict)
+    # Since when a bare "why?" would ask about runs. Empty if it would ask about something else.
+    accounted: str = ""
 
     def look_at(self, request: str, answer: str, step: Step | None = None) -> None:
         step = step or {"name": "", "args": {}}

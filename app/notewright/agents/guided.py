@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents import fill, grounding, wording
+from notewright.agents import account, fill, grounding, wording
 from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
 from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider
@@ -132,6 +132,7 @@ class Guided:
     def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
         turn, focus = self._turn, self._focus
         args: dict[str, Any] = dict.fromkeys(fill.copied(tool), focus.in_full(request, follows))
+        args |= account.arguments(tool, request, turn.evaluation.caller.now.date())
         if follows and fill.takes_words(tool):
             args |= self._changed_part(tool, request)
         elif fill.needs_model(tool):

@@ -16,8 +16,9 @@ from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate, NeedsApproval
 from notewright.gate.grant import Grant
+from notewright.gate.rules import Rules
 from notewright.models.registry import Models
-from notewright.runs.events import Emit, Started, ignore
+from notewright.runs.events import Emit, Event, Started, ToolFinished, ignore
 from notewright.runs.records import Runs
 from notewright.runs.run import Run, Stopped, receipts
 from notewright.runs.threads import Threads
@@ -80,10 +81,14 @@ class Runner:
         trigger: dict[str, Any] | None = None,
         grant: Grant = WHOLE_VAULT,
         approve: bool = False,
+        defer: bool = False,
         emit: Emit = ignore,
         cancel: Cancel | None = None,
     ) -> Run:
-        """`worded` is the message as the agent gets it, if not as it was typed."""
+        """`worded` is the message as the agent gets it, if not as it was typed.
+
+        With `defer` the run is only stored, for another process to resume.
+        """
         if not text.strip():
             raise BadInput("The message is empty. Say what you would like.")
         require_unpaused()
@@ -103,8 +108,10 @@ class Runner:
         begun = self.begin(scene, args, agent, trigger, grant, approve=approve)
         begun.run.message, begun.run.thread = text, thread or secrets.token_hex(6)
         self._threads.touch(begun.run.thread, agent, text, self._clock())
+        if defer:
+            begun.run.status = "interrupted"
         self.register(begun)
-        return self.evaluate(begun, emit, cancel)[0]
+        return begun.run if defer else self.evaluate(begun, emit, cancel)[0]
 
     def run_scene(
         self, scene: Scene, args: Any, approve: bool, emit: Emit, cancel: Cancel | None
@@ -116,11 +123,17 @@ class Runner:
         self.register(begun)
         return self.evaluate(begun, emit, cancel)
 
-    def decide(self, approval: str, yes: bool, emit: Emit, cancel: Cancel | None) -> Run:
+    def decide(self, approval: str, yes: bool, always: bool, emit: Emit, cancel: Cancel | None) -> Run:
         if yes:
             require_unpaused()
         with self._state.transaction():
             decided = self._approvals.decide(approval, yes)
+            if yes and always:
+                if decided.agent is None:
+                    raise BadInput(
+                        "Only an agent's changes to notes can be allowed always. Approve this one by itself."
+                    )
+                Rules(self._state).add(decided.agent, decided.capability, decided.folder)
             run, start = self._runs.claim(decided.run, "needs_approval")
         return self._evaluate(run, start, None, emit, cancel)[0]
 
@@ -143,6 +156,7 @@ class Runner:
         """A run that is not yet stored. `agreed` names capabilities that the person has said yes to."""
         start = {
             "file": str(scene.file.resolve()),
+            "agent": scene.id if scene.kind == "agent" and self._is_installed(scene) else None,
             "args": args,
             "approve": approve,
             "agreed": list(agreed),
@@ -150,6 +164,12 @@ class Runner:
         }
         return Begun(
             Run(secrets.token_hex(6), who, trigger=trigger, started=self._clock().isoformat()), start, scene
+        )
+
+    def _is_installed(self, scene: Scene) -> bool:
+        return any(
+            each.id == scene.id and each.file.resolve() == scene.file.resolve()
+            for each in self._catalog.scenes("agent")
         )
 
     def register(self, begun: Begun) -> None:
@@ -204,19 +224,28 @@ class Runner:
     def _evaluation(self, run: Run, start: dict[str, Any], emit: Emit, cancel: Cancel) -> Evaluation:
         stored = start["grant"]
         grant = Grant(frozenset(stored["effects"]), stored["folder"], frozenset(stored["notes"]))
+        began = datetime.fromisoformat(run.started)
+
+        def listen(event: Event) -> None:
+            if isinstance(event, ToolFinished):
+                # So that a run which is killed still shows its steps.
+                self._runs.save(run)
+            emit(event)
+
         return Evaluation(
             run=run,
             trail=Trail(self._state, run.id, self._clock),
-            caller=Caller(grant, datetime.fromisoformat(run.started), run.agent, run.id, run.trigger["note"]),
+            caller=Caller(grant, began, run.agent, run.id, run.trigger["note"], agent=start.get("agent")),
             approve=start["approve"],
             agreed=frozenset(start.get("agreed", ())),
             cancel=cancel,
-            listener=emit,
+            listener=listen,
             catalog=self._catalog,
             gate=self._gate,
             models=self._models,
             settings=self._settings,
             turns=lambda: self._turns(run),
+            in_background=lambda: run.trigger["kind"] == "schedule" or self._runs.in_background(run.id),
         )
 
     def _turns(self, run: Run) -> list[dict[str, Any]]:

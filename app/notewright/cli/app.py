@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from notewright.cli import asking, automations, doctor, inbox, models, notes, records, scenes, serve, window
+from notewright.cli import (
+    asking,
+    automations,
+    doctor,
+    history,
+    inbox,
+    models,
+    notes,
+    records,
+    scenes,
+    serve,
+    window,
+)
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
 from notewright.errors import BadInput, Cancelled, NotewrightError
 
@@ -17,7 +29,7 @@ for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, 
     app.command()(command)
 for plain in (serve.serve, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
     app.command()(plain)
-for group in (automations.automations, inbox.reminders):
+for group in (automations.automations, inbox.reminders, history.versions, history.trash):
     app.add_typer(group)
 for group in (scenes.agents, scenes.scenes, records.approvals, records.runs, models.models):
     app.add_typer(group)

@@ -1,5 +1,7 @@
 """`ask`, `chat` and `run`: the commands that put a prompt to an agent."""
 
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,7 @@ from notewright.cli.options import (
     ThreadOption,
     VaultOption,
     YesOption,
+    command_line,
     open_workspace,
 )
 from notewright.cli.output import FAILED, at_terminal, one_line, read_line, say_json, tell
@@ -45,15 +48,50 @@ def ask(
         typer.Option("--note", metavar="PATH", help="Give this note or document as context. Repeatable."),
     ] = None,
     yes: YesOption = False,
+    background: Annotated[
+        bool, typer.Option("--background", help="Return at once. The inbox says when it ends or needs a yes.")
+    ] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> int:
     """Ask an agent one thing."""
     with open_workspace(vault) as workspace:
         session = Session(workspace, as_json)
-        paths = [_find(workspace, name, is_note_or_document) for name in notes or ()]
+        paths = [find_file(workspace, name, is_note_or_document) for name in notes or ()]
         options = {"agent": agent, "thread": thread, "notes": paths, "approve": yes}
-        return session.conclude(session.carry(workspace.ask, text, **options))
+        if not background:
+            return session.conclude(session.carry(workspace.ask, text, **options))
+        begun = _hand_over(workspace, session.start(workspace.ask, text, defer=True, **options))
+        tell(
+            f"It goes on in the background. To see it:\n  {command_line(workspace, 'runs', 'show', begun.id)}"
+        )
+        session.conclude(begun)
+        return 0
+
+
+def _hand_over(workspace: "Workspace", stored: Run) -> Run:
+    """Start a process that outlives this one, and wait until it has taken the run."""
+    workspace.send_to_background(stored.id)
+    words = ["runs", "resume", stored.id, "--vault", str(workspace.vault.root)]
+    nowhere = subprocess.DEVNULL
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "notewright", *words],
+        stdin=nowhere,
+        stdout=nowhere,
+        stderr=nowhere,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )
+    collector = threading.Thread(target=child.wait, daemon=True)
+    collector.start()
+    while True:
+        alive = collector.is_alive()
+        if (current := workspace.runs.get(stored.id)).status != "interrupted":
+            return current
+        if not alive:
+            command = command_line(workspace, *words[:3])
+            raise NotewrightError(f"The run did not start in the background. To run it here: {command}")
+        collector.join(0.05)
 
 
 def chat(
@@ -127,7 +165,7 @@ def run(
     return exit_status(runs)
 
 
-def _find(workspace: "Workspace", name: str, wanted: Callable[[str], bool]) -> str:
+def find_file(workspace: "Workspace", name: str, wanted: Callable[[str], bool]) -> str:
     """The vault's path for a title, a path in the vault or a full path."""
     from notewright.vault.links import resolve_link
 
@@ -147,7 +185,7 @@ def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple
     from notewright.blocks.parse import find_blocks
 
     vault = workspace.vault
-    note = vault.read(vault.real(_find(workspace, name, is_markdown)))
+    note = vault.read(vault.real(find_file(workspace, name, is_markdown)))
     blocks = find_blocks(note.text, workspace.catalog.ids("agent"))
     if line is not None:
         starts = ", ".join(str(block.line) for block in blocks) or "none"

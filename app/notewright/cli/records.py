@@ -1,15 +1,19 @@
 """`approvals` and `runs`: what waits, and what happened."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, cast, get_args
 
 import typer
 
 from notewright.cli.live import describe_call
-from notewright.cli.options import JsonOption, VaultOption, open_workspace
+from notewright.cli.options import JsonOption, VaultOption, command_line, open_workspace
 from notewright.cli.output import one_line, say, say_json, say_rows, tell
 from notewright.cli.session import Session
+from notewright.errors import BadInput, unknown
+from notewright.runs.run import Run
+from notewright.runs.tree import Branch, duration, tree
 
 approvals = typer.Typer(name="approvals", help="Changes that wait for your yes.")
 runs = typer.Typer(name="runs", help="What agents did.")
@@ -31,11 +35,24 @@ def list_approvals(vault: VaultOption = None, as_json: JsonOption = False) -> No
 
 
 @approvals.command()
-def approve(approval: Id, vault: VaultOption = None, as_json: JsonOption = False) -> int:
+def approve(
+    approval: Id,
+    always: Annotated[
+        bool,
+        typer.Option("--always", help="Never ask this agent again for this kind of change in this folder."),
+    ] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> int:
     """Allow a change and continue its run."""
     with open_workspace(vault) as workspace:
         session = Session(workspace, as_json)
-        return session.conclude(session.carry(workspace.decide, approval, True))
+        known = workspace.rules.all()
+        run = session.carry(workspace.decide, approval, True, always=always)
+        for rule in set(workspace.rules.all()) - set(known):
+            tell(f"From now on {rule.words}. To take that back:")
+            tell(f"  {command_line(workspace, 'approvals', 'revoke', rule.id)}")
+        return session.conclude(run)
 
 
 @approvals.command()
@@ -46,20 +63,51 @@ def deny(approval: Id, vault: VaultOption = None, as_json: JsonOption = False) -
         return session.conclude(session.carry(workspace.decide, approval, False))
 
 
+@approvals.command()
+def rules(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """List what agents are always allowed."""
+    with open_workspace(vault) as workspace:
+        found = workspace.rules.all()
+    if as_json:
+        say_json([asdict(rule) for rule in found])
+    else:
+        say_rows(((rule.id, rule.words) for rule in found), "There are no rules, so agents always ask.")
+
+
+@approvals.command()
+def revoke(rule: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Remove a rule, so that its agent asks again."""
+    with open_workspace(vault) as workspace:
+        gone = workspace.rules.revoke(rule)
+    if as_json:
+        say_json(asdict(gone))
+    else:
+        tell(f"Revoked: {gone.words}.")
+
+
 @runs.command("list")
 def list_runs(
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=1_000_000, help="How many.")] = 50,
     thread: Annotated[str | None, typer.Option(metavar="NAME", help="Only this conversation's.")] = None,
+    only: Annotated[
+        str, typer.Option(metavar="KIND", help="asked, fires (of automations) or waiting (not ended).")
+    ] = "all",
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List runs, the newest first."""
+    from notewright.runs.records import Only
+
+    if only not in get_args(Only):
+        raise BadInput(unknown("kind of run", only, get_args(Only)))
     with open_workspace(vault) as workspace:
-        found = workspace.runs.list(limit, thread)
+        found = workspace.runs.list(limit, thread, cast(Only, only))
     if as_json:
         say_json([asdict(run) for run in found])
     else:
-        rows = ((run.id, run.started[:16], run.agent, run.status, one_line(run.message, 60)) for run in found)
+        rows = (
+            (run.id, run.started[:16], run.agent, _status(run), one_line(run.message, 60)) for run in found
+        )
         say_rows(rows, "No runs yet.")
 
 
@@ -70,22 +118,51 @@ def show(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show one run with its steps."""
+    """Show one run: its steps, the notes that it changed, and its trail as a tree."""
     with open_workspace(vault) as workspace:
         run = workspace.runs.get(run_id)
-        entries = workspace.runs.trail(run_id) if trail else []
+        entries = workspace.runs.trail(run_id)
+        changed = [f"{each.verb} {each.path}" for each in workspace.changes.writes(run_id)]
+        expired = workspace.runs.has_expired(run_id)
     if as_json:
         say_json(asdict(run) | ({"trail": entries} if trail else {}))
         return
-    say("  ".join(filter(None, [run.id, run.started, run.agent, run.model, run.status])))
+    say("  ".join(filter(None, [run.id, run.started, run.agent, run.model, _status(run)])))
     say(f"> {run.message}")
     for step in run.steps:
         outcome = step["error"] if "error" in step else json.dumps(step.get("result"), ensure_ascii=False)
         say(f"→ {describe_call(step['name'], step['args'])}\n  {one_line(outcome, 300)}")
     usage = ", ".join(f"{name} {round(amount, 2)}" for name, amount in run.usage.items())
-    say("\n".join(filter(None, [run.answer, run.error, usage])))
-    for entry in entries:
-        say(f"{entry['number']}  {entry['kind']}  {describe_call(entry['name'], entry['data'])}")
+    say("\n".join(filter(None, [run.answer, run.error, *dict.fromkeys(changed), usage])))
+    say(
+        "\n".join(
+            ["", "Its trail has expired." if expired else "Trail:", *_lines(tree(entries), "  ", trail)]
+        )
+    )
+
+
+def _status(run: Run) -> str:
+    return run.status + {"": "", "begun": ", partly undone", "done": ", undone"}[run.undo]
+
+
+def _lines(branches: list[Branch], indent: str, in_full: bool) -> Iterator[str]:
+    for branch in branches:
+        remarks = filter(None, [duration(branch.seconds), "failed" * branch.failed])
+        yield "  ".join([indent + one_line(branch.title, 200), *remarks])
+        for caption, text in branch.details if in_full else ():
+            yield f"{indent}  {caption}:"
+            yield from (f"{indent}  │ {line}" for line in text.split("\n"))
+        yield from _lines(branch.children, indent + "  ", in_full)
+
+
+@runs.command()
+def undo(run_id: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Take back all that a run changed, keeping your later edits."""
+    with open_workspace(vault) as workspace:
+        undone = workspace.undo(run_id)
+    if as_json:
+        say_json(asdict(undone.run))
+    tell("\n".join([*undone.said, f"Run {run_id} is undone."]))
 
 
 @runs.command()

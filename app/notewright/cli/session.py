@@ -72,6 +72,8 @@ class Session:
                 show_approval(self._workspace, run.approval)
             command = command_line(self._workspace, "approvals", "approve", run.approval)
             tell(f"Waiting for approval. To allow it (or `deny` to refuse):\n  {command}", "yellow")
+            if rule := self._workspace.approvals.get(run.approval).as_rule:
+                tell(f"With --always, {rule.words} without asking.", "dim")
         elif run.status != "done":
             tell(run.error or f"The run was {run.status}.", "red")
 

@@ -41,6 +41,7 @@ class FileTree(QTreeWidget):
     chosen = Signal(str)
     created = Signal(str)
     trashed = Signal(str)
+    versions_asked = Signal(str)
     # The paths of all notes and documents, after each listing.
     listed = Signal(object)
     # Some file was saved, made or removed.
@@ -108,7 +109,7 @@ class FileTree(QTreeWidget):
             )
 
         question = f"Move “{title_of(path)}” to the trash?"
-        confirm(self, question, "It goes to the vault's .trash folder.", "Move to trash", move)
+        confirm(self, question, "File › Trash brings it back.", "Move to trash", move)
 
     def drawBranches(
         self, painter: QPainter, rect: QRect, index: QModelIndex | QPersistentModelIndex
@@ -158,6 +159,7 @@ class FileTree(QTreeWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("New note…", self.new_note)
         if is_markdown(path):
+            menu.addAction("Earlier versions…", lambda: self.versions_asked.emit(path))
             menu.addAction("Move to trash…", lambda: self.trash_note(path))
         menu.popup(self.viewport().mapToGlobal(at))
 

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from notewright.desktop.forms import form, line_field, number_field
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.runs.settings import AgentSettings
 from notewright.desktop.search.settings import SearchSettings
 from notewright.desktop.widgets import (
     Bar,
@@ -67,6 +68,8 @@ class SettingsDialog(QDialog):
         self.pages.addTab(self.search, "Search")
         self.pages.addTab(self._server_page(), "Server")
         self.pages.addTab(self._general_page(), "General")
+        self.agents = AgentSettings(workspace)
+        self.pages.addTab(self.agents, "Agents")
         self.problem = label(role="danger")
         self.save = button("Save", self._save, "primary")
         self.save.setDefault(True)
@@ -241,6 +244,7 @@ class SettingsDialog(QDialog):
             "idle_minutes": self.idle_minutes.value(),
             "theme": self.theme.currentData(),
             **self.search.values(),
+            **self.agents.values(),
         }
         workspace = self._workspace
         changed = {key: value for key, value in values.items() if value != getattr(workspace.settings, key)}

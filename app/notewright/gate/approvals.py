@@ -1,6 +1,7 @@
 """Changes that wait for a yes. Each can be decided once."""
 
 import json
+import posixpath
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, Literal
 
 from notewright.errors import BadInput
 from notewright.gate.capability import Proposal
+from notewright.gate.rules import Rule
 from notewright.store.database import Database, to_json
 
 Verdict = Literal["pending", "approved", "denied"]
@@ -23,6 +25,14 @@ class Approval:
     summary: str
     diff: str
     status: Verdict
+    # Whom an "always" would allow, and where. None if this can only be allowed once.
+    agent: str | None = None
+    folder: str = ""
+
+    @property
+    def as_rule(self) -> Rule | None:
+        """What allowing it always would mean."""
+        return Rule("", self.agent, self.capability, self.folder) if self.agent else None
 
 
 class Approvals:
@@ -42,12 +52,21 @@ class Approvals:
             raise BadInput(f"There is no approval {approval!r}. `notewright approvals list` shows them.")
         return found[0]
 
-    def ask(self, run: str, step: int, capability: str, args: dict[str, Any], proposal: Proposal) -> str:
+    def ask(
+        self,
+        run: str,
+        step: int,
+        capability: str,
+        args: dict[str, Any],
+        proposal: Proposal,
+        agent: str | None,
+    ) -> str:
         approval = secrets.token_hex(4)
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in proposal.paths] or [""])
         self._state.query(
-            "INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, NULL)",
+            "INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending', ?, NULL, ?, ?)",
             *(approval, run, step, capability, to_json(args)),
-            *(proposal.summary, proposal.diff, proposal.meaning, self._clock().isoformat()),
+            *(proposal.summary, proposal.diff, proposal.meaning, self._clock().isoformat(), agent, folder),
         )
         return approval
 
@@ -66,10 +85,6 @@ class Approvals:
         return rows[0] if rows else None
 
     def _select(self, where: str, *values: str) -> list[Approval]:
-        sql = f"SELECT id, run, capability, args, summary, diff, status FROM approvals WHERE {where}"
-        return [
-            Approval(id_, run, capability, json.loads(args), summary, diff, status)
-            for id_, run, capability, args, summary, diff, status in self._state.query(
-                sql + " ORDER BY rowid", *values
-            )
-        ]
+        columns = "id, run, capability, args, summary, diff, status, agent, folder"
+        rows = self._state.query(f"SELECT {columns} FROM approvals WHERE {where} ORDER BY rowid", *values)
+        return [Approval(id_, run, name, json.loads(args), *rest) for id_, run, name, args, *rest in rows]

@@ -27,6 +27,8 @@ class Caller:
     note: str | None = None
     # The folders that the agent at work answers from. Empty means all in scope.
     library: tuple[str, ...] = ()
+    # The installed agent whose run this is. Unlike `who`, no scene or automation can borrow the name.
+    agent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Proposal:
     # What a yes is bound to: the same for the same change, even if other lines have moved.
     meaning: str
     apply: Callable[[], Any]
+    # The note that it changes, and where that path leads. A mere `write` with none changes only `state`.
+    paths: tuple[str, ...] = ()
+    # With `paths`: what `apply` is expected to give, for a run that dies before it can record that.
+    result: Any = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one check before any capability runs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,11 +10,13 @@ from notewright.errors import BadInput, Conflict, Denied, NotewrightError, Refus
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
+from notewright.gate.rules import Rules
 from notewright.runs.trail import Trail
 from notewright.settings import describe
 
 # How often a change is worked out again because another writer came first.
 RETRIES = 20
+UNKNOWN_OUTCOME = "The run was interrupted while doing this, so it may have been done already."
 
 
 class NeedsApproval(Exception):
@@ -23,9 +26,18 @@ class NeedsApproval(Exception):
 
 
 class Gate:
-    def __init__(self, capabilities: Iterable[Capability], approvals: Approvals) -> None:
+    def __init__(
+        self,
+        capabilities: Iterable[Capability],
+        approvals: Approvals,
+        rules: Rules,
+        writes: Callable[[str], int],
+    ) -> None:
+        """`writes` counts a run's writes that have landed in the vault."""
         self.capabilities = {capability.name: capability for capability in capabilities}
         self._approvals = approvals
+        self._rules = rules
+        self._writes = writes
 
     def call_as_person(self, name: str, args: Any, caller: Caller) -> Any:
         """A call that the person typed, which is its own approval."""
@@ -36,37 +48,71 @@ class Gate:
         self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool, agreed: bool = False
     ) -> Any:
         """A run's call. `approve` is a yes given beforehand to vault writes, `agreed` one to this call."""
-        approve = agreed or (
-            approve and name in self.capabilities and self.capabilities[name].effects <= WRITE
-        )
-        return trail.step("call", name, args, lambda: self._call(name, args, caller, trail, approve))
+        beforehand = "automation" if agreed else "yes" if approve and self._is_plain(name) else ""
+        return trail.step("call", name, args, lambda: self._call(name, args, caller, trail, beforehand))
 
-    def _call(self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool) -> Any:
+    def _call(self, name: str, args: Any, caller: Caller, trail: Trail, beforehand: str) -> Any:
         assert caller.run
-        if trail.died_applying():
-            raise NotewrightError(
-                f"The run was interrupted during {name}. Check whether the change was made."
-            )
+        begun = trail.died_applying()
+        if begun and "result" in begun["data"]:
+            if self._writes(caller.run) > begun["data"].get("writes", -1):
+                return begun["data"]["result"]
+            # It never landed, so it is made now as if for the first time.
+            begun = None
         asked, status, meaning = self._approvals.latest(caller.run, trail.position) or ("", None, "")
         if status == "pending":
             raise NeedsApproval(asked)
         if status:
             trail.append("approval", name, {"id": asked, "status": status})
         if status == "denied":
-            raise Denied("The change was declined, so it was not made.")
-        outcome = self._prepare(name, args, caller)
-        if not isinstance(outcome, Proposal):
-            return outcome
+            declined = "The change was declined, so it was not made."
+            raise Denied(f"{UNKNOWN_OUTCOME} Doing it again was declined." if begun else declined)
+        try:
+            proposal = self._prepare(name, args, caller)
+        except NotewrightError as error:
+            if begun:
+                raise NotewrightError(f"{UNKNOWN_OUTCOME} It cannot be done again. {error}") from error
+            raise
+        if not isinstance(proposal, Proposal):
+            return proposal
+        shown, agent = proposal, caller.agent if proposal.paths and self._is_plain(name) else None
+        if begun:
+            # Nothing said before the interruption answers this, not even a yes to the same question.
+            summary = f"Do it again? {proposal.summary}. {UNKNOWN_OUTCOME}"
+            shown = replace(proposal, summary=summary, meaning=f"{begun['number']} {proposal.meaning}")
+            beforehand, agent = "", None
         # A yes is for the change that was shown. If the note now calls for another, ask again.
-        agreed = status == "approved" and meaning == outcome.meaning
-        if not agreed and not approve:
-            asked = self._approvals.ask(caller.run, trail.position, name, args, outcome)
-            trail.append("approval", name, {"id": asked, "status": "pending", "summary": outcome.summary})
+        if status == "approved" and meaning == shown.meaning:
+            why = {"allowed": "approval"}
+        elif beforehand:
+            why = {"allowed": beforehand}
+        elif agent and (rule := self._rules.find(agent, name, proposal.paths)):
+            why = {"allowed": "rule", "rule": f"rule {rule.id}: {rule.words}"}
+        else:
+            asked = self._approvals.ask(caller.run, trail.position, name, args, shown, agent)
+            trail.append("approval", name, {"id": asked, "status": "pending", "summary": shown.summary})
             raise NeedsApproval(asked)
-        trail.append(
-            "applying", name, {"step": trail.position, "summary": outcome.summary, "diff": outcome.diff}
-        )
-        return self._apply(name, args, caller, outcome)
+        return self._apply_on_record(name, args, caller, trail, proposal, why)
+
+    def _apply_on_record(
+        self, name: str, args: Any, caller: Caller, trail: Trail, proposal: Proposal, why: dict[str, str]
+    ) -> Any:
+        """Leave on the trail what a later process needs to tell whether the change was made."""
+        assert caller.run
+        entry = {"step": trail.position, "summary": proposal.summary, "diff": proposal.diff, **why}
+        if self._is_plain(name) and not proposal.paths:
+            with trail.transaction():
+                result = self._apply(name, args, caller, proposal)
+                trail.append("applying", name, entry | {"result": result})
+            return result
+        if self._is_plain(name):
+            entry |= {"result": proposal.result, "writes": self._writes(caller.run)}
+        trail.append("applying", name, entry)
+        return self._apply(name, args, caller, proposal)
+
+    def _is_plain(self, name: str) -> bool:
+        """Whether all that it does can be undone."""
+        return name in self.capabilities and self.capabilities[name].effects <= WRITE
 
     def _apply(self, name: str, args: Any, caller: Caller, proposal: Proposal) -> Any:
         """Make the change. If another writer came first, make the same change to what they left."""

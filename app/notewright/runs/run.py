@@ -46,6 +46,8 @@ class Run:
     approval: str | None = None
     # What bears the answer out: {"path", "line", "place", "title", "link"}.
     sources: list[dict[str, Any]] = field(default_factory=list)
+    # How far the person's undoing of its changes has come.
+    undo: Literal["", "begun", "done"] = ""
 
 
 class Stopped(Exception):

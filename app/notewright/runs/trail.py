@@ -5,7 +5,9 @@ gives its recorded outcome instead of being done twice.
 """
 
 import json
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -24,10 +26,11 @@ class Trail:
         self._run = run
         self._clock = clock
         self._entries = read_trail(state, run)
-        self._count = len(self._entries)
+        self._count = self._entries[-1]["number"] if self._entries else 0
         self._recorded = [entry for entry in self._entries if entry["kind"] not in REMARKS]
         # How many steps this evaluation has passed.
         self.position = 0
+        self._within: list[str] = []
 
     @property
     def replaying(self) -> bool:
@@ -37,27 +40,43 @@ class Trail:
         """Do the work and record its JSON result or its failure, unless that is on record already."""
         if self.replaying:
             return self._replay(kind, name, given)
+        began = time.perf_counter()
         try:
             result = work()
         except NotewrightError as error:
             failure: dict[str, Any] = {"error": str(error), "type": type(error).__name__}
             if isinstance(error, Question):
                 failure |= {"options": error.options, "argument": error.argument}
-            self.append(kind, name, {"given": given, **failure})
+            self.append(kind, name, {"given": given, **failure}, time.perf_counter() - began)
             self.position += 1
             raise
-        self.append(kind, name, {"given": given, "result": result})
+        self.append(kind, name, {"given": given, "result": result}, time.perf_counter() - began)
         self.position += 1
         return result
 
-    def append(self, kind: str, name: str, data: Any) -> None:
+    def append(self, kind: str, name: str, data: Any, seconds: float = 0) -> None:
         row = (self._run, self._count + 1, self._clock().isoformat(), kind, name, to_json(data))
-        self._state.query("INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?)", *row)
+        # The outermost scene holds every entry, so it says nothing.
+        within = to_json(self._within[1:])
+        self._state.query("INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, seconds, within)
         self._count += 1
 
-    def died_applying(self) -> bool:
-        """Whether an earlier process began this step's change and never recorded how it went."""
-        return any(e["kind"] == "applying" and e["data"]["step"] == self.position for e in self._entries)
+    @contextmanager
+    def inside(self, scene: str) -> Iterator[None]:
+        """Entries made in the block belong to this use of the scene."""
+        self._within.append(f"{self.position} {scene}")
+        try:
+            yield
+        finally:
+            self._within.pop()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._state.transaction()
+
+    def died_applying(self) -> dict[str, Any] | None:
+        """The entry with which an earlier process began this step's change, and then recorded no outcome."""
+        begun = (e for e in reversed(self._entries) if e["kind"] == "applying")
+        return next((e for e in begun if e["data"]["step"] == self.position), None)
 
     def _replay(self, kind: str, name: str, given: Any) -> Any:
         entry = self._recorded[self.position]
@@ -77,8 +96,9 @@ class Trail:
 
 
 def read_trail(state: Database, run: str) -> list[dict[str, Any]]:
-    rows = state.query("SELECT number, at, kind, name, data FROM trail WHERE run = ? ORDER BY number", run)
+    sql = "SELECT number, at, kind, name, data, seconds, within FROM trail WHERE run = ? ORDER BY number"
     return [
         {"number": number, "at": at, "kind": kind, "name": name, "data": json.loads(data)}
-        for number, at, kind, name, data in rows
+        | {"seconds": seconds, "within": json.loads(within)}
+        for number, at, kind, name, data, seconds, within in state.query(sql, run)
     ]

@@ -35,6 +35,8 @@ class Evaluation:
     models: Models
     settings: Settings
     turns: Callable[[], list[dict[str, Any]]]
+    # Whether nobody is waiting for the run just now.
+    in_background: Callable[[], bool]
     # What the thread's next turn may refer to.
     focus: dict[str, Any] = field(default_factory=dict)
     # The capabilities that have changed something.
@@ -76,7 +78,8 @@ class Evaluation:
         self.depth += 1
         try:
             graph = _Graph(self, scene, {"input": defaults | args})
-            return graph.resolve(scene.output, f"{scene.file}: field 'output'")
+            with self.trail.inside(scene.id):
+                return graph.resolve(scene.output, f"{scene.file}: field 'output'")
         except RecursionError as error:
             raise BadInput(f"{scene.file}: its chain of nodes is too long. Split the scene.") from error
         finally:

@@ -64,6 +64,37 @@ MIGRATIONS = [
     );
     CREATE INDEX inbox_by_run ON inbox (run);
     CREATE INDEX inbox_news ON inbox (id) WHERE NOT announced;
+    ALTER TABLE runs ADD started REAL NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD automation TEXT;
+    ALTER TABLE runs ADD expired INTEGER NOT NULL DEFAULT 0;
+    UPDATE runs SET started = coalesce(unixepoch(outcome ->> 'started'), 0);
+    CREATE INDEX runs_by_start ON runs (started, automation, expired) WHERE NOT expired;
+    CREATE INDEX runs_asked ON runs (automation) WHERE automation IS NULL;
+    CREATE INDEX runs_by_status ON runs (status);
+    CREATE TABLE background (run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE);
+    ALTER TABLE trail ADD seconds REAL NOT NULL DEFAULT 0;
+    ALTER TABLE trail ADD within TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE approvals ADD agent TEXT;
+    ALTER TABLE approvals ADD folder TEXT NOT NULL DEFAULT '';
+    CREATE INDEX approvals_pending ON approvals (status) WHERE status = 'pending';
+    CREATE TABLE rules (
+        id TEXT PRIMARY KEY, agent TEXT NOT NULL, capability TEXT NOT NULL, folder TEXT NOT NULL,
+        UNIQUE (agent, capability, folder)
+    );
+    ALTER TABLE history ADD trash TEXT;
+    CREATE INDEX history_by_trash ON history (trash) WHERE trash NOT NULL;
+    CREATE TABLE writing (
+        row INTEGER PRIMARY KEY REFERENCES history ON DELETE CASCADE, owner TEXT NOT NULL, draft TEXT
+    );
+    CREATE TABLE excerpts (
+        id INTEGER PRIMARY KEY, run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        path TEXT NOT NULL, places TEXT NOT NULL
+    );
+    CREATE INDEX excerpts_by_run ON excerpts (run);
+    CREATE TABLE unsaved (
+        path TEXT NOT NULL, owner TEXT NOT NULL, base BLOB NOT NULL, text BLOB NOT NULL,
+        PRIMARY KEY (path, owner)
+    );
     """,
 ]
 

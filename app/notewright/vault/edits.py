@@ -43,6 +43,8 @@ def propose(
         unified_diff(path, before, after),
         json.dumps([path, after is None, removed, added]),
         lambda: result(vault.write(path, before, after, caller.who, caller.run)),
+        (path, vault.real(path)),
+        result(Change(path, before, after, caller.who, caller.run)),
     )
 
 

@@ -2,16 +2,20 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath
 
 from notewright.errors import BadInput, NotewrightError
 
+TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
 
 
@@ -177,6 +181,18 @@ def drafted(file: Path, data: bytes) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def is_draft(name: str) -> bool:
+    return bool(re.fullmatch(r"\.notewright-[0-9a-f]+\.tmp", name))
+
+
+def drafts(root: Path) -> list[Path]:
+    found = []
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(folder, name) for name in names if name.startswith(".") and is_draft(name)]
+    return found
+
+
 def _copy_permissions(file: Path, draft: Path) -> None:
     # Some file systems have no owners or modes.
     if hasattr(os, "chown"):
@@ -188,18 +204,38 @@ def _copy_permissions(file: Path, draft: Path) -> None:
         os.utime(draft)
 
 
-def put(draft: Path, file: Path, *, new: bool) -> None:
-    """Make the draft the file in one step. A new one never takes the place of another."""
-    if not new:
-        draft.replace(file)
-    else:
-        try:
-            os.link(draft, file)
-        except OSError:
-            # FAT and some shares have no hard links.
-            if os.path.lexists(file):
-                raise FileExistsError(errno.EEXIST, "It exists already") from None
-            draft.rename(file)
+def swap(draft: Path, file: Path) -> bool:
+    """Exchange the two in one step, which keeps what was displaced. False if the system cannot."""
+    call = _swap_call()
+    return call is not None and call(os.fsencode(draft), os.fsencode(file)) == 0
+
+
+@cache
+def _swap_call() -> Callable[[bytes, bytes], int] | None:
+    if sys.platform not in ("linux", "darwin"):
+        return None
+    import ctypes
+
+    library, here, exchange = ctypes.CDLL(None), -100, 2
+    if hasattr(library, "renameat2"):
+        return lambda one, other: library.renameat2(here, one, here, other, exchange)
+    if hasattr(library, "renamex_np"):
+        return lambda one, other: library.renamex_np(one, other, exchange)
+    return None
+
+
+def put_new(draft: Path, file: Path) -> None:
+    """Make the draft a new file in one step. It never takes the place of another."""
+    try:
+        os.link(draft, file)
+    except OSError:
+        # FAT and some shares have no hard links.
+        if os.path.lexists(file):
+            raise FileExistsError(errno.EEXIST, "It exists already") from None
+        draft.rename(file)
+
+
+def sync_name(file: Path) -> None:
     # Makes the new name last through a power cut. Windows cannot open a folder.
     with suppress(OSError):
         folder = os.open(file.parent, os.O_RDONLY)
@@ -209,15 +245,19 @@ def put(draft: Path, file: Path, *, new: bool) -> None:
             os.close(folder)
 
 
-def move_to_trash(root: Path, path: str) -> None:
-    """Move a note into the vault's .trash folder, under a name that is free there."""
-    trash = root / ".trash"
+def trash_folder(root: Path) -> Path:
+    trash = root / TRASH
     if trash.is_symlink():
         raise BadInput(f"{trash} is a link, which may leave the vault. Make it an ordinary folder.")
     trash.mkdir(exist_ok=True)
-    file = root / path
+    return trash
+
+
+def place_in_trash(root: Path, path: str) -> Path:
+    """A name for the note that is free in the vault's trash."""
+    trash, file = trash_folder(root), root / path
     target, number = trash / file.name, 1
     while os.path.lexists(target):
         number += 1
         target = trash / f"{file.stem} {number}{file.suffix}"
-    file.rename(target)
+    return target

@@ -38,7 +38,7 @@ def _named(path: str) -> dict[str, object]:
     return {"path": path, "title": title_of(path)}
 
 
-def _since(words: str, now: datetime) -> float:
+def moment_since(words: str, now: datetime, argument: str) -> float:
     """The moment that the words name, looking back: here "Monday" is the last one."""
     try:
         moment = datetime.fromisoformat(words)
@@ -47,7 +47,7 @@ def _since(words: str, now: datetime) -> float:
         periods = recent_readings(words.lower().removeprefix("since "), now.date())
     if periods and periods[0][0] <= now.date():
         return datetime.combine(periods[0][0], time(), now.tzinfo).timestamp()
-    raise Question(f'"{words}" is not a day in the past. Changed since when?', (), "changed_since")
+    raise Question(f'"{words}" is not a day in the past. Since when?', (), argument)
 
 
 class Notes:
@@ -77,7 +77,7 @@ class Notes:
             starts = tuple(name and name + "/" for name in find_folders(self._shelf, caller, args.folder))
             notes = {path: each for path, each in notes.items() if path.startswith(starts)}
         if args.changed_since:
-            since = _since(args.changed_since.strip(), caller.now)
+            since = moment_since(args.changed_since.strip(), caller.now, "changed_since")
             notes = {path: each for path, each in notes.items() if each.modified >= since}
         if args.tag:
             tags = self._shelf.facts(markdown.tags, notes)

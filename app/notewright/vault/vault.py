@@ -1,11 +1,13 @@
 """A folder of notes, and the one path by which they change."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -13,6 +15,7 @@ from notewright.errors import BadInput, Conflict, NotewrightError
 from notewright.store.database import Database
 from notewright.vault import files, history
 from notewright.vault.text import merge
+from notewright.vault.unsaved import Unsaved
 
 if TYPE_CHECKING:
     from notewright.vault.watcher import Watcher
@@ -48,14 +51,15 @@ class Buffer(Protocol):
         """The exact text, unsaved typing included."""
 
     def replace(self, before: str, after: str) -> bool:
-        """Make one undo step and then save, or return False if the text is no longer `before`."""
+        """Make one undo step and save it, or return False if the text is no longer `before`."""
 
 
 class Vault:
     def __init__(self, root: Path, state: Database, clock: Callable[[], datetime]) -> None:
         self.root = root.resolve()
         self._state = state
-        self._clock = clock
+        self.history = history.History(self.root, state, clock)
+        self.unsaved = Unsaved(self, state)
         self._writing = threading.Lock()
         self._buffers: dict[str, Buffer] = {}
         self._subscribers: dict[object, Callable[[set[str]], None]] = {}
@@ -124,7 +128,7 @@ class Vault:
         change = self._write_disk(path, lambda now: None, who, run)
         if change.before != before:
             # Typing that was never saved is not in the trashed file.
-            with history.recorded(self._state, path, _encode(path, before), None, who, run, self._clock()):
+            with self.history.recorded(path, _encode(path, before), None, who, run):
                 return Change(path, before, None, who, run)
         return change
 
@@ -133,7 +137,7 @@ class Vault:
         made = self._update(path, change, who, run)
         if who == history.LOG:
             with suppress(NotewrightError):
-                history.fold_log(self._state, path)
+                self.history.fold_log(path)
         return made
 
     def _update(self, path: str, change: Callable[[str], str], who: str, run: str | None) -> Change:
@@ -149,7 +153,7 @@ class Vault:
                 if buffer is None:
                     return self._write_disk(path, _only_from(note.text, after), who, run)
                 old, new = _encode(path, note.text), _encode(path, after)
-                with history.recorded(self._state, path, old, new, who, run, self._clock()):
+                with self.history.recorded(path, old, new, who, run):
                     if not buffer.replace(note.text, after):
                         raise _Stale
                 self._announce({path})
@@ -166,8 +170,47 @@ class Vault:
         if change.before != change.after:
             # The note is saved. Failing to tidy its history must not say otherwise.
             with suppress(NotewrightError):
-                history.fold_autosave(self._state, path)
+                self.history.fold_autosave(path)
         return change.after or ""
+
+    def untrash(self, name: str, path: str, who: str, run: str | None = None) -> None:
+        """Move a file out of the trash as it is, with its bytes and permissions."""
+        file = self.root / self.real(path)
+        with files.explained(f"restore {path}"), self._locked():
+            source = files.trash_folder(self.root) / name
+            if os.path.lexists(self.root / path):
+                raise Conflict(f"{path} exists already, so nothing was restored.")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            data = b"" if source.is_symlink() else source.read_bytes()
+            with self.history.recorded(path, None, data, who, run, draft=source):
+                if source.is_symlink():
+                    source.rename(file)
+                else:
+                    files.put_new(source, file)
+                files.sync_name(file)
+            source.unlink(missing_ok=True)
+        self._announce({path})
+
+    def require_changeable(self, path: str) -> None:
+        """Raise now what a write to the note would."""
+        note = self.read(path)
+        if note.read_only:
+            raise BadInput(note.read_only)
+        if buffer := self._buffer(path):
+            buffer.replace(note.text, note.text)
+
+    def free_name(self, path: str, remark: str) -> str:
+        """A path beside the note's, such as "Plan (my copy 2).md"."""
+        names = (f"{path.rpartition('.')[0]} ({remark}{f' {n}' if n > 1 else ''}).md" for n in count(1))
+        return next(name for name in names if not self.exists(name))
+
+    def sweep(self) -> None:
+        """Remove the drafts that killed processes left."""
+        if found := files.drafts(self.root):
+            with files.explained("remove old drafts"), self._locked():
+                for draft in set(found) - self.history.undecided_drafts():
+                    with suppress(OSError):
+                        draft.unlink()
 
     def attach(self, path: str, buffer: Buffer) -> None:
         self._buffers[path] = buffer
@@ -232,8 +275,9 @@ class Vault:
         if after == before:
             return Change(path, before, after, who, run)
         if after is None:
-            with history.recorded(self._state, path, old, None, who, run, self._clock()):
-                files.move_to_trash(self.root, path)
+            target = files.place_in_trash(self.root, path)
+            with self.history.recorded(path, old, None, who, run, trash=target.name):
+                (self.root / path).rename(target)
             return Change(path, before, None, who, run)
         if note and note.read_only:
             raise BadInput(note.read_only)
@@ -242,13 +286,29 @@ class Vault:
         new = _encode(path, after)
         with (
             files.drafted(file, new) as draft,
-            history.recorded(self._state, path, old, new, who, run, self._clock()),
+            self.history.recorded(path, old, new, who, run, draft=draft),
         ):
             # Other editors do not take our lock, and syncing the draft took time.
             if files.read_bytes(file) != old:
                 raise _Moved
-            files.put(draft, file, new=old is None)
+            if old is None:
+                files.put_new(draft, file)
+            elif not files.swap(draft, file):
+                draft.replace(file)
+            elif (theirs := draft.read_bytes()) != old:
+                self._give_way(path, draft, file, theirs, new)
+            files.sync_name(file)
         return Change(path, before, after, who, run)
+
+    def _give_way(self, path: str, draft: Path, file: Path, theirs: bytes, ours: bytes) -> None:
+        """Another editor saved in the instant before the swap. Put its text back, and start over."""
+        if files.swap(draft, file) and draft.read_bytes() == ours:
+            raise _Moved
+        # It saved or deleted the note once more. Its newest word stands, and the other stays as a version.
+        self.history.keep(path, theirs)
+        if file.exists() and draft.read_bytes() != theirs:
+            draft.replace(file)
+        raise NotewrightError(f"{path} keeps changing in another program. Check whether the change was made.")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -256,6 +316,8 @@ class Vault:
 
         try:
             with self._writing, FileLock(self._state.path.with_name("write.lock"), timeout=LOCK_SECONDS):
+                # Before another write covers the traces.
+                self.history.settle()
                 yield
         except Timeout as error:
             raise NotewrightError(

@@ -75,6 +75,8 @@ class ToolRow(QWidget):
 
 class ApprovalCard(QFrame):
     decided = Signal(bool)
+    # A yes that is also to become a rule.
+    always_asked = Signal()
 
     def __init__(self, approval: Approval) -> None:
         super().__init__()
@@ -86,11 +88,21 @@ class ApprovalCard(QFrame):
         )
         self.approve = button("Approve", lambda: self.decided.emit(True), "primary")
         self.deny = button("Deny", lambda: self.decided.emit(False))
+        self.always = button("Always allow", self.always_asked.emit)
+        meaning = f"Always: {rule.words}." if (rule := approval.as_rule) else ""
+        self.always.setAccessibleDescription(meaning)
+        self.rule = label(role="muted")
         self._buttons = QWidget()
-        self._buttons.setLayout(row(self.approve, self.deny, None))
+        self._buttons.setLayout(column(row(self.approve, self.deny, self.always, None, spacing=6), self.rule))
+        self.always.setVisible(bool(rule))
+        say(self.rule, meaning)
         summary = label(approval.summary, "heading")
         self.setLayout(column(self.verdict, summary, self.diff, self._buttons, margin=12))
         self.show_status(approval.status)
+
+    def allow_actions(self, allowed: bool) -> None:
+        for each in (self.approve, self.deny, self.always):
+            each.setEnabled(allowed)
 
     def show_status(self, status: str) -> None:
         self.pending = status == "pending"

@@ -15,11 +15,13 @@ from notewright.errors import Cancelled
 from notewright.gate.approvals import Approval
 from notewright.runs.events import Emit, Event, Started
 from notewright.runs.run import Run
+from notewright.undo import Undone
 from notewright.workspace import Workspace
 
 PAGE = 30
 UNSETTLED = ("running", "needs_approval", "interrupted")
-Record = tuple[Run, list[Approval]]
+# With whether it can be undone.
+Record = tuple[Run, list[Approval], bool]
 
 
 class Conversation(QScrollArea):
@@ -31,6 +33,8 @@ class Conversation(QScrollArea):
     # A message that never became a run, what was given with it, and the error.
     unsent = Signal(str, object, object)
     note_clicked = Signal(str)
+    trail_asked = Signal(str)
+    background_asked = Signal()
 
     def __init__(self, workspace: Workspace, thread_id: str | None) -> None:
         super().__init__()
@@ -38,6 +42,8 @@ class Conversation(QScrollArea):
         self.thread_id = thread_id
         self.turns: list[Turn] = []
         self._cancel: Cancel | None = None
+        # The run under way, once it has begun.
+        self.running: str | None = None
         self._limit = PAGE
         # Rises whenever what a load would bring has gone stale.
         self._version = 0
@@ -109,17 +115,33 @@ class Conversation(QScrollArea):
         if self._cancel:
             self._cancel.set()
 
-    def _decide(self, turn: Turn, approval: str, yes: bool) -> None:
+    def _decide(self, turn: Turn, approval: str, yes: bool, always: bool) -> None:
         if self.busy or not turn.cards[approval].pending:
             return
         turn.cards[approval].show_status("approved" if yes else "denied")
         self._drive(
-            turn, lambda emit, cancel: self._workspace.decide(approval, yes, emit=emit, cancel=cancel)
+            turn,
+            lambda emit, cancel: self._workspace.decide(
+                approval, yes, always=always, emit=emit, cancel=cancel
+            ),
         )
 
     def _resume(self, turn: Turn) -> None:
         if (run := turn.run) and not self.busy:
             self._drive(turn, lambda emit, cancel: self._workspace.resume(run.id, emit=emit, cancel=cancel))
+
+    def _undo(self, turn: Turn) -> None:
+        def ended(outcome: Undone | Exception) -> None:
+            if isinstance(outcome, Exception):
+                turn.tell_undone(explain(outcome), "danger")
+            else:
+                turn.show_undo(outcome.run, False)
+            turn.undo.setEnabled(not self.busy)
+            self.load()
+
+        if (run := turn.run) and not self.busy:
+            turn.undo.setEnabled(False)
+            background(self, lambda: self._workspace.undo(run.id), ended, ended)
 
     def _again(self, turn: Turn) -> None:
         if turn.run:
@@ -131,13 +153,14 @@ class Conversation(QScrollArea):
         cancel = Cancel()
 
         def show(event: Event) -> None:
-            if isinstance(event, Started) and self.thread_id is None:
-                self.thread_id = event.thread
+            if isinstance(event, Started):
+                self.running, self.thread_id = event.run, self.thread_id or event.thread
                 self.changed.emit()
             turn.show_event(event)
 
         def done(record: Record) -> None:
-            turn.show_run(*record)
+            turn.show_run(*record[:2])
+            turn.show_undo(record[0], record[2])
             self._set_cancel(None)
             self.ended.emit(record[0])
             self.load()
@@ -159,10 +182,10 @@ class Conversation(QScrollArea):
         background(self, lambda: self._record(work(emit, cancel)), done, failed)
 
     def _record(self, run: Run) -> Record:
-        return run, self._workspace.approvals.of_run(run.id)
+        return run, self._workspace.approvals.of_run(run.id), self._workspace.changes.is_possible(run)
 
     def _set_cancel(self, cancel: Cancel | None) -> None:
-        self._cancel = cancel
+        self._cancel, self.running = cancel, None
         self._version += 1
         for turn in self.turns:
             turn.allow_actions(cancel is None)
@@ -172,9 +195,10 @@ class Conversation(QScrollArea):
         """Bring the turns up to date with these runs, which are newest first."""
         known = {turn.run.id: turn for turn in self.turns if turn.run}
         place = len(self.turns)
-        for run, approvals in records:
+        for run, approvals, can_undo in records:
             turn = known.get(run.id) or self._add_turn(run.message, place)
             place = self.turns.index(turn)
+            turn.show_undo(run, can_undo)
             before = turn.run
             if before and before.status not in UNSETTLED:
                 # The run that was handed back may know more than the stored one, such as a reply not written.
@@ -188,9 +212,12 @@ class Conversation(QScrollArea):
 
     def _add_turn(self, message: str, place: int) -> Turn:
         turn = Turn(message)
-        for signal in (turn.decided, turn.resume_asked, turn.again_asked):
+        for signal in (turn.decided, turn.resume_asked, turn.again_asked, turn.undo_asked):
             signal.connect(lambda *_: self.acted.emit())
-        turn.decided.connect(lambda approval, yes: self._decide(turn, approval, yes))
+        turn.decided.connect(lambda approval, yes, always: self._decide(turn, approval, yes, always))
+        turn.undo_asked.connect(lambda: self._undo(turn))
+        turn.trail_asked.connect(lambda: turn.run and self.trail_asked.emit(turn.run.id))
+        turn.background_asked.connect(self.background_asked)
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))
         turn.note_clicked.connect(self.note_clicked)

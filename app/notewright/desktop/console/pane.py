@@ -40,6 +40,11 @@ class Console(QWidget):
     # A run that a block began has ended here.
     block_ended = Signal(object)
     note_clicked = Signal(str)
+    # A run's id, for the Runs screen.
+    trail_asked = Signal(str)
+    message = Signal(str)
+    # Every run is to stop.
+    stopping = Signal()
 
     def __init__(self, workspace: Workspace, model: ModelState, open_settings: Callable[[], object]) -> None:
         super().__init__()
@@ -96,8 +101,21 @@ class Console(QWidget):
         self._show_state()
 
     def show_run(self, run: Run) -> None:
+        if run.thread is None:
+            # A fire or a scene.
+            self.trail_asked.emit(run.id)
+            return
         self.show_thread(run.thread, run.agent)
         self.refresh()
+
+    def send_to_background(self) -> None:
+        """Leave the run under way to itself, and start a fresh thread."""
+        if (run := self.conversation.running) is None:
+            self.message.emit("No run is under way in this thread.")
+            return
+        background(self, lambda: self._workspace.send_to_background(run))
+        self.new_thread()
+        self.message.emit("It goes on in the background. The inbox will say when it ends or needs a yes.")
 
     def new_thread(self) -> None:
         self.show_thread(None)
@@ -143,8 +161,8 @@ class Console(QWidget):
         workspace = self._workspace
 
         def waiting() -> Run | None:
-            runs = (workspace.runs.get(each.run) for each in workspace.approvals.pending())
-            return next((run for run in runs if run.thread), None)
+            runs = [workspace.runs.get(each.run) for each in workspace.approvals.pending()]
+            return min(runs, key=lambda run: run.thread is None, default=None)
 
         background(self, waiting, lambda run: self.show_run(run) if run else None)
 
@@ -152,6 +170,7 @@ class Console(QWidget):
         self.conversation.stop()
 
     def stop_all(self) -> None:
+        self.stopping.emit()
         for each in self._conversations:
             each.stop()
 
@@ -215,6 +234,8 @@ class Console(QWidget):
         conversation.ended.connect(self._ended)
         conversation.unsent.connect(self._unsent)
         conversation.note_clicked.connect(self.note_clicked)
+        conversation.trail_asked.connect(self.trail_asked)
+        conversation.background_asked.connect(self.send_to_background)
         self._conversations.append(conversation)
         self._pages.addWidget(conversation)
         return conversation

@@ -10,6 +10,7 @@ from notewright.desktop.console.cards import ApprovalCard, ToolRow
 from notewright.desktop.console.context import Given, began_in, origin
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.theme import icon
 from notewright.desktop.widgets import (
     Bar,
     button,
@@ -23,7 +24,7 @@ from notewright.desktop.widgets import (
     set_role,
 )
 from notewright.gate.approvals import Approval
-from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
+from notewright.runs.events import Event, Notice, Progress, Started, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Run
 
 ENDINGS = {
@@ -36,12 +37,16 @@ ENDINGS = {
     "error": "The run failed.",
 }
 CUT_SHORT = ("cancelled", "error")
+UNDOS = {"begun": "Its changes are only partly undone.", "done": "Its changes were undone."}
 FRAME_MS = 60
 
 
 class Turn(QWidget):
-    # An approval's id, and the answer.
-    decided = Signal(str, bool)
+    # An approval's id, the answer, and whether it is for always.
+    decided = Signal(str, bool, bool)
+    undo_asked = Signal()
+    trail_asked = Signal()
+    background_asked = Signal()
     resume_asked = Signal()
     again_asked = Signal()
     note_clicked = Signal(str)
@@ -71,17 +76,24 @@ class Turn(QWidget):
         self._byline = label(role="muted")
         self._byline.setWordWrap(False)
         self.copy = icon_button("content-copy", "Copy the answer", self._copy)
-        self.copy.setIconSize(QSize(14, 14))
-        self.copy.setFixedSize(26, 26)
-        self._footer.setLayout(row(self._byline, self.copy, None, spacing=4))
+        self.trail = icon_button("file-tree-outline", "Show the trail", self.trail_asked.emit)
+        for small in (self.copy, self.trail):
+            small.setIconSize(QSize(14, 14))
+            small.setFixedSize(26, 26)
+        self.undo = button("Undo changes", self.undo_asked.emit, "quiet")
+        self.undo.setIcon(icon("undo"))
+        self.undone = label(role="muted")
+        self.background = button("Continue in the background", self.background_asked.emit, "quiet")
+        self._footer.setLayout(row(self._byline, self.copy, self.trail, None, self.undo, spacing=2))
         self._rows, self._cards = column(spacing=0), column()
         self.setLayout(
             column(
                 *(self.origin, self.message, self.notices, self._rows, self._cards, self.answer),
-                *(self.activity, self.bar, self.ending, row(self.resume, self.again, None), self._footer),
+                *(self.activity, self.bar, row(self.background, None), self.ending),
+                *(row(self.resume, self.again, None), self.undone, self._footer),
             )
         )
-        for widget in (self.origin, self.notices, self.answer):
+        for widget in (self.origin, self.notices, self.answer, self.undo, self.undone, self.background):
             widget.hide()
 
     def show_given(self, given: Given) -> None:
@@ -97,6 +109,8 @@ class Turn(QWidget):
 
     def show_event(self, event: Event) -> None:
         match event:
+            case Started():
+                self.background.show()
             case Text(text):
                 self._text += text
                 self._show_progress(None)
@@ -133,12 +147,23 @@ class Turn(QWidget):
             self._show_approval(approval)
         self._show_ending(run)
 
+    def show_undo(self, run: Run, possible: bool) -> None:
+        self.undo.setVisible(possible)
+        self.undo.setText("Finish undoing" if run.undo else "Undo changes")
+        if run.undo == "done" or self.undone.isHidden():
+            self.tell_undone(UNDOS.get(run.undo, ""))
+
+    def tell_undone(self, text: str, role: str = "muted") -> None:
+        say(self.undone, text)
+        set_role(self.undone, role)
+
     def allow_actions(self, allowed: bool) -> None:
-        for widget in (self.resume, self.again):
+        for widget in (self.resume, self.again, self.undo):
             widget.setEnabled(allowed)
         for card in self.cards.values():
-            card.approve.setEnabled(allowed)
-            card.deny.setEnabled(allowed)
+            card.allow_actions(allowed)
+        if allowed:
+            self.background.hide()
 
     def _show_ending(self, run: Run) -> None:
         held_back = bool(began_in(run)) and bool({"scope", "access"} & set(run.refused))
@@ -157,12 +182,14 @@ class Turn(QWidget):
         self.again.setVisible(held_back or run.status == "error")
         seconds = run.usage.get("seconds")
         self._byline.setText(f"{run.agent} · {seconds:.1f} s" if seconds else run.agent)
-        self._footer.setVisible(bool(self._text) and run.status != "needs_approval")
+        self.copy.setVisible(bool(self._text))
+        self._footer.setVisible(run.status != "needs_approval")
 
     def _show_approval(self, approval: Approval) -> None:
         if approval.id not in self.cards:
             card = self.cards[approval.id] = ApprovalCard(approval)
-            card.decided.connect(lambda yes: self.decided.emit(approval.id, yes))
+            card.decided.connect(lambda yes: self.decided.emit(approval.id, yes, False))
+            card.always_asked.connect(lambda: self.decided.emit(approval.id, True, True))
             self._cards.addWidget(card)
         self.cards[approval.id].show_status(approval.status)
 

@@ -1,8 +1,9 @@
 """An open note: keeps the text on screen and the file in step, and lets agents read and write it."""
 
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -18,6 +19,9 @@ Trouble = Literal["", "read_only", "conflict", "deleted", "failed"]
 
 # Saving comes this long after the first unsaved key, so that steady typing cannot put it off.
 AUTOSAVE_MS = 1500
+# Typing is put out of a crash's reach sooner, which leaves the file alone.
+KEEP_MS = 300
+SAVE_SECONDS = 30
 
 
 class NoteBuffer(QObject):
@@ -33,6 +37,8 @@ class NoteBuffer(QObject):
         self.trouble: Trouble = ""
         self.reason = ""
         self._vault = vault
+        # The base and the text that `vault.unsaved` was last given, if they differed.
+        self._kept: tuple[str, str] | None = None
         self._view = view
         # The text last known to be on disk, and in a conflict what is there now.
         self._base = self._theirs = note.text
@@ -42,6 +48,8 @@ class NoteBuffer(QObject):
         self._waiting: list[Callable[[], object]] = []
         self._autosave = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._autosave.timeout.connect(self.save)
+        self._keeping = QTimer(self, singleShot=True, interval=KEEP_MS)
+        self._keeping.timeout.connect(lambda: self._keep(self.text()))
         view.note.load(note.text)
         view.note.contentsChanged.connect(self._edited)
         view.note.modificationChanged.connect(self.changed)
@@ -53,7 +61,8 @@ class NoteBuffer(QObject):
         return wait_for_ui(self._read) if text is None else text
 
     def replace(self, before: str, after: str) -> bool:
-        """An agent's write. Any thread may call it."""
+        """An agent's write. Any thread may call it. A worker waits for the save, lest a crash undo it."""
+        saved = threading.Event()
 
         def land() -> bool:
             if not self._attached or self._read() != before:
@@ -65,10 +74,17 @@ class NoteBuffer(QObject):
                     "Settle that in its tab, then ask again."
                 )
             self._show(after)
-            self.save()
+            self.save(saved.set)
             return True
 
-        return self._attached and wait_for_ui(land)
+        if not (self._attached and wait_for_ui(land)):
+            return False
+        deadline = time.monotonic() + SAVE_SECONDS * (
+            threading.current_thread() is not threading.main_thread()
+        )
+        while time.monotonic() < deadline and not self._released and not saved.wait(0.05):
+            pass
+        return True
 
     @property
     def dirty(self) -> bool:
@@ -125,9 +141,7 @@ class NoteBuffer(QObject):
         text = self.text()
 
         def write() -> str:
-            stem = self.path.rpartition(".")[0]
-            names = (f"{stem} (my copy{f' {n}' if n > 1 else ''}).md" for n in count(1))
-            name = next(name for name in names if not self._vault.exists(name))
+            name = self._vault.free_name(self.path, "my copy")
             self._vault.save(name, None, text)
             return name
 
@@ -148,6 +162,9 @@ class NoteBuffer(QObject):
         self._read()
         self._released = True
         self._autosave.stop()
+        self._keeping.stop()
+        # It is saved, or the person has chosen to discard it.
+        self._keep(self._base)
         self._view.set_locked(True)
         self._attach(False)
 
@@ -159,8 +176,17 @@ class NoteBuffer(QObject):
     def _edited(self) -> None:
         if not self._released:
             self._text = None
-            if not self._autosave.isActive():
-                self._autosave.start()
+            for timer in (self._autosave, self._keeping):
+                if not timer.isActive():
+                    timer.start()
+
+    def _keep(self, text: str) -> None:
+        kept = None if text == self._base else (self._base, text)
+        if kept != self._kept:
+            self._kept = kept
+            self._vault.unsaved.hold(self.path, self._base, text)
+            # If it fails so will the save, which says why.
+            background(self, self._vault.unsaved.store, failed=lambda error: None)
 
     def _show(self, text: str) -> None:
         self._view.splice(text)
@@ -191,6 +217,7 @@ class NoteBuffer(QObject):
             if text == base and self.trouble == "failed":
                 self._report("")
             self._view.note.setModified(text != base)
+            self._keep(text)
             while self._waiting and not self._busy:
                 self._waiting.pop(0)()
 

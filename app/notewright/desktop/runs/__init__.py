@@ -1,0 +1,1 @@
+"""The Runs screen, earlier versions and the trash."""

@@ -1,0 +1,121 @@
+"""A trail as a person reads it: tools hold their calls, and calls their approvals."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+ALLOWED = {
+    "approval": "you approved it",
+    "yes": "you said yes to this run's writes beforehand",
+    "automation": "you approved its automation",
+    "rule": "you always allow it",
+}
+_VERDICTS = {"pending": "Asked for approval", "approved": "You approved", "denied": "You denied"}
+_MODEL = {"step": "Model", "fill": "Model: arguments", "answer": "Model: answer"}
+
+
+@dataclass
+class Branch:
+    # An entry's kind, or `tool`.
+    kind: str
+    title: str
+    at: str
+    seconds: float = 0
+    failed: bool = False
+    # Captions, each with its exact text.
+    details: list[tuple[str, str]] = field(default_factory=list)
+    children: list["Branch"] = field(default_factory=list)
+
+
+def tree(trail: list[dict[str, Any]]) -> list[Branch]:
+    top: list[Branch] = []
+    tools: dict[tuple[str, ...], Branch] = {}
+    # The call that has been asked about or begun, and has no outcome yet.
+    call: Branch | None = None
+    for entry in trail:
+        kind, name, at = entry["kind"], entry["name"], entry["at"]
+        if kind == "end" and name == "needs_approval":
+            continue
+        siblings = top
+        for depth, scene in enumerate(entry["within"], 1):
+            if (key := tuple(entry["within"][:depth])) not in tools:
+                tools[key] = Branch("tool", scene.partition(" ")[2], at)
+                siblings.append(tools[key])
+            tools[key].seconds += entry["seconds"]
+            tools[key].failed |= kind == "call" and "error" in entry["data"]
+            siblings = tools[key].children
+        branch = _branch(entry)
+        if kind in ("approval", "applying"):
+            if call is None:
+                siblings.append(call := Branch("call", f"{name}: no outcome yet", at))
+            call.children.append(branch)
+        elif kind == "call" and call:
+            vars(call).update(vars(branch) | {"children": call.children})
+            call = None
+        else:
+            siblings.append(branch)
+    return top
+
+
+def allowed_words(applying: dict[str, Any]) -> str:
+    """Why a change could be made."""
+    words = ALLOWED.get(applying.get("allowed", ""), "it was allowed")
+    return f"{words} ({applying['rule']})" if "rule" in applying else words
+
+
+def duration(seconds: float) -> str:
+    return "" if not seconds else f"{seconds:.1f} s" if seconds >= 1 else f"{max(seconds * 1000, 1):.0f} ms"
+
+
+def _branch(entry: dict[str, Any]) -> Branch:
+    kind, name, data = entry["kind"], entry["name"], entry["data"]
+    given, result = data.get("given"), data.get("result")
+    details: list[tuple[str, Any]] = [("Given", given), ("Result", result)]
+    title = name if kind == "call" else f"{kind.capitalize()}: {name}"
+    if kind == "model":
+        title, details = _MODEL.get(name, title), _request(given)
+        if result:
+            reply = [("Reply", result["text"]), ("Reply's calls", result["calls"] or None)]
+            details = [*reply, _tokens(result), *details]
+    elif kind == "decision" and result:
+        chances = result["chances"]
+        title = f"Decided {name}: {result['choice']} ({chances[result['choice']]:.0%})"
+        likely = "\n".join(f"{p:>4.0%}  {choice}" for choice, p in list(chances.items())[:8])
+        details = [("Question", given["question"]), ("About", given["text"]), ("Likeliest choices", likely)]
+        unasked = [("Prompt", "None. Nearness to the examples settled it.")]
+        details += [_tokens(result), *_request(result["request"])] if result["request"] else unasked
+    elif kind == "thread" and result:
+        title = f"Began with the {result[0]} strategy"
+        details = [("Earlier turns", result[1] or "None")]
+    elif kind == "call":
+        details[0] = ("Arguments", given)
+    elif kind == "approval":
+        title = _VERDICTS[data["status"]]
+        details = [("Change", data.get("summary")), ("Approval", data["id"])]
+    elif kind == "applying":
+        title = data["summary"]
+        details = [("Allowed because", allowed_words(data)), ("Diff", data["diff"])]
+    elif kind == "withheld":
+        title, details = "Withheld a false claim", [("Claims", "\n".join(data["claims"]))]
+    elif kind == "end":
+        title, details = f"Ended: {name.replace('_', ' ')}", [("Answer", data["answer"])]
+    details.insert(0, ("Error", data.get("error")))
+    shown = [(caption, _pretty(value)) for caption, value in details if value not in (None, "")]
+    return Branch(kind, title, entry["at"], entry["seconds"], bool(data.get("error")), shown)
+
+
+def _request(request: dict[str, Any]) -> list[tuple[str, Any]]:
+    parts = [
+        (f"Prompt · {message['role']}", message.get(key))
+        for message in request["messages"]
+        for key in ("text", "calls")
+    ]
+    return [*parts, ("Tools offered", request["tools"] or None), ("Grammar", request["schema"])]
+
+
+def _tokens(result: dict[str, Any]) -> tuple[str, str]:
+    return "Tokens", ", ".join(f"{name} {count}" for name, count in result["tokens"].items())
+
+
+def _pretty(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
