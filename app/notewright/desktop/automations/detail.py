@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from notewright.automations.automations import Automations
-from notewright.automations.fires import Fire
+from notewright.automations.history import Fire
 from notewright.automations.registry import Automation
 from notewright.desktop.automations.facts import Facts, brief, look_of, moment
 from notewright.desktop.automations.rows import Row, Rows

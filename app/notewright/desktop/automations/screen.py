@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QStackedWidget, QTabWidget, QWidget
 
-from notewright.automations.fires import Fire
+from notewright.automations.history import Fire
 from notewright.automations.reminders import Reminder
 from notewright.desktop.automations import login, tray
 from notewright.desktop.automations.bars import PauseStrip
