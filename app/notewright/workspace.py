@@ -170,10 +170,11 @@ class Workspace:
     def tidy(self) -> None:
         """Drop what has been kept long enough."""
         now = self.clock().timestamp()
-        # Read anew: another process may have been told to keep more.
-        cutoff = now - Settings.load().keep_days * 86_400
-        self.runs.expire(cutoff)
-        self.vault.history.thin(cutoff)
+        # Read anew: another process may have been told to keep more. If they cannot be read, all is kept.
+        with suppress(BadInput):
+            cutoff = now - Settings.load().keep_days * 86_400
+            self.runs.expire(cutoff)
+            self.vault.history.thin(cutoff)
         self.vault.sweep()
         with suppress(OSError):
             self._tidied.touch()

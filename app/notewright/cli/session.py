@@ -71,9 +71,9 @@ class Session:
             if not self._asks:
                 show_approval(self._workspace, run.approval)
             command = command_line(self._workspace, "approvals", "approve", run.approval)
-            tell(f"Waiting for approval. To allow it (or `deny` to refuse):\n  {command}", "yellow")
             if rule := self._workspace.approvals.get(run.approval).as_rule:
-                tell(f"With --always, {rule.words} without asking.", "dim")
+                tell(f"Approved with --always, {rule.words} from then on.", "dim")
+            tell(f"Waiting for approval. To allow it (or `deny` to refuse):\n  {command}", "yellow")
         elif run.status != "done":
             tell(run.error or f"The run was {run.status}.", "red")
 

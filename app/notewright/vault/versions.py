@@ -1,8 +1,10 @@
 """A note's earlier versions, and the notes in the trash."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Literal
 
 from notewright.errors import BadInput
 from notewright.store.database import Database
@@ -45,8 +47,17 @@ class Versions:
 
     def of(self, path: str) -> list[Version]:
         """Newest first. Each text is given once, and the present one not at all."""
-        now = self._now(path)
-        return [version for version, data in self._all(path).values() if files.decode(data)[0] != now]
+        found: dict[str, Version] = {}
+        for at, who, run, before, after in self._rows(path, "ASC"):
+            if before is not None and (key := _id(before)) not in found:
+                found[key] = Version(key, at, UNKNOWN, None)
+            # An open note saves an agent's change in the person's name. It is the agent's all the same.
+            if after is not None and (key := _id(after)) != next(reversed(found), None):
+                found.pop(key, None)
+                found[key] = Version(key, at, who, run)
+        if (now := self._now(path)) is not None:
+            found.pop(_id(now.encode(errors="replace")), None)
+        return list(reversed(found.values()))
 
     def has_any(self, path: str) -> bool:
         return bool(self._state.query("SELECT 1 FROM history WHERE path = ? LIMIT 1", path))
@@ -86,9 +97,10 @@ class Versions:
 
     def untrash(self, name: str) -> str:
         """Put a note back where it was, or beside the note that has taken its name. Gives its path."""
-        path = self._trashed(name).path
+        trashed = self._trashed(name)
+        path = trashed.path
         path = self._vault.free_name(path, "restored") if self._vault.exists(path) else path
-        self._vault.untrash(name, path, RESTORE)
+        self._vault.untrash(trashed.name, path, RESTORE)
         return path
 
     def _trashed(self, name: str) -> Trashed:
@@ -102,22 +114,18 @@ class Versions:
         return self._vault.read(path).text if self._vault.exists(path) else None
 
     def _data(self, path: str, version: str) -> bytes:
-        if not (found := self._all(path).get(version)):
-            raise BadInput(f"{path} has no version {version!r}. `notewright versions list` shows them.")
-        return found[1]
+        for row in self._rows(path, "DESC"):
+            for data in row[3:]:
+                if data is not None and _id(data) == version:
+                    return bytes(data)
+        raise BadInput(f"{path} has no version {version!r}. `notewright versions list` shows them.")
 
-    def _all(self, path: str) -> dict[str, tuple[Version, bytes]]:
+    def _rows(self, path: str, order: Literal["ASC", "DESC"]) -> Iterator[Any]:
+        """One at a time, since each holds the note twice."""
         self._vault.history.settle()
-        sql = "SELECT at, who, run, before, after FROM history WHERE path IN (?, ?) ORDER BY id"
-        found: dict[str, tuple[Version, bytes]] = {}
-        for at, who, run, before, after in self._state.query(sql, path, self._vault.real(path)):
-            if before is not None and _id(before) not in found:
-                found[_id(before)] = Version(_id(before), at, UNKNOWN, None), before
-            # An open note saves an agent's change in the person's name. It is the agent's all the same.
-            if after is not None and (key := _id(after)) != next(reversed(found), None):
-                found.pop(key, None)
-                found[key] = Version(key, at, who, run), after
-        return dict(reversed(found.items()))
+        sql = f"SELECT id FROM history WHERE path IN (?, ?) ORDER BY id {order}"
+        for (row,) in self._state.query(sql, path, self._vault.real(path)):
+            yield from self._state.query("SELECT at, who, run, before, after FROM history WHERE id = ?", row)
 
 
 def _id(data: bytes) -> str:
