@@ -18,6 +18,7 @@ import os
 import random
 import re
 import signal
+import socket
 import sys
 import tempfile
 import time
@@ -382,7 +383,10 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder to work in, which is left for a look")
     options, began = parser.parse_args(), time.monotonic()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, socket.socket() as held:
+        # Nothing answers here, so the person's own Ollama is left alone.
+        held.bind(("127.0.0.1", 0))
+        os.environ["OLLAMA_HOST"] = f"127.0.0.1:{held.getsockname()[1]}"
         place = (options.keep or Path(scratch)).resolve()
         tally = run(place, options.kills, options.seed)
         faults, counts = check(place)

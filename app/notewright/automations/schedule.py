@@ -7,7 +7,7 @@ Any other keeps it in UTC, and goes by the time that has passed.
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 from cronsim import CronSim, CronSimError
 
@@ -90,7 +90,13 @@ class Schedule:
             return cursor + timedelta(seconds=self.seconds)
         if self.by_wall_clock:
             return next(CronSim(self.cron, cursor))
-        return next(CronSim(self.cron, cursor.astimezone(now.tzinfo))).astimezone(UTC)
+        start = cursor.astimezone(now.tzinfo)
+        slot = next(CronSim(self.cron, start))
+        if (offset := slot.utcoffset() or timedelta()) != start.utcoffset():
+            # cronsim steps by whole hours, and so over the first time after a change of half an hour.
+            times = CronSim(self.cron, cursor.astimezone(timezone(offset)))
+            slot = next(each for each in times if each.astimezone(now.tzinfo).utcoffset() == offset)
+        return slot.astimezone(UTC)
 
 
 def _instant(slot: datetime, now: datetime) -> datetime:
