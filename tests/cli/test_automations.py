@@ -91,7 +91,7 @@ def test_run_due_exits_with_3_for_a_waiting_write_and_1_for_a_failure(cli, note,
     )
     assert result.status == 3 and "approvals approve" in result.err
     assert "Waiting for your yes: 1" in cli("inbox").err
-    assert "Sow beans" not in (root / "Inbox.md").read_text(encoding="utf-8")
+    assert not any("[ ] Sow beans" in each.read_text(encoding="utf-8") for each in root.iterdir())
     note.write_text(block("toggle Polish the telescope", name="other"))
     cli("automations", "approve", "other")
     later(minutes=20)
@@ -122,14 +122,14 @@ def test_the_one_switch_needs_no_vault_and_holds_every_fire(cli, command, note, 
 
 
 def test_reminders_are_listed_cancelled_and_delivered_to_the_inbox(cli, later):
-    for text in ("Tea", "Call Sam"):
-        cli("tool", "reminders.add", json.dumps({"text": text, "at": "in 20 minutes"}))
+    for text, at in (("Call Sam", "in 21 minutes"), ("Tea", "in 20 minutes")):
+        cli("tool", "reminders.add", json.dumps({"text": text, "at": at}))
     tea = cli("reminders", "list", "--json").json[0]
     assert (tea["text"], tea["at"]) == ("Tea", (NOW + timedelta(minutes=20)).isoformat())
     assert [cli("reminders", "cancel", each).status for each in (tea["id"], tea["id"], 10**30)] == [0, 2, 2]
-    later(minutes=20)
+    later(minutes=21)
     assert "Call Sam" in cli("automations", "run-due").out
-    assert cli("inbox", "--read").out == "* 2026-03-02 09:34  Reminder\n    Call Sam\n"
+    assert cli("inbox", "--read").out == "* 2026-03-02 09:35  Reminder\n    Call Sam\n"
     assert [entry["read"] for entry in cli("inbox", "--clear", "--json").json] == [True]
     assert cli("inbox", "--json").json == []
 

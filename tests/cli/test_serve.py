@@ -80,8 +80,8 @@ def test_a_notifier_that_is_missing_or_broken_stops_nothing(monkeypatch, caplog)
 
 
 def test_a_notification_is_short_and_has_no_control_characters():
-    [(title, text)] = notifications([entry(1, "a\0b", "x" * 200_000)])
-    assert (title, len(text)) == ("a b", 300)
+    [(title, text)] = notifications([entry(1, "a\0b", "See [[Garden/Plan|Plan]] " + "x" * 200_000)])
+    assert (title, text[:10], len(text)) == ("a b", "See Plan x", 300)
 
 
 def test_a_flood_is_one_notification_that_leads_with_the_reminder(monkeypatch):

@@ -49,8 +49,13 @@ def notifications(news: list[Entry]) -> list[tuple[str, str]]:
     return [(f"{len(news):,} new entries in the inbox", "\n".join(lines))]
 
 
+def without_links(text: str) -> str:
+    """Each wikilink becomes its label, for places where it cannot be followed."""
+    return re.sub(r"\[\[(?:[^\[\]|]+\|)?([^\[\]|]+)\]\]", r"\1", text)
+
+
 def _brief(text: str, most: int) -> str:
-    text = _CONTROL.sub(" ", text).strip()
+    text = _CONTROL.sub(" ", without_links(text)).strip()
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

@@ -13,6 +13,7 @@ from types import TracebackType
 from PySide6.QtCore import QEvent, QObject, QSocketNotifier, Signal
 from PySide6.QtWidgets import QApplication
 
+from notewright.desktop.caret import Caret
 from notewright.desktop.theme import apply_theme, icon
 from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
@@ -41,6 +42,7 @@ class Desktop(QObject):
         self.failure: Exception | None = None
         self._next: Opened | None = None
         self._opening = self._hidden = False
+        Caret(self)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def open(self, vault: Path | None, hidden: bool = False) -> None:

@@ -122,6 +122,8 @@ class MainWindow(QMainWindow):
         if not self._quitting and self.workspace.settings.stay_in_tray and self.tray.hold():
             self.tabs.save_all()
             self.hide()
+            if self.records.screen:
+                self.records.screen.hide()
             return
         self._closing = True
         # Runs end first, since they may still write to an open note.

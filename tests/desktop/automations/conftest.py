@@ -13,4 +13,6 @@ def tray(monkeypatch):
     monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: tray.there)
     monkeypatch.setattr(QSystemTrayIcon, "supportsMessages", lambda: True)
     monkeypatch.setattr(QSystemTrayIcon, "showMessage", lambda self, *words: tray.append(words))
+    monkeypatch.setattr(QSystemTrayIcon, "show", lambda self: self.setProperty("shown", True))
+    monkeypatch.setattr(QSystemTrayIcon, "isVisible", lambda self: bool(self.property("shown")))
     return tray

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QApplication, QWidget
 
 from notewright.automations.automations import Automations
+from notewright.desktop import caret
 from notewright.desktop.automations.badges import Badges
 from notewright.desktop.automations.inbox import PAGE
 from notewright.desktop.theme import colors
@@ -63,6 +64,7 @@ def test_the_badge_opens_the_terms_and_only_approve_approves(start, qtbot):
     assert shown(app) == ["unapproved"]
     click_badge(app)
     terms = app.dialog().terms.toPlainText()
+    assert app.dialog().geometry().bottom() < app.window.geometry().bottom()
     for words in ("Every 10 minutes", "09:24", "Is <b>this</b> \\u202edue?", "whole vault", "change nothing"):
         assert words in terms
     qtbot.keyClick(app.dialog().focusWidget(), Qt.Key.Key_Return)
@@ -146,9 +148,9 @@ def test_the_screen_approves_runs_pauses_and_revokes_off_the_ui_thread(start, fu
     assert "Mon 2 Mar, 09:24" in detail.facts.toPlainText()
     app.until(lambda: "Buy seeds" in (furnished / "Jobs.md").read_text(encoding="utf-8"))
     app.press("Pause", screen)
-    app.until(lambda: detail.status.text() == "Paused. You paused it.")
+    app.until(lambda: detail.status.text() == "Paused · You paused it.")
     app.press("Resume", screen)
-    app.until(lambda: detail.status.text() == "Active.")
+    app.until(lambda: detail.status.text() == "Active")
     app.press("Revoke", screen)
     app.until(lambda: shown(app) == ["unapproved"])
     app.open("Inbox.md")
@@ -188,7 +190,7 @@ def test_the_window_fires_what_is_due_into_the_open_note_and_notifies(start, not
     app.until(lambda: app.window.inbox_button.text().strip() == "Inbox")
 
 
-@pytest.mark.parametrize(("choice", "sown"), [("Approve", 1), ("Deny", 0)])
+@pytest.mark.parametrize(("choice", "sown"), [("Approve", 1), ("Always allow", 1), ("Deny", 0)])
 def test_a_fire_s_write_waits_in_the_inbox_and_is_decided_once(start, furnished, choice, sown):
     app = start(block(**SOW), call("add_task", text="Sow beans"), "That is settled.", approved=True)
     app.now = NOW + timedelta(minutes=10)
@@ -207,7 +209,7 @@ def test_a_fire_s_write_waits_in_the_inbox_and_is_decided_once(start, furnished,
     card.decided.emit(True)
     app.until(lambda: "> 🤖" in app.window.tabs.current_page().buffer.text())
     app.settle()
-    assert (furnished / "Inbox.md").read_text(encoding="utf-8").count("Sow beans") == sown
+    assert (furnished / "Jobs.md").read_text(encoding="utf-8").count("[ ] Sow beans") == sown
     assert not card.pending and not inbox.problem.text()
 
 
@@ -271,6 +273,15 @@ def test_changing_vault_interrupts_a_fire_and_gives_up_the_lease(start, furnishe
         assert [run.status for run in workspace.runs.list()] == ["interrupted"]
     app.close()
     assert not [each for each in threading.enumerate() if each.name in ("scheduler", "announcer")]
+
+
+def test_the_text_cursor_rests_when_left_alone_and_blinks_again_on_a_key(start, monkeypatch, qtbot):
+    monkeypatch.setattr(caret, "REST_MS", 50)
+    app = start()
+    app.shortcut("Ctrl+2")
+    app.until(lambda: QApplication.cursorFlashTime() == 0)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Right)
+    assert QApplication.cursorFlashTime() > 0
 
 
 def test_an_idle_window_reads_nothing(start, monkeypatch):

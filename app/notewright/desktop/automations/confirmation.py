@@ -33,6 +33,8 @@ class Confirmation(QDialog):
         self.terms = Facts("What it does", tallest=min(460, self.screen().availableSize().height() - 240))
         self.terms.setFixedWidth(520)
         self.terms.show_facts(terms)
+        # Its height must be known before the dialog is placed on the screen.
+        self.terms.document().setTextWidth(520)
         card = QFrame()
         card.setProperty("role", "card")
         card.setLayout(column(self.terms, margin=14))

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from notewright.automations.announce import without_links
 from notewright.automations.automations import Automations
 from notewright.automations.history import Fire
 from notewright.automations.registry import Automation
@@ -79,7 +80,9 @@ class Detail(QWidget):
         self._listed, shown, record = listed, listed.automation, listed.record
         paused, last = self._state.now.paused, record["last"]
         self.title.setText(shown.id)
-        self.status.setText(f"{look_of(shown.status, paused)[0]}. {brief(shown.error, 400)}".strip())
+        self.status.setText(
+            " · ".join(filter(None, [look_of(shown.status, paused)[0], brief(shown.error, 400)]))
+        )
         set_role(self.status, "danger" if shown.status == "invalid" else "muted")
         facts = {
             "Note": f"{shown.path}, line {shown.block.line}",
@@ -106,7 +109,10 @@ class Detail(QWidget):
             self.history.show_rows(
                 [
                     Row(
-                        (fire.run, fire.at), _headline(fire), fire.text, *_FIRES.get(fire.status, _FAILED)[1:]
+                        (fire.run, fire.at),
+                        _headline(fire),
+                        without_links(fire.text),
+                        *_FIRES.get(fire.status, _FAILED)[1:],
                     )
                     for fire in fires
                 ]

@@ -46,6 +46,7 @@ class EntryCard(QFrame):
         for each in (self.new, when):
             each.setWordWrap(False)
             each.setMinimumWidth(0)
+        self.new.setFixedHeight(self.new.fontMetrics().height() + 4)
         self.text = TextView(f"{title}, {when.text()}", tallest=240)
         # A run writes Markdown. A reminder is the person's own words.
         self.text.show_html(answer_html(text) if entry.run else plain_html(text))

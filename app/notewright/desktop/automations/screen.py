@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
 from notewright.automations.history import Fire
 from notewright.automations.reminders import Reminder
@@ -73,10 +73,12 @@ class AutomationsScreen(QDialog):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        # Not the first button, which is the pause switch.
+        self.tabs.setFocus()
         there = tray.is_available()
         self.stay.setEnabled(there)
         self.stay.setChecked(there and self._state.workspace.settings.stay_in_tray)
-        always = "They fire while Notewright is open, or while `notewright serve` runs."
+        always = "They fire while Notewright is open, or while “notewright serve” runs."
         self.hint.setText(always + " This desktop has no tray." * (not there))
         background(self, login.is_starting, self.at_login.setChecked, self._failed)
         self._load()
@@ -90,6 +92,7 @@ class AutomationsScreen(QDialog):
         self.example = example = TextView("An example block", "code", margin=12)
         example.show_html(plain_html(EXAMPLE, "mono"))
         example.setFixedWidth(380)
+        example.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         words = "Write a block like this in any note. It fires only once you have approved it."
         self.empty = empty_page("clock-outline", "No automations yet", words, example)
         return _either(self.empty, row(self.list, self.detail, spacing=22))
