@@ -78,7 +78,7 @@ def test_the_screen_shows_the_trail_as_a_tree_and_undoes(launch, root):
     items = {branch.title: item for item, branch in trail.items}
     assert items["You approved"].parent() is items["notes.append"]
     assert items["notes.append"].parent() is items["append_note"] and items["append_note"].text(1)
-    trail.tree.setCurrentItem(items["Model"])
+    trail.tree.setCurrentItem(items["Model: reply"])
     assert all(words in trail.details.toPlainText() for words in ("You are the assistant", "Add <i>Sam</i>"))
     app.click(detail.undo)
     app.settle()

@@ -26,7 +26,7 @@ def test_versions_hold_every_text_that_was_displaced(vault, versions, put, get):
     ]
     assert versions.diff("a.md", listed[2].id).endswith("-typed\n+one")
     versions.restore("a.md", listed[2].id)
-    assert (get("a.md"), versions.of("a.md")[0].author) == ("one\r\n", "you")
+    assert (get("a.md"), versions.of("a.md")[0].author) == ("one\r\n", "By you")
     with pytest.raises(BadInput, match="no version"):
         versions.restore("a.md", "nonsense")
 

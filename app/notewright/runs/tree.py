@@ -75,6 +75,9 @@ def _branch(entry: dict[str, Any]) -> Branch:
     if kind == "model":
         title, details = _MODEL.get(name, title), _request(given)
         if result:
+            if name == "step":
+                called = ", ".join(call["name"] for call in result["calls"])
+                title = f"Model: call {called}" if called else "Model: reply"
             reply = [("Reply", result["text"]), ("Reply's calls", result["calls"] or None)]
             details = [*reply, _tokens(result), *details]
     elif kind == "decision" and result:
@@ -87,6 +90,8 @@ def _branch(entry: dict[str, Any]) -> Branch:
     elif kind == "thread" and result:
         title = f"Began with the {result[0]} strategy"
         details = [("Earlier turns", result[1] or "None")]
+    elif kind == "passages":
+        title = "Chose what to quote" if name == "select" else "Checked the answer against the notes"
     elif kind == "call":
         details[0] = ("Arguments", given)
     elif kind == "approval":

@@ -9,11 +9,20 @@ from typing import Any, Literal
 from notewright.errors import BadInput
 from notewright.store.database import Database
 from notewright.vault import files
-from notewright.vault.history import PERSON, UNKNOWN
+from notewright.vault.history import LOG, PERSON, UNDO, UNKNOWN
 from notewright.vault.text import unified_diff
+from notewright.vault.unsaved import RECOVERY
 from notewright.vault.vault import Vault
 
 RESTORE = "restoring a version"
+_AUTHORS = {
+    PERSON: "By you",
+    UNKNOWN: "As found on disk",
+    LOG: "With a new log entry",
+    UNDO: "After undoing a run",
+    RESTORE: "Restored",
+    RECOVERY: "With recovered typing",
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class Version:
 
     @property
     def author(self) -> str:
-        return {PERSON: "you", UNKNOWN: "from outside"}.get(self.who, self.who)
+        return _AUTHORS.get(self.who, f"By {self.who}")
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,8 @@ class ApprovalCard(QFrame):
         self.always = button("Always allow", self.always_asked.emit)
         meaning = f"Always: {rule.words}." if (rule := approval.as_rule) else ""
         self.always.setAccessibleDescription(meaning)
+        # It gives up some padding in the narrowest console.
+        self.always.setMinimumWidth(self.always.fontMetrics().horizontalAdvance(self.always.text()) + 8)
         self.rule = label(role="muted")
         self._buttons = QWidget()
         self._buttons.setLayout(column(row(self.approve, self.deny, self.always, None, spacing=6), self.rule))

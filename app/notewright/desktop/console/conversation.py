@@ -216,7 +216,7 @@ class Conversation(QScrollArea):
             signal.connect(lambda *_: self.acted.emit())
         turn.decided.connect(lambda approval, yes, always: self._decide(turn, approval, yes, always))
         turn.undo_asked.connect(lambda: self._undo(turn))
-        turn.trail_asked.connect(lambda: turn.run and self.trail_asked.emit(turn.run.id))
+        turn.trail_asked.connect(lambda: self.trail_asked.emit(turn.run.id) if turn.run else None)
         turn.background_asked.connect(self.background_asked)
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))

@@ -27,6 +27,11 @@ def plain_html(text: str, style: str = "plain") -> str:
     return f'<p class="{style}">{escape(text)}</p>'
 
 
+def boxed(html: str) -> str:
+    # A table cell is the only box that Qt pads.
+    return f'<table class="code" width="100%"><tr><td class="code">{html}</td></tr></table>'
+
+
 def diff_html(diff: str) -> str:
     lines = diff.removesuffix("\n").split("\n")
     # Only a header at the very top is dropped: further down, "--- " may be a removed line.
@@ -96,6 +101,4 @@ def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env
 
 
 def _code(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    # A table cell is the only box that Qt pads.
-    code = plain_html(tokens[index].content.removesuffix("\n"), "mono")
-    return f'<table class="code" width="100%"><tr><td class="code">{code}</td></tr></table>'
+    return boxed(plain_html(tokens[index].content.removesuffix("\n"), "mono"))

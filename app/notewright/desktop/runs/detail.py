@@ -61,7 +61,7 @@ def row_of(run: Run, now: datetime) -> Row:
     words, picture, color = UNDOS.get(run.undo) or STATUSES[run.status]
     fire = "automation" in run.trigger
     title = f"{run.trigger['id']}: {run.message}" if fire else run.message or f"The scene {run.agent}"
-    about = [when(run.started, now), "automation" if fire else run.agent, words * (words != "Done")]
+    about = [words * (words != "Done"), when(run.started, now), "automation" if fire else run.agent]
     return Row(run.id, title, " · ".join(filter(None, about)), picture, color)
 
 
@@ -135,7 +135,7 @@ class Detail(QWidget):
         set_role(self.error, "muted" if interrupted else "danger")
         self.answer.show_html(answer_html(run.answer[:LONGEST_DIFF]))
         self.answer.setVisible(bool(run.answer))
-        unchanged = "" if record.changes else "No note was changed."
+        unchanged = "" if record.changes or record.approvals else "No note was changed."
         say(
             self.remark,
             "Its trail has expired, so it can no longer be undone." if record.expired else unchanged,

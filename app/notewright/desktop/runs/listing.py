@@ -45,7 +45,9 @@ class Listing(QListWidget):
         self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setItemDelegate(_TwoLines(self))
-        self.currentRowChanged.connect(lambda place: place >= 0 and self.picked.emit(self.rows[place].key))
+        self.currentRowChanged.connect(
+            lambda place: self.picked.emit(self.rows[place].key) if place >= 0 else None
+        )
 
     def show_rows(self, rows: list[Row], current: str | None) -> None:
         """Without a signal, and without scrolling unless another row becomes the current one."""

@@ -99,6 +99,8 @@ def install(window: "MainWindow") -> Records:
     console.message.connect(window.status.tell)
     window.sidebar.tree.versions_asked.connect(records.show_versions)
     background(
-        window, window.workspace.recover_typing, lambda told: told and window.status.tell(" ".join(told))
+        window,
+        window.workspace.recover_typing,
+        lambda told: window.status.tell(" ".join(told)) if told else None,
     )
     return records

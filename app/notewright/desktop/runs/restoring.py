@@ -13,7 +13,7 @@ from notewright.desktop.runs.listing import Listing, Nothing, Row, scrolling, si
 from notewright.desktop.widgets import button, column, label, row, say
 from notewright.desktop.worker import Latest, background, explain
 from notewright.vault.files import title_of
-from notewright.vault.history import PERSON
+from notewright.vault.history import PERSON, UNDO
 from notewright.workspace import Workspace
 
 LONGEST = 100_000
@@ -45,8 +45,12 @@ def versions_of(workspace: Workspace, path: str) -> Source:
             Row(
                 each.id,
                 when(each.at, now),
-                each.author[:1].upper() + each.author[1:] if not each.run else each.author,
-                "account-outline" if each.who == PERSON else "robot-outline" if each.run else "history",
+                each.author,
+                "account-outline"
+                if each.who == PERSON
+                else "robot-outline"
+                if each.run and each.who != UNDO
+                else "history",
             )
             for each in versions.of(path)
         ]

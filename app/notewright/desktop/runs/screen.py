@@ -91,7 +91,6 @@ class RunsScreen(QDialog):
         self._look()
 
     def stop_all(self) -> None:
-        self._poll.stop()
         for cancel in self._working.values():
             cancel.set()
 
@@ -116,7 +115,9 @@ class RunsScreen(QDialog):
         )
         detail.undo_asked.connect(lambda: self._act(lambda run, _: workspace.undo(run)))
         detail.stop_asked.connect(self._stop)
-        detail.thread_asked.connect(lambda: detail.record and self.thread_asked.emit(detail.record.run))
+        detail.thread_asked.connect(
+            lambda: self.thread_asked.emit(detail.record.run) if detail.record else None
+        )
         detail.note_clicked.connect(self.note_clicked)
 
     def _pick(self, run: str) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from notewright.desktop.console.markup import diff_html, plain_html
+from notewright.desktop.console.markup import boxed, diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.runs.listing import Index, scrolling, side_by_side
 from notewright.desktop.theme import colors, icon
@@ -55,7 +55,7 @@ class TrailView(QWidget):
         tree.currentItemChanged.connect(self._show_entry)
         self.heading, self.timing = label(role="heading"), label(role="muted")
         self.details = TextView("Details of the entry")
-        about = column(self.heading, self.timing, self.details, None, spacing=2, margin=14)
+        about = column(self.heading, self.timing, self.details, None, spacing=4, margin=14)
         self._about = scrolling(about)
         left = column(tree)
         left.setContentsMargins(0, 10, 8, 0)
@@ -94,7 +94,7 @@ class TrailView(QWidget):
         parts = []
         for caption, text in branch.details if branch else ():
             shown = diff_html(text[:LONGEST]) if caption == "Diff" else plain_html(text[:LONGEST], "mono")
-            parts += [plain_html(caption, "caption"), shown]
+            parts += [plain_html(caption, "caption"), boxed(shown)]
             if len(text) > LONGEST:
                 parts.append(plain_html("The rest is in `notewright runs show --trail`.", "caption"))
         if self.details.show_html("".join(parts)):
