@@ -1,6 +1,7 @@
 """The main window. It only puts the parts together."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -63,8 +64,9 @@ class MainWindow(QMainWindow):
         panes.setSizes([270, 620, 390])
         layout = column(self.pause_strip, panes, spacing=0)
         layout.setStretchFactor(panes, 1)
-        self.setCentralWidget(QWidget())
-        self.centralWidget().setLayout(layout)
+        middle = QWidget()
+        middle.setLayout(layout)
+        self.setCentralWidget(middle)
         self.resize(1280, 800)
         self._add_menus()
         self._connect()
@@ -153,10 +155,12 @@ class MainWindow(QMainWindow):
         self.closed.emit()
 
     def _make_tray(self) -> Tray:
-        def presenting(screen: Callable[[], object]) -> Callable[[], object]:
-            return lambda: (self.present(), screen())
+        def present(screen: Callable[[], object]) -> None:
+            self.present()
+            screen()
 
-        inbox, screen = presenting(self.automations.open_inbox), presenting(self.automations.open_screen)
+        inbox = partial(present, self.automations.open_inbox)
+        screen = partial(present, self.automations.open_screen)
         tray = Tray(
             self.schedule, self, {"Open Notewright": self.present, "Inbox": inbox, "Automations": screen}
         )
