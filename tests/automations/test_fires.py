@@ -33,6 +33,13 @@ def test_ask(work):
     assert all(request.background for request in work.model.requests)
 
 
+def test_the_agent_is_given_the_note_without_its_log(desk):
+    desk.approved(f"Above.\n\n{block(do='ask Think')}Below.\n")
+    desk.model.replies += ["Earlier.", "Later."]
+    assert [len(desk.due(minutes=10)) for _ in range(2)] == [1, 1]
+    assert desk.model.requests[-1].messages[-1].text.startswith("Notes:\nAbove.\n\nBelow.\n\nThink")
+
+
 @pytest.mark.parametrize(
     ("keys", "prompt", "reached"),
     [({}, "Read", False), ({"scope": "vault"}, "Read", True), ({}, "See [[Diary]]", True)],

@@ -1,6 +1,6 @@
 """The automation blocks that each note holds. A note is parsed again only when its text has changed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from notewright.automations.parse import Block, find_automations, find_hidden
 from notewright.errors import NotewrightError
@@ -20,7 +20,7 @@ class Held:
     def shifted(self, below: int, lines: int) -> "Held":
         """After so many lines were added under a line."""
         blocks = (
-            replace(each, line=each.line + lines, end_line=each.end_line + lines)
+            each._replace(line=each.line + lines, end_line=each.end_line + lines)
             if each.line > below and lines
             else each
             for each in self.blocks

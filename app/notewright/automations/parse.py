@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from notewright.automations.schedule import Schedule, parse_schedule
 from notewright.blocks.parse import DEFAULT_AGENT
@@ -25,8 +24,8 @@ _COMMENT = re.compile(r"(?:^|\s)#.*")
 _CALL = re.compile(r"([^\s{]+)\s*(.*)")
 
 
-@dataclass(frozen=True)
-class Block:
+# Not a dataclass: each log entry moves the blocks below it, and a tuple is much quicker to copy.
+class Block(NamedTuple):
     # What it says, the same however it is spelt.
     keys: str
     id: str = ""
@@ -41,7 +40,7 @@ class Block:
     # The agent, the capability or the scene.
     name: str = ""
     prompt: str = ""
-    args: dict[str, Any] = field(default_factory=dict)
+    args: dict[str, Any] = {}  # noqa: RUF012
     scope: str = "branch"
     access: str = "read"
     notify: str = "always"
@@ -61,7 +60,7 @@ def find_automations(text: str) -> list[Block]:
         return []
     shape = outline(text)
     return [
-        replace(_block(f.info, f.body, f.closed), line=f.line, end_line=f.end_line, prefix=f.prefix)
+        _block(f.info, f.body, f.closed)._replace(line=f.line, end_line=f.end_line, prefix=f.prefix)
         for f in shape.fences
         if f.info.split()[:1] == ["automation"]
         and f.line not in shape.replies
@@ -94,9 +93,9 @@ def _block(info: str, body: str, closed: bool) -> Block:
     elif info != "automation":
         fault = "Nothing may follow `automation` on the fence. Write each option on a line inside the block."
     try:
-        return replace(block, fault=fault) if fault else _understood(block, values)
+        return block._replace(fault=fault) if fault else _understood(block, values)
     except BadInput as error:
-        return replace(block, fault=str(error))
+        return block._replace(fault=str(error))
 
 
 def _values(body: str) -> tuple[dict[str, str], str]:
@@ -134,8 +133,7 @@ def _understood(block: Block, values: dict[str, str]) -> Block:
     keep = int(values["keep"]) if "keep" in values else None
     schedule, block = parse_schedule(values["every"]), _with_action(block, values)
     meant = [block.id, schedule.cron, schedule.seconds, block.kind, block.name, block.prompt, block.args]
-    return replace(
-        block,
+    return block._replace(
         keys=json.dumps([*meant, values.get("agent", DEFAULT_AGENT), chosen, keep], sort_keys=True),
         schedule=schedule,
         scope=chosen["scope"],
@@ -151,9 +149,9 @@ def _with_action(block: Block, values: dict[str, str]) -> Block:
     if verb not in ("ask", "tool", "toggle", "scene") or not rest:
         raise BadInput(f"“{values['do'][:60]}” is not an action. {ACTIONS}")
     if verb == "ask":
-        return replace(block, kind=verb, name=values.get("agent", DEFAULT_AGENT), prompt=rest)
+        return block._replace(kind=verb, name=values.get("agent", DEFAULT_AGENT), prompt=rest)
     if verb == "toggle":
-        return replace(block, kind="tool", name="tasks.toggle", args={"text": rest})
+        return block._replace(kind="tool", name="tasks.toggle", args={"text": rest})
     call = _CALL.fullmatch(rest)
     if not call:
         raise BadInput(f"`do: {verb}` needs a name before its arguments. {ACTIONS}")
@@ -163,4 +161,4 @@ def _with_action(block: Block, values: dict[str, str]) -> Block:
         raise BadInput(f"The arguments of {call[1]} are not JSON: {error}.") from error
     if not isinstance(args, dict):
         raise BadInput(f'The arguments of {call[1]} must be a JSON object, such as {{"due": "today"}}.')
-    return replace(block, kind=verb, name=call[1], args=args)
+    return block._replace(kind=verb, name=call[1], args=args)

@@ -9,7 +9,6 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from typing import Literal, NamedTuple
@@ -31,11 +30,11 @@ LOOKS, LOOK_SECONDS = 5, 0.05
 # The rest after a failure doubles each time, up to this.
 FIRST_REST_SECONDS, LONGEST_REST_SECONDS = 60, 960
 
+_NONE = Permissions()
 _STATE = "SELECT key, meaning, folder, paused, cursor, rests_until FROM automations"
 
 
-@dataclass(frozen=True)
-class Automation:
+class Automation(NamedTuple):
     # Its row, which lasts through edits and moves.
     key: str
     path: str
@@ -187,7 +186,7 @@ class Registry:
         self, key: str, agreed: str, folder: str, paused: str, cursor: str | None, rests_until: float
     ) -> Automation:
         path, block = self._block(key)
-        permissions, meaning, error = Permissions(), "", block.fault
+        permissions, meaning, error = _NONE, "", block.fault
         if not error and block.id and len(twins := self._keys_by_id[block.id]) > 1:
             where, twin = self._block(next(each for each in twins if each != key))
             error = f"The id “{block.id}” is also used in {where}, line {twin.line}. Change one of them."
