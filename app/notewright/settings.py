@@ -29,6 +29,25 @@ def vault_dir(root: Path) -> Path:
     return home_dir() / "vaults" / key
 
 
+def is_paused() -> bool:
+    """The switch that stops all agents and automations. It is a file, so every process sees it at once."""
+    return (home_dir() / "paused").exists()
+
+
+def set_paused(paused: bool) -> None:
+    switch = home_dir() / "paused"
+    try:
+        switch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        switch.touch() if paused else switch.unlink(missing_ok=True)
+    except OSError as error:
+        raise NotewrightError(f"Cannot change {switch}: {error.strerror}.") from error
+
+
+def require_unpaused() -> None:
+    if is_paused():
+        raise NotewrightError("All agents and automations are paused. Resume them: notewright resume")
+
+
 def shipped(folder: Literal["scenes", "resources"]) -> Path:
     """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
     package = Path(__file__).resolve().parent
@@ -60,6 +79,10 @@ class Settings(BaseModel):
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
     last_vault: str = ""
+    # How long finished trails are kept, and with them the means to undo their runs.
+    keep_days: int = Field(30, ge=1)
+    # Closing the window leaves the app running in the tray, where there is one.
+    stay_in_tray: bool = False
     # For search: "" for the default, a name from the catalogue, or "ollama:NAME".
     embedder: str = ""
     # Glob patterns for files and folders that are not indexed.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from notewright.agents import direct, guided
+from notewright.agents import account, direct, guided
 from notewright.agents.calls import Calls
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
@@ -31,12 +31,12 @@ DEFAULT_STEPS = 8
 
 
 def _evaluate(node: Node) -> str:
-    evaluation, caller = node.evaluation, node.evaluation.caller
+    evaluation, caller, agreed = node.evaluation, node.evaluation.caller, node.evaluation.agreed
     evaluation.caller = replace(caller, library=tuple(node.get("library", [])) or caller.library)
     try:
         return _respond(node)
     finally:
-        evaluation.caller = caller
+        evaluation.caller, evaluation.agreed = caller, agreed
 
 
 def _respond(node: Node) -> str:
@@ -58,8 +58,10 @@ def _respond(node: Node) -> str:
         history=history,
         streams=not checks,
     )
+    evaluation.agreed = frozenset()
     loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
-    answer = loop.respond()
+    answer = account.explain(turn) or loop.respond()
+    account.remember(turn)
     # A question is not yet the result that the checks are about.
     if not evaluation.run.question and (failed := first_failure(turn, checks, answer)):
         del evaluation.run.sources[cited:]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notewright.agents import grounding, wording
+from notewright.agents import account, fill, grounding, wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
@@ -23,6 +23,7 @@ NEVER = -30.0
 LIKELY = 3.0
 IN_A_NOTE = 2.0
 VERBLESS = 6.0
+TIMED = 1.5
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
@@ -68,6 +69,15 @@ class Chooser:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
             known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
+            if timed := [tool.id for tool in self._turn.tools.values() if fill.takes_time(tool)]:
+                # "Remind me on Friday" is a task, and "remind me at 3" is not.
+                named = wording.time_span(request[:DECIDING_CHARACTERS], self._turn.evaluation.caller.now)
+                known |= dict.fromkeys(timed, TIMED if named else NEVER)
+            if accounts := [tool.id for tool in self._turn.tools.values() if account.gives_one(tool)]:
+                # Embeddings hardly tell "what did you do" from "what did I do" or "what can you do".
+                start = request[:DECIDING_CHARACTERS]
+                lean = LIKELY if account.ASKS.search(start) else 0 if account.MAY_ASK.search(start) else NEVER
+                known |= dict.fromkeys(accounts, lean)
             self._decided[request, may_follow] = self._decide(
                 "tool", self._tools, request, {**known, **(leans or {})}
             )

@@ -71,6 +71,8 @@ class Session:
             if not self._asks:
                 show_approval(self._workspace, run.approval)
             command = command_line(self._workspace, "approvals", "approve", run.approval)
+            if rule := self._workspace.approvals.get(run.approval).as_rule:
+                tell(f"Approved with --always, {rule.words} from then on.", "dim")
             tell(f"Waiting for approval. To allow it (or `deny` to refuse):\n  {command}", "yellow")
         elif run.status != "done":
             tell(run.error or f"The run was {run.status}.", "red")
