@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from notewright.agents import account, fill, grounding, wording
+from notewright.agents import account, fill, wording
 from notewright.agents.decider import Choice, Decision, Matter
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
@@ -45,10 +45,17 @@ def matter(name: str) -> Matter:
     return Matter(choices=tuple(choices), **data)
 
 
+def _is_guest(tool: Scene) -> bool:
+    return fill.takes_time(tool) or account.gives_one(tool)
+
+
+def _choice(tool: Scene) -> Choice:
+    return Choice(tool.id, tool.description, (*(e["say"] for e in tool.examples),), guest=_is_guest(tool))
+
+
 def tool_matter(tools: Iterable[Scene]) -> Matter:
-    offered = {
-        tool.id: Choice(tool.id, tool.description, (*(e["say"] for e in tool.examples),)) for tool in tools
-    }
+    """Without the tools that only a request's wording puts on offer."""
+    offered = {tool.id: _choice(tool) for tool in tools if not _is_guest(tool)}
     others = [
         replace(choice, fallback=choice.name != FOLLOW_UP)
         for choice in matter("tool").choices
@@ -69,19 +76,26 @@ class Chooser:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
             known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
-            if timed := [tool.id for tool in self._turn.tools.values() if fill.takes_time(tool)]:
-                # "Remind me on Friday" is a task, and "remind me at 3" is not.
-                named = wording.time_span(request[:DECIDING_CHARACTERS], self._turn.evaluation.caller.now)
-                known |= dict.fromkeys(timed, TIMED if named else NEVER)
-            if accounts := [tool.id for tool in self._turn.tools.values() if account.gives_one(tool)]:
-                # Embeddings hardly tell "what did you do" from "what did I do" or "what can you do".
-                start = request[:DECIDING_CHARACTERS]
-                lean = LIKELY if account.ASKS.search(start) else 0 if account.MAY_ASK.search(start) else NEVER
-                known |= dict.fromkeys(accounts, lean)
+            guests = self._guests(request[:DECIDING_CHARACTERS])
+            choices = (*self._tools.choices, *(_choice(self._turn.tools[name]) for name in guests))
             self._decided[request, may_follow] = self._decide(
-                "tool", self._tools, request, {**known, **(leans or {})}
+                "tool", replace(self._tools, choices=choices), request, {**known, **guests, **(leans or {})}
             )
         return self._decided[request, may_follow]
+
+    def _guests(self, request: str) -> dict[str, float]:
+        """The further tools that this request may mean, with their leans."""
+        leans = {}
+        for tool in self._turn.tools.values():
+            # "Remind me on Friday" is a task, and "remind me at 3" is not.
+            if fill.takes_time(tool) and wording.time_span(request, self._turn.evaluation.caller.now):
+                leans[tool.id] = TIMED
+            # Embeddings hardly tell "what did you do" from "what did I do" or "what can you do".
+            elif account.gives_one(tool) and (
+                account.ASKS.search(request) or account.MAY_ASK.search(request)
+            ):
+                leans[tool.id] = LIKELY * bool(account.ASKS.search(request))
+        return leans
 
     def judge(self, name: str, text: str, leans: Mapping[str, float] | None = None) -> str:
         """The choice in one of the built-in decisions."""
@@ -136,5 +150,5 @@ class Chooser:
     def _are_two_tasks(self, first: str, second: str) -> bool:
         if re.search(r"(?i)\b(?:tasks|reminders|to-?dos):? to\b", first):
             return second.lower().startswith("to ")
-        one, other = (grounding.tasks_named(self._turn, half) for half in (first, second))
+        one, other = (self._turn.open_tasks(half) for half in (first, second))
         return len(one) == len(other) == 1 and one != other

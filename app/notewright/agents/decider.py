@@ -44,6 +44,8 @@ class Choice:
     lean: float = 0.0
     # It stands for what no other choice covers, so it gives up the examples that one does.
     fallback: bool = False
+    # It is seldom on offer, so it takes no room in the stable prompt.
+    guest: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ def _texts(choice: Choice) -> tuple[str, ...]:
 
 @lru_cache(maxsize=32)
 def _uncovered(embedder: Embedder | None, choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
-    others = tuple(_texts(choice) for choice in choices if not choice.fallback)
+    others = tuple(_texts(choice) for choice in choices if not (choice.fallback or choice.guest))
 
     def narrowed(choice: Choice) -> Choice:
         if not (embedder and choice.fallback):
@@ -175,7 +177,7 @@ def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[t
     for choice in choices:
         line = f"{choice.name}: {choice.description}" if choice.description else choice.name
         needed = model.count(line) + cost(choice, choice.examples[:2])
-        if (choice.examples or not shown) and (needed <= room or not seated):
+        if (choice.examples or not shown) and not choice.guest and (needed <= room or not seated):
             room -= needed
             seated[choice] = line
     rounds = 2

@@ -7,10 +7,13 @@ from notewright.agents.turn import Turn
 from notewright.agents.voice import Voice
 from notewright.errors import BadInput, Refused
 from notewright.scenes.scene import Scene
+from notewright.vault.matching import Candidate, rank
 
 # Below this confidence the vault is consulted, for a tool at least this likely. Naming a task or note that
 # exists multiplies the odds of the tools that act on one.
 CLOSE_CALL, WORTH_A_LOOK, NAMED = 0.85, 0.04, 12.0
+# Words that fit a task this far, though not wholly, count neither for it nor against it.
+RESEMBLES = 0.5
 
 
 def exists(turn: Turn, kind: str, words: str) -> bool:
@@ -27,12 +30,9 @@ def exists(turn: Turn, kind: str, words: str) -> bool:
         return False
 
 
-def tasks_named(turn: Turn, words: str) -> list[Any]:
-    """The open tasks that hold all of the words."""
-    try:
-        return list(turn.evaluation.call("tasks.list", {"matching": words}))
-    except (BadInput, Refused):
-        return []
+def _resembles_a_task(turn: Turn, words: str) -> bool:
+    fits = rank(words, [Candidate(task["text"]) for task in turn.open_tasks("")])
+    return any(fit.coverage >= RESEMBLES for fit in fits)
 
 
 def ranked(chances: dict[str, float]) -> dict[str, float]:
@@ -43,21 +43,28 @@ def ranked(chances: dict[str, float]) -> dict[str, float]:
 def settle(turn: Turn, voice: Voice, request: str, chances: dict[str, float]) -> dict[str, float]:
     """Settle a close call: a tool that acts on a task or note fits if the request names one."""
     tools, first = turn.tools, next(iter(chances))
-    if chances[first] >= CLOSE_CALL:
-        return chances
+    close = chances[first] < CLOSE_CALL
     subjects = {name: subject for name in chances if name in tools and (subject := fill.subject(tools[name]))}
     probes: dict[str, tuple[Scene, str]] = {}
     for name, (argument, kind) in subjects.items():
-        if chances[name] >= WORTH_A_LOOK and kind not in probes and not (probes and kind == "document"):
+        if (
+            close
+            and chances[name] >= WORTH_A_LOOK
+            and kind not in probes
+            and not (probes and kind == "document")
+        ):
             probes[kind] = tools[name], argument
-    if first in tools and first not in subjects and (text := fill.free_text(tools[first])):
+    new = first in tools and first not in subjects and (close or turn.writes(first))
+    if new and (text := fill.free_text(tools[first])):
         # Words for something new, which are those of an open task, may be about that task.
         probes.setdefault("task", (tools[first], text))
     weighed = dict(chances)
     for kind, (tool, argument) in probes.items():
         words = voice.arguments(tool, request).get(argument)
         if isinstance(words, str) and not wording.is_reference(words):
-            factor = NAMED if exists(turn, kind, words) else 1 / NAMED
+            named = exists(turn, kind, words)
+            neutral = not named and (not close or (kind == "task" and _resembles_a_task(turn, words)))
+            factor = NAMED if named else 1 if neutral else 1 / NAMED
             weighed |= {name: weighed[name] * factor for name in subjects if subjects[name][1] == kind}
     weighed = ranked(weighed)
     # A tool that still leads though its words named nothing will look more loosely itself, or ask.

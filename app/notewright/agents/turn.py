@@ -119,6 +119,13 @@ class Turn:
         hits = self.evaluation.call("knowledge.search", {"query": query})
         return quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
 
+    def open_tasks(self, words: str) -> list[dict[str, Any]]:
+        """Those that hold all of the words."""
+        try:
+            return list(self.evaluation.call("tasks.list", {"matching": words}))
+        except (BadInput, Refused):
+            return []
+
     def select(self, query: str, sentences: list[Sentence], least: float) -> list[Sentence]:
         def work() -> list[dict[str, Any]]:
             return [asdict(each) for each in relevant(query, sentences, self.calls.embedder, least)]
