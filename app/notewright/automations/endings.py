@@ -113,6 +113,8 @@ class Endings:
                 notes.remember(path, after, known)
             return after
 
+        if twins is not None:
+            self._vault.settle()
         for looks_left in reversed(range(LOOKS)):
             try:
                 self._vault.update(path, write, LOG)

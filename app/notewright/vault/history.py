@@ -94,6 +94,10 @@ class History:
         rows = self._state.query("SELECT draft FROM writing WHERE draft NOT NULL")
         return {self._root / draft for (draft,) in rows}
 
+    def _is_undecided(self, row: int) -> bool:
+        """Such a row must stay as it is: its bytes are what tells whether its write landed."""
+        return bool(self._state.query("SELECT 1 FROM writing WHERE row = ?", row))
+
     def _conclude(self, row: int) -> None:
         sql = "SELECT path, before, after, draft, trash FROM history JOIN writing ON row = id WHERE id = ?"
         for path, before, after, name, trash in self._state.query(sql, row):
@@ -138,7 +142,8 @@ class History:
         with self._state.transaction():
             sql = "SELECT id, who, before, after FROM history WHERE path = ? ORDER BY id DESC LIMIT 2"
             rows = self._state.query(sql, path)
-            if [row[1] for row in rows] == [LOG, LOG] and rows[0][2] == rows[1][3]:
+            adjoin = [row[1] for row in rows] == [LOG, LOG] and rows[0][2] == rows[1][3]
+            if adjoin and not any(self._is_undecided(row[0]) for row in rows):
                 self._state.query("UPDATE history SET before = ? WHERE id = ?", rows[1][2], rows[0][0])
                 self._state.query("DELETE FROM history WHERE id = ?", rows[1][0])
 
@@ -152,12 +157,13 @@ class History:
             if len(rows) < 2:
                 return
             (row, at, saver, _, before, after), (last_row, last_at, who, run, last_before, last_after) = rows
-            if saver != PERSON or before is None or after is None:
+            if saver != PERSON or before is None or after is None or self._is_undecided(row):
                 return
             # An open note saving the change that was just made in it.
             repeated = (before, after) == (last_before, last_after)
             same_sitting = (
                 (who, run, last_after) == (PERSON, None, before)
+                and not self._is_undecided(last_row)
                 and datetime.fromisoformat(at) - datetime.fromisoformat(last_at) < SITTING
                 # Text that was typed and then wiped in one sitting stays recoverable.
                 and len(after) * 2 >= len(before)

@@ -204,6 +204,11 @@ class Vault:
         names = (f"{path.rpartition('.')[0]} ({remark}{f' {n}' if n > 1 else ''}).md" for n in count(1))
         return next(name for name in names if not self.exists(name))
 
+    def settle(self) -> None:
+        """Decide the writes that a process died in. Until then, a note may hold one that will be taken back."""
+        with files.explained("finish an interrupted save"), self._locked():
+            pass
+
     def sweep(self) -> None:
         """Remove the drafts that killed processes left."""
         if found := files.drafts(self.root):
