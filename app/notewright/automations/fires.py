@@ -27,7 +27,7 @@ from notewright.settings import shipped
 from notewright.store.database import Database
 from notewright.vault.vault import Vault
 
-# A run that kills its process each time is not continued for ever.
+# A run that kills its process each time is not continued for ever. Each finished call earns more tries.
 MOST_RESUMES = 10
 
 
@@ -101,7 +101,8 @@ class Fires:
         automation = self.registry.fresh(run.trigger["automation"])
         same = automation and automation.approved and automation.meaning == run.trigger["meaning"]
         sql = "UPDATE fires SET resumes = resumes + 1 WHERE run = ? RETURNING resumes"
-        again = any(resumes <= MOST_RESUMES for (resumes,) in self.state.query(sql, run_id))
+        finished = sum(entry["kind"] == "call" for entry in self.history.runs.trail(run_id))
+        again = any(resumes <= MOST_RESUMES * (1 + finished) for (resumes,) in self.state.query(sql, run_id))
         try:
             if same and again:
                 run = self._runner.resume(run_id, ignore, cancel)

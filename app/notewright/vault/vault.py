@@ -205,7 +205,7 @@ class Vault:
         return next(name for name in names if not self.exists(name))
 
     def settle(self) -> None:
-        """Decide the writes that a process died in. Until then, a note may hold one that will be taken back."""
+        """Decide the writes that a process died in. Until then, one of them may yet be taken back."""
         with files.explained("finish an interrupted save"), self._locked():
             pass
 
