@@ -147,7 +147,8 @@ class Workspace:
                 registry = Registry(self.vault, self.state, catalog)
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
                 scheduler = Scheduler(fires, self.reminders, self.tidy)
-                self._wired = _SceneParts(catalog, runner, blocks, Automations(fires), scheduler)
+                automations = Automations(fires, self._gate)
+                self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler)
             return self._wired
 
     @property

@@ -273,3 +273,46 @@ def test_an_edit_approved_elsewhere_raises_no_alarm(desk):
     other.approve(other.get("job"))
     desk.tick()
     assert desk.inbox() == []
+
+
+@pytest.mark.parametrize(
+    "do",
+    [
+        "toggle Pay the rent",
+        'tool tasks.delete{"text": "Pay the rent", "path": "List.md", "line": 1}',
+        'scene complete_task{"text": "Pay the rent"}',
+        'tool notes.trash{"path": "Scratch"}',
+        'tool tasks.add{"text": "More", "note": "[[Scratch]]"}',
+        'tool notes.append{"path": "today", "text": "More"}',
+    ],
+)
+def test_a_yes_does_not_pass_to_a_task_or_note_with_a_similar_name(desk, do):
+    similar = {
+        "List.md": "- [ ] Pay the rent for the garage\n",
+        "Scratch ideas.md": "Keep.\n",
+        "2026-03-02 Board meeting.md": "Keep.\n",
+    }
+    meant = {"List.md": "- [ ] Pay the rent\n", "Scratch.md": "", "2026-03-02.md": ""}
+    for path, text in meant.items():
+        desk.write(path, text)
+    desk.approved(block(do=do))
+    for path in meant:
+        (desk.root / path).unlink()
+    for path, text in similar.items():
+        desk.write(path, text)
+    [run] = desk.due(minutes=10)
+    assert run.status == "error" and "do you mean" in run.error
+    assert {path: desk.read(path) for path in similar} == similar
+
+
+def test_loose_words_keep_to_what_was_shown(desk):
+    desk.write("List.md", "- [ ] Water the ferns\n")
+    desk.write("Note.md", block(do="toggle ferns") + block("other", do="toggle telescope"))
+    shown = [desk.automations.confirmation(each)["If it fired now"] for each in desk.automations.current()]
+    assert shown[0] == 'Mark "Water the ferns" done in List.md' and shown[1].startswith("It would fail.")
+    desk.automations.approve(desk.get())
+    assert desk.read("List.md") == "- [ ] Water the ferns\n"
+    assert [desk.due(minutes=10)[0].status for _ in range(2)] == ["done", "done"]
+    desk.write("List.md", "- [ ] Sell the ferns\n")
+    assert [run.status for run in desk.due(minutes=10)] == ["error"]
+    assert desk.read("List.md") == "- [ ] Sell the ferns\n"

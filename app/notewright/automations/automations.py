@@ -8,14 +8,19 @@ from notewright.automations.fires import Fires
 from notewright.automations.history import Fire
 from notewright.automations.registry import Automation
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, unknown
+from notewright.errors import BadInput, NotewrightError, unknown
+from notewright.gate.capability import Caller
+from notewright.gate.gate import Gate
+from notewright.gate.grant import READ, Grant
 from notewright.runs.run import Run
 from notewright.settings import require_unpaused
+from notewright.store.database import to_json
 
 
 class Automations:
-    def __init__(self, fires: Fires) -> None:
+    def __init__(self, fires: Fires, gate: Gate) -> None:
         self.fires = fires
+        self._gate = gate
         self._registry = fires.registry
         self._state = fires.state
         self._clock = fires.clock
@@ -48,7 +53,9 @@ class Automations:
 
     def confirmation(self, automation: Automation) -> dict[str, str]:
         """What to show before asking for the yes."""
-        return wording.confirmation(_valid(automation), self._clock(), self.fires.catalog.capabilities)
+        terms = wording.confirmation(_valid(automation), self._clock(), self.fires.catalog.capabilities)
+        outcome = "" if automation.approved else self._rehearse(automation)[0]
+        return terms | {"If it fired now": outcome} if outcome else terms
 
     def approve(self, shown: Automation) -> None:
         """Say yes to the automation as it was shown."""
@@ -56,9 +63,13 @@ class Automations:
         if not now or (now.meaning, now.folder) != (shown.meaning, shown.folder):
             raise BadInput(f"{shown.id} has changed since it was shown. Look at it again.")
         if now.status != "active":
+            guessed = None if now.approved else to_json(self._rehearse(now)[1])
             with self._state.transaction():
-                sql = "UPDATE automations SET meaning = ?, folder = ?, told = 0 WHERE key = ?"
-                self._state.query(sql, now.meaning, now.folder, now.key)
+                self._state.query(
+                    "UPDATE automations SET meaning = ?, folder = ?, told = 0, guessed = coalesce(?, guessed)"
+                    " WHERE key = ?",
+                    *(now.meaning, now.folder, guessed, now.key),
+                )
                 self._restart(now)
 
     def revoke(self, automation: Automation) -> None:
@@ -88,6 +99,19 @@ class Automations:
         if not now or not _valid(now).approved:
             raise BadInput(f"{automation.id} is not approved. Approve it first.")
         return now
+
+    def _rehearse(self, automation: Automation) -> tuple[str, list[str]]:
+        """The change that a `tool` block would make now, and what its loose words are taken for."""
+        block = automation.block
+        if block.kind != "tool" or self._gate.capabilities[block.name].effects == READ:
+            return "", []
+        grant = Grant(automation.permissions.effects, automation.folder)
+        try:
+            return self._gate.rehearse(
+                block.name, block.args, Caller(grant, self._clock(), note=automation.path)
+            )
+        except NotewrightError as error:
+            return wording.storable(f"It would fail. {error}"), []
 
     def _restart(self, automation: Automation) -> None:
         assert automation.block.schedule

@@ -4,6 +4,7 @@ The claim, the cursor and the run are stored in one transaction, so a fire start
 processes try. After a kill the run continues from its trail.
 """
 
+import json
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
@@ -155,6 +156,8 @@ class Fires:
         trigger |= {"automation": automation.key, "id": automation.id, "meaning": automation.meaning}
         trigger |= {"do": block.kind, "args": block.args, "given": list(linked)}
         trigger |= {"access": block.access, "notify": block.notify, "keep": block.keep}
+        for (guessed,) in self.state.query("SELECT guessed FROM automations WHERE key = ?", automation.key):
+            trigger["guessed"] = json.loads(guessed)
         grant = Grant(automation.permissions.effects, automation.folder, frozenset(linked))
         who = automation.id if block.kind == "tool" else block.name
         begun = self._runner.begin(scene, args, who, trigger, grant, agreed=automation.permissions.agreed)

@@ -29,6 +29,8 @@ class Caller:
     library: tuple[str, ...] = ()
     # The installed agent whose run this is. Unlike `who`, no scene or automation can borrow the name.
     agent: str | None = None
+    # Whether loose words may be taken for this task's text or this note's path, in order to change it.
+    may_guess: Callable[[str], bool] = lambda name: True
 
 
 @dataclass(frozen=True)

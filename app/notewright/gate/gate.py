@@ -44,6 +44,17 @@ class Gate:
         outcome = self._prepare(name, args, caller)
         return self._apply(name, args, caller, outcome) if isinstance(outcome, Proposal) else outcome
 
+    def rehearse(self, name: str, args: Any, caller: Caller) -> tuple[str, list[str]]:
+        """What a change would be, without making it, and what its loose words would be taken for."""
+        guessed: list[str] = []
+
+        def note(guess: str) -> bool:
+            guessed.append(guess)
+            return True
+
+        outcome = self._prepare(name, args, replace(caller, may_guess=note))
+        return outcome.summary if isinstance(outcome, Proposal) else "", guessed
+
     def call(
         self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool, agreed: bool = False
     ) -> Any:

@@ -1,7 +1,7 @@
 """Evaluating a scene: pull from its output, each node at most once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from notewright.cancel import Cancel
@@ -57,8 +57,12 @@ class Evaluation:
 
     def call(self, name: str, args: Any) -> Any:
         self.check()
+        caller, agreed = self.caller, name in self.agreed
+        if agreed:
+            # Nobody sees this change first, so loose words mean only what they did when the yes was given.
+            caller = replace(caller, may_guess=lambda guess: guess in self.run.trigger.get("guessed", ()))
         try:
-            result = self.gate.call(name, args, self.caller, self.trail, self.approve, name in self.agreed)
+            result = self.gate.call(name, args, caller, self.trail, self.approve, agreed)
         except Refused as error:
             kind = type(error)
             why: Any = "scope" if kind is OutOfScope else "denied" if kind is Denied else "access"

@@ -96,6 +96,7 @@ MIGRATIONS = [
         PRIMARY KEY (path, owner)
     );
     """,
+    "ALTER TABLE automations ADD guessed TEXT NOT NULL DEFAULT '[]'",
 ]
 
 

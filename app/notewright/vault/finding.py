@@ -113,7 +113,7 @@ def find_task(
         same = _same_text(tasks, text)
         # The line settles it, unless the task that the words name has moved away from it.
         fitting = same or _fitting(tasks, text, caller)[0]
-        if at_line and at_line[0] in fitting:
+        if at_line and at_line[0] in fitting and (same or caller.may_guess(at_line[0].task.text)):
             return at_line[0], note
         return _choose(tasks, text, caller, prefer), note
     found = _choose(all_tasks(shelf, caller), text, caller, prefer)
@@ -191,9 +191,9 @@ def _choose(tasks: list[Found], text: str, caller: Caller, prefer: Prefer) -> Fo
         guess = likely[near.place]
         question = f'No task matches "{text}". Do you mean {guess.label()}?'
         raise Question(question, (_option(guess),), "text")
-    here = [each for each in best if each.path == caller.note]
-    if sure and len(here or best) == 1:
-        return (here or best)[0]
+    first, *rivals = [each for each in best if each.path == caller.note] or best
+    if sure and not rivals and (first in same or caller.may_guess(first.task.text)):
+        return first
     options = [_option(each) for each in best[:OPTIONS]]
     raise which("task", text, [each.label() for each in best], options, "text")
 

@@ -91,7 +91,7 @@ def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) 
     if literal and "/" in name:
         shelf.check(grant, name, write=False)
 
-    found, sure, near = (titled, True, None) if titled else _fitting(shelf, caller, name, notes)
+    found, sure, near = (titled, True, None) if titled else _fitting(shelf, caller, name, notes, write)
     if not found and grant.folder and resolve_link(name, "", shelf.vault.notes()):
         raise out_of_scope(words, grant)
     if not found or (literal and write and not titled):
@@ -102,9 +102,13 @@ def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) 
 
 
 def _fitting(
-    shelf: Shelf, caller: Caller, words: str, notes: dict[str, Entry]
+    shelf: Shelf, caller: Caller, words: str, notes: dict[str, Entry], write: bool
 ) -> tuple[list[str], bool, str | None]:
     """The notes that fit best, whether a single one may be taken without asking, and the nearest miss."""
+
+    def may_guess(paths: list[str]) -> bool:
+        return not write or all(map(caller.may_guess, paths))
+
     words = words[:-3] if is_markdown(words) else words
     said = words_of(words)
     names = [(path, title_of(path)) for path in notes]
@@ -114,7 +118,8 @@ def _fitting(
     if dated and not says_something(re.sub(r"(?i)\b(?:daily|journal)\b", "", rest)):
         # A daily note is titled by its date alone.
         daily = [path for path, name in dated if not any(map(str.isalpha, name))]
-        return daily or [path for path, _ in dated], True, None
+        found = daily or [path for path, _ in dated]
+        return found, bool(daily) or may_guess(found), None
     names += [(path, name) for path, more in shelf.facts(markdown.names, notes).items() for name in more]
     if same := [path for path, name in names if said and words_of(name) == said]:
         return list(dict.fromkeys(same)), True, None
@@ -123,7 +128,8 @@ def _fitting(
     fits = rank(words, [Candidate(name, posixpath.dirname(path)) for path, name in names])
     best, near = leaders(fits), nearest(fits)
     found = list(dict.fromkeys(names[fit.place][0] for fit in best))
-    return found, any(fit.direct or fit.all_said for fit in best), names[near.place][0] if near else None
+    sure = any(fit.direct or fit.all_said for fit in best) and may_guess(found)
+    return found, sure, names[near.place][0] if near else None
 
 
 def _by_date(words: str, names: list[tuple[str, str]], today: date) -> tuple[list[tuple[str, str]], str]:
