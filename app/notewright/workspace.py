@@ -144,7 +144,7 @@ class Workspace:
                     self.index.yielding,
                 )
                 blocks = Blocks(self.vault, runner, self.runs, self.clock)
-                registry = Registry(self.vault, self.state, catalog)
+                registry = Registry(self.vault, self.state, catalog, self.inbox)
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
                 scheduler = Scheduler(fires, self.reminders, self.tidy)
                 automations = Automations(fires, self._gate)

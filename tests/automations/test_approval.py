@@ -98,8 +98,22 @@ def test_what_it_runs_must_be_known(desk, install, do, fault):
 )
 def test_changing_any_key_asks_again(desk, name, change):
     desk.approved(block(name))
+    was = desk.automations.current()[0].id
     desk.write("Note.md", block(**{"id": name} | change))
     assert (desk.due(hours=1), desk.statuses()) == ([], ["unapproved"])
+    assert [title for title, _ in desk.inbox()] == [f"{was} has stopped"]
+
+
+def test_the_person_is_told_once_when_an_approved_blocks_note_goes(desk):
+    desk.approved(block())
+    desk.write("Other.md", block("unapproved"))
+    other = desk.open().automations
+    other.current()
+    for path in ("Note.md", "Other.md"):
+        (desk.root / path).unlink()
+    assert desk.statuses() == other.current() == []
+    [(title, text)] = desk.inbox()
+    assert title == "job has stopped" and "Note.md is gone" in text
 
 
 def test_a_change_that_the_scheduler_has_not_heard_of_does_not_fire(desk):
@@ -184,7 +198,9 @@ def test_editing_nearby_does_not_ask(desk):
 def test_a_fence_left_open_above_hides_a_block_without_unregistering_it(desk, name):
     desk.approved(block(name))
     desk.write("Note.md", "```python\n\n" + block(name))
-    assert (desk.statuses(), desk.due(minutes=10)) == ([], [])
+    assert (desk.statuses(), desk.due(minutes=10), desk.due()) == ([], [], [])
+    [(title, text)] = desk.inbox()
+    assert title.endswith("has stopped") and "an open fence" in text
     desk.edit("python\n", "python\n```\n")
     assert desk.statuses() == ["active"]
 
@@ -218,7 +234,7 @@ def test_an_unreadable_note_or_a_missing_vault_keeps_its_approvals(desk, monkeyp
 def test_deleting_unregisters(desk, name, left):
     desk.approved(left + block(name))
     desk.write("Note.md", left)
-    assert desk.statuses() == []
+    assert desk.statuses() == desk.inbox() == []
     desk.write("Note.md", left + block(name))
     assert desk.statuses() == ["unapproved"]
 

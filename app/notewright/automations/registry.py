@@ -13,6 +13,7 @@ from datetime import datetime
 from itertools import count
 from typing import Literal, NamedTuple
 
+from notewright.automations.inbox import Inbox
 from notewright.automations.notes import NOTHING, Held, Notes
 from notewright.automations.parse import Block
 from notewright.automations.permissions import Permissions, permissions_of
@@ -51,7 +52,7 @@ class Automation(NamedTuple):
 
     @property
     def id(self) -> str:
-        return self.block.id or f"auto-{self.key[:8]}"
+        return id_of(self.key, self.block.identity)
 
     @property
     def folder(self) -> str:
@@ -74,13 +75,14 @@ class _Row(NamedTuple):
 
 
 class Registry:
-    def __init__(self, vault: Vault, state: Database, catalog: Catalog) -> None:
+    def __init__(self, vault: Vault, state: Database, catalog: Catalog, inbox: Inbox) -> None:
         self.notes = Notes(vault)
         # Counts the refreshes that changed something.
         self.version = 0
         self._vault = vault
         self._state = state
         self._catalog = catalog
+        self._inbox = inbox
         self._lock = threading.RLock()
         self._held: dict[str, Held] = {}
         # Each key's note, and its place among that note's blocks.
@@ -151,10 +153,11 @@ class Registry:
         self._rows = len(keys) + len(left) - len(gone)
         if new or gone:
             taken = {row.key for row in rows}
+            gained = {path for key, (path, _) in zip(keys, found, strict=True) if not key}
             with self._state.transaction():
                 keys = [key or self._place(*each, gone, taken) for key, each in zip(keys, found, strict=True)]
                 for row in gone:
-                    self._state.query("DELETE FROM automations WHERE key = ?", row.key)
+                    self._remove(row, row.path in gained)
         self._held, self._places = held, dict(zip(keys, places, strict=True))
         self._keys_by_id = defaultdict(list)
         for key, (_, block) in zip(keys, found, strict=True):
@@ -177,6 +180,17 @@ class Registry:
         sql = "INSERT OR IGNORE INTO automations (key, path, identity) VALUES (?, ?, ?)"
         self._state.query(sql, key, path, block.identity)
         return key
+
+    def _remove(self, row: _Row, replaced: bool) -> None:
+        """Only a block that was plainly deleted from its note goes without a word."""
+        sql = "DELETE FROM automations WHERE key = ? RETURNING meaning != '' AND NOT told"
+        if self._state.query(sql, row.key) != [(1,)]:
+            return
+        title = f"{id_of(row.key, row.identity)} has stopped"
+        if replaced:
+            self._inbox.add(title, f"Its block in {row.path} has changed. Approve it again.", row.path)
+        elif not self._vault.exists(row.path):
+            self._inbox.add(title, f"Its note {row.path} is gone. If it comes back, approve it again.")
 
     def _block(self, key: str) -> tuple[str, Block]:
         path, number = self._places[key]
@@ -213,6 +227,11 @@ class Registry:
             meaning = _digest([block.keys, found.agreed, found.chosen, sorted(found.effects)])
             self._permissions[block.keys] = found, meaning
         return self._permissions[block.keys]
+
+
+def id_of(key: str, identity: str) -> str:
+    """The identity of a block with no id is its keys, as JSON."""
+    return f"auto-{key[:8]}" if identity.startswith(("[", "{")) else identity
 
 
 def _match(rows: list[_Row], found: list[tuple[str, Block]]) -> tuple[list[str], list[_Row]]:

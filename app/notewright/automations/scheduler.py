@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from notewright.automations.fires import Fires
 from notewright.automations.inbox import Entry
-from notewright.automations.registry import Automation
+from notewright.automations.registry import Automation, id_of
 from notewright.automations.reminders import Reminders
 from notewright.cancel import Cancel
 from notewright.errors import NotewrightError
@@ -66,6 +66,7 @@ class Scheduler:
         for jobs in (self._abandoned, self._due):
             self._look()
             runs += [job(cancel) for job in jobs().values() if not cancel.is_set() and not is_paused()]
+        self._tell_hidden()
         self._tidy()
         return [run for run in runs if run]
 
@@ -111,6 +112,7 @@ class Scheduler:
                 pool = self._slow if self._known[key].permissions.needs_model else self._quick
                 self._jobs[key] = pool.submit(self._guarded, job)
         if walking:
+            self._tell_hidden()
             self._tidy()
 
     def _look(self) -> None:
@@ -163,6 +165,18 @@ class Scheduler:
                     sql = "UPDATE automations SET told = ?1 WHERE key = ?2 AND told != ?1 RETURNING key"
                     if state.query(sql, not each.approved, key) and not each.approved:
                         self._fires.inbox.add(f"{each.id} has stopped", each.error, each.path)
+
+    def _tell_hidden(self) -> None:
+        """Only now and then, since typing a fence above a block hides it for a moment."""
+        state = self._fires.state
+        sql = "SELECT key, path, identity FROM automations WHERE meaning != '' AND NOT told"
+        for key, path, identity in state.query(sql):
+            if key in self._known or self._fires.registry.fresh(key):
+                continue
+            why = f"Its block in {path} lies in a comment or an open fence, or the note cannot be read."
+            with state.transaction():
+                if state.query("UPDATE automations SET told = 1 WHERE key = ? AND NOT told RETURNING 1", key):
+                    self._fires.inbox.add(f"{id_of(key, identity)} has stopped", why, path)
 
     def _note_changes(self, paths: set[str]) -> None:
         with self._lock:
