@@ -332,3 +332,11 @@ def test_loose_words_keep_to_what_was_shown(desk):
     desk.write("List.md", "- [ ] Sell the ferns\n")
     assert [run.status for run in desk.due(minutes=10)] == ["error"]
     assert desk.read("List.md") == "- [ ] Sell the ferns\n"
+
+
+def test_revoking_a_shared_id_reaches_the_block_that_was_approved(desk):
+    desk.approved(block())
+    desk.write("A copy.md", block())
+    desk.automations.revoke(desk.get())
+    (desk.root / "A copy.md").unlink()
+    assert (desk.due(hours=1), desk.statuses()) == ([], ["unapproved"])

@@ -73,8 +73,12 @@ class Automations:
                 self._restart(now)
 
     def revoke(self, automation: Automation) -> None:
-        sql = "UPDATE automations SET meaning = '', folder = '', paused = '', cursor = NULL WHERE key = ?"
-        self._state.query(sql, automation.key)
+        """Of blocks that share an id, any may be the one that holds the yes."""
+        self._state.query(
+            "UPDATE automations SET meaning = '', folder = '', paused = '', cursor = NULL"
+            " WHERE key = ? OR identity = ?",
+            *(automation.key, automation.block.id),
+        )
 
     def pause(self, automation: Automation) -> None:
         self._state.query(
