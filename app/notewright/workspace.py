@@ -228,13 +228,18 @@ class Workspace:
         cancel: Cancel | None = None,
     ) -> Run:
         """Answer an approval, and continue the run that waits for it. `always` makes a rule of a yes."""
+        run = self.approvals.get(approval).run
         if yes:
-            self._reach_model(self.approvals.get(approval).run)
-        return self._finish(self._parts.runner.decide(approval, yes, always, emit, cancel))
+            self._reach_model(run)
+        with self.automations.fires.carrying(run):
+            continued = self._parts.runner.decide(approval, yes, always, emit, cancel)
+        return self._finish(continued)
 
     def resume(self, run: str, *, emit: Emit = ignore, cancel: Cancel | None = None) -> Run:
         self._reach_model(run)
-        return self._finish(self._parts.runner.resume(run, emit, cancel))
+        with self.automations.fires.carrying(run):
+            continued = self._parts.runner.resume(run, emit, cancel)
+        return self._finish(continued)
 
     def undo(self, run: str) -> Undone:
         """Take back all that the run changed in the vault, and cancel its reminders."""

@@ -338,3 +338,23 @@ def test_a_fire_that_kills_its_process_is_given_up(desk, monkeypatch):
     for _ in range(2):
         killed(desk, monkeypatch, Trail, "append")
     assert [run.error for run in desk.due()] == ["It was interrupted again and again."]
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_a_fire_whose_end_could_not_be_stored_does_not_block_the_rest(work, monkeypatch, waits):
+    append = Trail.append
+
+    def full(trail, kind, *rest):
+        if kind == "end":
+            raise NotewrightError("The disk is full.")
+        append(trail, kind, *rest)
+
+    work.approved(block(do="ask Add more" if waits else APPEND, access="write"), "Work/Note.md")
+    work.model.replies += [MORE, "That is all."]
+    waiting = work.due(minutes=10) if waits else []
+    with monkeypatch.context() as patch, pytest.raises(NotewrightError, match="full"):
+        patch.setattr(Trail, "append", full)
+        work.workspace.decide(waiting[0].approval, True) if waits else work.due(minutes=10)
+    work.tick()
+    assert [fire.status for fire in work.fires()] == ["done"]
+    assert work.read("Work/List.md").count("more") == 1

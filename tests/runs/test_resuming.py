@@ -187,3 +187,12 @@ def test_the_pause_switch_stops_a_run_at_its_next_step(open_with, log):
     run = workspace.ask("Add both", approve=True)
     assert run.status == "cancelled" and "paused" in run.error and "Log" in run.answer
     assert log.read_bytes() == b"- start\n- one\n"
+
+
+def test_a_run_killed_just_as_it_asked_can_be_approved(open_with, root, log):
+    death = "die(Trail, 'append', True, lambda _, kind, *a: kind == 'approval')"
+    killed(root, f"{death}\nopened({APPEND}).ask('Go')")
+    workspace, _ = open_with("Finished.")
+    [approval] = workspace.approvals.pending()
+    assert workspace.decide(approval.id, True).status == "done"
+    assert log.read_text().count("tick") == 1

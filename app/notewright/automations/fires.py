@@ -5,7 +5,8 @@ processes try. After a kill the run continues from its trail.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -52,6 +53,7 @@ class Fires:
         self.history = History(state)
         self._runner = runner
         self._endings = Endings(state, vault, registry, catalog, inbox)
+        self._dropped: set[str] = set()
 
     def fire(self, key: str, cancel: Cancel) -> Run | None:
         """Fire it if it is due. If it is cancelled, the app is closing, and its next start carries on."""
@@ -84,6 +86,23 @@ class Fires:
         self._endings.finish(run)
         return run
 
+    @contextmanager
+    def carrying(self, run_id: str) -> Iterator[None]:
+        """A run whose end cannot be stored, as on a full disk, must not go on passing for running."""
+        try:
+            yield
+        except BadInput:
+            # The run was not ours to continue.
+            raise
+        except Exception:
+            self._dropped.add(run_id)
+            raise
+
+    def release_dropped(self) -> None:
+        for run_id in self._dropped.copy():
+            self.history.runs.release(run_id)
+            self._dropped.discard(run_id)
+
     def is_abandoned(self, run_id: str, announced: str) -> bool:
         """Whether an open fire needs `recover`. One that is just ending comes to no harm there."""
         run = self.history.run(run_id)
@@ -106,7 +125,8 @@ class Fires:
         again = any(resumes <= MOST_RESUMES * (1 + finished) for (resumes,) in self.state.query(sql, run_id))
         try:
             if same and again:
-                run = self._runner.resume(run_id, ignore, cancel)
+                with self.carrying(run_id):
+                    run = self._runner.resume(run_id, ignore, cancel)
             else:
                 with self.state.transaction():
                     run = self.history.runs.claim(run_id, "interrupted")[0]
@@ -175,7 +195,8 @@ class Fires:
             self._fail(begun.run, fault)
 
     def _evaluate(self, begun: Begun, cancel: Cancel) -> Run:
-        return begun.run if begun.run.error else self._runner.evaluate(begun, ignore, cancel)[0]
+        with self.carrying(begun.run.id):
+            return begun.run if begun.run.error else self._runner.evaluate(begun, ignore, cancel)[0]
 
     def _fail(self, run: Run, why: str) -> None:
         run.status, run.error = "error", why

@@ -58,6 +58,7 @@ class Scheduler:
 
     def run_due(self, cancel: Cancel) -> list[Run]:
         """One round, in this thread. It needs no lease, since a fire can be claimed only once."""
+        self._fires.release_dropped()
         self._reminders.deliver(self._fires.clock())
         self._fires.registry.refresh()
         self._due_at = {}
@@ -90,6 +91,7 @@ class Scheduler:
 
     def tick(self) -> None:
         """Take the lease if it is free, and with it start what is due."""
+        self._fires.release_dropped()
         if not self.has_lease:
             with suppress(Timeout):
                 self._lease.acquire(blocking=False)

@@ -40,11 +40,17 @@ class Runs:
         """Take a stopped run to continue it, so that no other process can. Gives it and its start."""
         with self._state.transaction():
             run = self.get(run_id)
-            if run.status != expected:
+            # One that was killed just as it asked for approval is waiting all the same.
+            if run.status not in (expected, "interrupted"):
                 raise BadInput(f"Run {run_id} is {run.status}, not {expected}, so it cannot be continued.")
             sql = "UPDATE runs SET status = 'running', owner = ? WHERE id = ? RETURNING start"
             [(start,)] = self._state.query(sql, this_process(), run_id)
         return run, json.loads(start)
+
+    def release(self, run_id: str) -> None:
+        """Let go of a run that this process could not finish, so that it can be resumed."""
+        sql = "UPDATE runs SET status = 'interrupted' WHERE id = ? AND status = 'running' AND owner = ?"
+        self._state.query(sql, run_id, this_process())
 
     def get(self, run_id: str) -> Run:
         rows = self._state.query("SELECT status, owner, outcome FROM runs WHERE id = ?", run_id)
