@@ -98,6 +98,13 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise BadInput(f"{path}: {describe(error)}. Mend the file or delete it.") from error
 
+    def reload(self) -> bool:
+        """Take in what other processes have saved. Whether there was anything."""
+        news = {key: value for key, value in Settings.load() if value != getattr(self, key, None)}
+        for key, value in news.items():
+            setattr(self, key, value)
+        return bool(news)
+
     def change(self, **values: object) -> None:
         """Set and save these keys, keeping what another process saved meanwhile."""
         stored = Settings.load()

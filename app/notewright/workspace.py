@@ -146,7 +146,7 @@ class Workspace:
                 blocks = Blocks(self.vault, runner, self.runs, self.clock)
                 registry = Registry(self.vault, self.state, catalog, self.inbox)
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
-                scheduler = Scheduler(fires, self.reminders, self.tidy)
+                scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings)
                 automations = Automations(fires, self._gate)
                 self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler)
             return self._wired
@@ -260,6 +260,12 @@ class Workspace:
         for path, text in recovered:
             self.inbox.add("Unsaved typing", text, path)
         return [text for _, text in recovered]
+
+    def _follow_settings(self) -> None:
+        """`serve` runs for weeks, in which the person may choose another model or forbid remote ones."""
+        with suppress(BadInput):
+            if self.settings.reload():
+                self.models.reload()
 
     def _finish(self, run: Run) -> Run:
         return self._announce(self.automations.fires.finish(self.blocks.finish(run)))

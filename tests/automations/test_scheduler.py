@@ -7,6 +7,8 @@ import pytest
 from notewright.automations import inbox, scheduler
 from notewright.cancel import Cancel
 from notewright.errors import NotewrightError
+from notewright.settings import Settings
+from notewright.workspace import Workspace
 from tests.automations.desk import block
 
 PATIENCE = 60
@@ -99,3 +101,12 @@ def test_the_inbox(desk, monkeypatch):
     assert box.unread() == 1
     box.clear(box.entries()[1].id)
     assert [entry.run for entry in box.entries()] == ["4"]
+
+
+def test_a_fire_obeys_settings_that_another_process_changed(desk):
+    Settings().change(model="ollama:big-cloud", allow_remote=True)
+    desk.approved(block(do="ask Think"))
+    with Workspace(desk.root, clock=lambda: desk.now) as serving:
+        Settings().change(allow_remote=False)
+        desk.tick(serving, minutes=10)
+    assert "is not on this machine" in desk.fires()[0].text

@@ -31,11 +31,14 @@ Job = Callable[[Cancel], Run | None]
 
 
 class Scheduler:
-    def __init__(self, fires: Fires, reminders: Reminders, tidy: Callable[[], None]) -> None:
-        """`tidy` is called now and then by the process that schedules."""
+    def __init__(
+        self, fires: Fires, reminders: Reminders, tidy: Callable[[], None], prepare: Callable[[], None]
+    ) -> None:
+        """`tidy` is called now and then by the process that schedules, and `prepare` before each fire."""
         self._fires = fires
         self._reminders = reminders
         self._tidy = tidy
+        self._prepare = prepare
         self._lease = FileLock(fires.state.path.with_name("scheduler.lock"), thread_local=False)
         self._stop = Cancel()
         self._thread: threading.Thread | None = None
@@ -188,6 +191,7 @@ class Scheduler:
         with self._reporting():
             # It may have queued since before the switch was set.
             if not is_paused():
+                self._prepare()
                 job(self._stop)
 
     def _serve(self, announce: Callable[[list[Entry]], None]) -> None:
