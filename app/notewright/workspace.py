@@ -249,6 +249,9 @@ class Workspace:
             self.automations.fires.finish(undone.run)
         return undone
 
+    def answer_of(self, run: Run) -> str:
+        return self.automations.fires.answer(run) if "automation" in run.trigger else run.answer
+
     def send_to_background(self, run: str) -> None:
         """From now on the run gives way to others, and tells the inbox when it ends or needs a yes."""
         self.runs.send_to_background(run)

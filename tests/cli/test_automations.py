@@ -139,3 +139,11 @@ def test_the_starter_vault_s_example_waits_for_a_yes_and_then_runs(cli, root):
     assert statuses(cli) == ["unapproved"]
     cli("automations", "approve", "daily-overdue")
     assert cli("automations", "run", "daily-overdue").status == 0
+
+
+def test_a_fire_s_result_is_worded_as_in_its_log(cli, note):
+    cli("automations", "approve", "late")
+    worded = "- Pay rent, due 2026-03-01 ([[Inbox]])\n"
+    assert cli("automations", "run", "late").out == worded
+    [run] = cli("runs", "list", "--json").json
+    assert worded in cli("runs", "show", run["id"]).out and json.loads(run["answer"])[0]["line"] == 1

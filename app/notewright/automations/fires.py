@@ -13,6 +13,7 @@ from typing import Any
 
 from notewright.agents.context import without_blocks
 from notewright.agents.runner import Begun, Runner
+from notewright.automations import wording
 from notewright.automations.endings import Endings
 from notewright.automations.history import History
 from notewright.automations.inbox import Inbox
@@ -85,6 +86,12 @@ class Fires:
         """Log and announce any run that has stopped, if it is a fire's. Doing so twice does nothing."""
         self._endings.finish(run)
         return run
+
+    def answer(self, run: Run) -> str:
+        """Any run's answer for a person. A fire's call or scene gives JSON, which is worded as in its log."""
+        if run.status != "done" or run.trigger.get("do", "ask") == "ask":
+            return run.answer
+        return wording.outcome(run, self.history.runs.trail(run.id), self.catalog)
 
     @contextmanager
     def carrying(self, run_id: str) -> Iterator[None]:

@@ -123,7 +123,7 @@ def show(
         run = workspace.runs.get(run_id)
         entries = workspace.runs.trail(run_id)
         changed = [f"{each.verb} {each.path}" for each in workspace.changes.writes(run_id)]
-        expired = workspace.runs.has_expired(run_id)
+        expired, answer = workspace.runs.has_expired(run_id), workspace.answer_of(run)
     if as_json:
         say_json(asdict(run) | ({"trail": entries} if trail else {}))
         return
@@ -133,7 +133,7 @@ def show(
         outcome = step["error"] if "error" in step else json.dumps(step.get("result"), ensure_ascii=False)
         say(f"→ {describe_call(step['name'], step['args'])}\n  {one_line(outcome, 300)}")
     usage = ", ".join(f"{name} {round(amount, 2)}" for name, amount in run.usage.items())
-    say("\n".join(filter(None, [run.answer, run.error, *dict.fromkeys(changed), usage])))
+    say("\n".join(filter(None, [answer, run.error, *dict.fromkeys(changed), usage])))
     say(
         "\n".join(
             ["", "Its trail has expired." if expired else "Trail:", *_lines(tree(entries), "  ", trail)]

@@ -64,7 +64,7 @@ class Session:
 
     def report(self, run: Run) -> None:
         if not self._as_json:
-            self.live.answer(_body(run))
+            self.live.answer(_body(run) if run.sources else self._workspace.answer_of(run))
             if run.sources:
                 say("\n".join(["Sources:", *(f"  {location(source)}" for source in run.sources)]))
         if run.status == "needs_approval" and run.approval:
@@ -101,7 +101,7 @@ class Session:
 
 def _body(run: Run) -> str:
     """The answer without its last line of links, which a terminal cannot follow."""
-    return run.answer.rpartition("\n\nSources: [[")[0] or run.answer if run.sources else run.answer
+    return run.answer.rpartition("\n\nSources: [[")[0] or run.answer
 
 
 def show_approval(workspace: "Workspace", approval_id: str) -> None:

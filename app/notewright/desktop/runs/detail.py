@@ -37,6 +37,7 @@ MOST_CHANGES, LONGEST_DIFF, LONGEST_TITLE = 50, 20_000, 200
 @dataclass(frozen=True)
 class Record:
     run: Run
+    answer: str
     approvals: list[Approval]
     # Each write's heading and diff.
     changes: list[tuple[str, str]]
@@ -49,6 +50,7 @@ def read_record(workspace: Workspace, run_id: str) -> Record:
     run, writes = workspace.runs.get(run_id), workspace.changes.writes(run_id)
     return Record(
         run,
+        workspace.answer_of(run),
         [each for each in workspace.approvals.of_run(run_id) if each.status == "pending"],
         [(f"{w.verb} {w.path}", w.diff if n < MOST_CHANGES else "") for n, w in enumerate(writes)],
         tree(workspace.runs.trail(run_id)),
@@ -133,8 +135,8 @@ class Detail(QWidget):
             else run.error,
         )
         set_role(self.error, "muted" if interrupted else "danger")
-        self.answer.show_html(answer_html(run.answer[:LONGEST_DIFF]))
-        self.answer.setVisible(bool(run.answer))
+        self.answer.show_html(answer_html(record.answer[:LONGEST_DIFF]))
+        self.answer.setVisible(bool(record.answer))
         unchanged = "" if record.changes or record.approvals else "No note was changed."
         say(
             self.remark,
