@@ -147,3 +147,12 @@ def test_a_fire_s_result_is_worded_as_in_its_log(cli, note):
     assert cli("automations", "run", "late").out == worded
     [run] = cli("runs", "list", "--json").json
     assert worded in cli("runs", "show", run["id"]).out and json.loads(run["answer"])[0]["line"] == 1
+
+
+@pytest.mark.parametrize("words", [("run", "late"), ("run-due",)])
+def test_a_log_entry_that_cannot_be_written_fails_the_command(cli, note, later, words):
+    cli("automations", "approve", "late")
+    note.chmod(0o444)
+    later(minutes=10)
+    result = cli("automations", *words)
+    assert result.status == 1 and "The log entry was not written. Jobs.md is read-only" in result.err

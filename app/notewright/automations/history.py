@@ -45,6 +45,11 @@ class History:
         except BadInput:
             return None
 
+    def failure(self, run: str) -> str:
+        """The text of its fire, if that failed. A run can be done and its log entry still fail."""
+        rows = self._state.query("SELECT text FROM fires WHERE run = ? AND status = 'error'", run)
+        return rows[0][0] if rows else ""
+
     def begin(self, key: str, now: datetime, late: bool, run: str) -> None:
         self._add(key, now, late, run, None, "")
 

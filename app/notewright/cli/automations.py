@@ -94,7 +94,8 @@ def run_now(name: Id, vault: VaultOption = None, as_json: JsonOption = False) ->
         automation, session = workspace.automations.get(name), Session(workspace, as_json)
         run = session.carry(lambda emit, cancel: workspace.automations.run_now(automation, cancel))
         announce(workspace)
-        return session.conclude(run)
+        status = session.conclude(run)
+        return FAILED if _tell_unlogged(workspace, [run]) else status
 
 
 @automations.command()
@@ -125,11 +126,12 @@ def run_due(vault: VaultOption = None, as_json: JsonOption = False) -> int:
             tell(f"{run.trigger['id']}: {run.status} (run {run.id})", "dim")
             if run.status != "done":
                 session.report(run)
+        unlogged = _tell_unlogged(workspace, runs)
     if as_json:
         say_json([asdict(run) for run in runs])
     elif not runs and not news:
         tell("Nothing fired.")
-    return exit_status(runs)
+    return FAILED if unlogged else exit_status(runs)
 
 
 def pause(vault: VaultOption = None, as_json: JsonOption = False) -> None:
@@ -147,6 +149,14 @@ def warn_if_paused() -> None:
 
     if is_paused():
         tell("All agents and automations are paused, so none fires until: notewright resume", "yellow")
+
+
+def _tell_unlogged(workspace: "Workspace", runs: list[Run]) -> bool:
+    """Whether a run was done but its log entry could not be written. The fire's last paragraph says why."""
+    failures = [workspace.automations.fires.history.failure(run.id) for run in runs if run.status == "done"]
+    for text in filter(None, failures):
+        tell(text.rpartition("\n\n")[2], "red")
+    return any(failures)
 
 
 def _switch(paused: bool, as_json: bool, words: str) -> None:
