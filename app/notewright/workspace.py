@@ -284,7 +284,8 @@ class Workspace:
         else:
             title, text = "did not finish", "\n\n".join(filter(None, [run.error or "Stopped.", run.answer]))
         asked = " ".join(run.message.split())
-        self.inbox.add(f"{run.agent} {title}: {asked[:40]}{'…' * (len(asked) > 40)}", text, None, run.id)
+        title = f"{run.agent} {title}: {asked[:40]}{'…' * (len(asked) > 40)}"
+        self.inbox.add(title, text, None, run.id, run.approval)
         return run
 
     def _reach_model(self, run_id: str) -> None:

@@ -71,7 +71,8 @@ class Endings:
         with self._state.transaction():
             sql = "UPDATE fires SET text = ?1 WHERE run = ?2 AND status IS NULL AND text != ?1 RETURNING id"
             if news := bool(self._state.query(sql, text, run.id)):
-                self._inbox.add(f"{run.trigger['id']} needs your yes", text, run.trigger["note"], run.id)
+                title = f"{run.trigger['id']} needs your yes"
+                self._inbox.add(title, text, run.trigger["note"], run.id, approval.id)
         return news
 
     def _close(self, automation: Automation, run: Run, at: str, late: int, twins: int | None) -> None:

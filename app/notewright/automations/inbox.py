@@ -19,6 +19,8 @@ class Entry:
     path: str | None
     run: str | None
     read: bool
+    # The approval that it announces, if any.
+    approval: str | None = None
 
 
 class Inbox:
@@ -26,14 +28,27 @@ class Inbox:
         self._state = state
         self.clock = clock
 
-    def add(self, title: str, text: str, path: str | None = None, run: str | None = None) -> None:
-        """A run says one thing once, even if it is continued after a crash."""
+    def add(
+        self,
+        title: str,
+        text: str,
+        path: str | None = None,
+        run: str | None = None,
+        approval: str | None = None,
+    ) -> None:
+        """A run says one thing once, even if it is continued after a crash.
+
+        An approval is counted among those that wait, and so its entry is not counted as unread too.
+        """
         title, text = (each.encode(errors="replace").decode() for each in (title, text))
         with self._state.transaction():
             if run and self._state.query("SELECT 1 FROM inbox WHERE run = ? AND text = ?", run, text):
                 return
-            sql = "INSERT INTO inbox (at, title, text, path, run) VALUES (?, ?, ?, ?, ?) RETURNING id"
-            [(newest,)] = self._state.query(sql, self.clock().isoformat(), title, text, path, run)
+            [(newest,)] = self._state.query(
+                "INSERT INTO inbox (at, title, text, path, run, approval, read)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(self.clock().isoformat(), title, text, path, run, approval, approval is not None),
+            )
             # An unread reminder outlasts any flood of fires.
             self._state.query("DELETE FROM inbox WHERE id <= ? AND (read OR run NOT NULL)", newest - KEPT)
 
@@ -60,8 +75,8 @@ class Inbox:
         return news
 
     def _select(self, rest: str, *values: int) -> list[Entry]:
-        rows = self._state.query(f"SELECT id, at, title, text, path, run, read FROM inbox {rest}", *values)
+        sql = f"SELECT id, at, title, text, path, run, read, approval FROM inbox {rest}"
         return [
-            Entry(id_, at, title, text, path, run, bool(read))
-            for id_, at, title, text, path, run, read in rows
+            Entry(id_, at, title, text, path, run, bool(read), approval)
+            for id_, at, title, text, path, run, read, approval in self._state.query(sql, *values)
         ]

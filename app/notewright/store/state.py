@@ -97,6 +97,7 @@ MIGRATIONS = [
     );
     """,
     "ALTER TABLE automations ADD guessed TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE inbox ADD approval TEXT",
 ]
 
 

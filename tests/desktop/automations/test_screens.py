@@ -195,8 +195,11 @@ def test_a_fire_s_write_waits_in_the_inbox_and_is_decided_once(start, furnished,
     app = start(block(**SOW), call("add_task", text="Sow beans"), "That is settled.", approved=True)
     app.now = NOW + timedelta(minutes=10)
     app.until(lambda: "1 to approve" in app.window.inbox_button.text())
+    app.until(app.window.workspace.inbox.entries)
+    assert app.window.workspace.inbox.unread() == 0
     inbox = opened(app, "Ctrl+I")
     [card] = inbox.approvals.values()
+    assert not inbox.entries
     assert "+ - [ ] Sow beans" in card.diff.toPlainText()
     assert not card.isAncestorOf(QApplication.focusWidget())
     stops = [

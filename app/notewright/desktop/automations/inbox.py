@@ -125,9 +125,9 @@ class InboxScreen(QDialog):
         def work() -> Loaded:
             approvals = [each for each in workspace.approvals.pending() if each.id not in shown]
             approvals += map(workspace.approvals.get, shown)
-            return [(each, workspace.runs.get(each.run)) for each in approvals], workspace.inbox.entries(
-                KEPT * 2
-            )
+            # An approval's card stands for its entry.
+            entries = [each for each in workspace.inbox.entries(KEPT * 2) if not each.approval]
+            return [(each, workspace.runs.get(each.run)) for each in approvals], entries
 
         self._loading = True
         background(self, work, self._loaded, self._loaded)
