@@ -14,6 +14,7 @@ from PySide6.QtCore import QEvent, QObject, QSocketNotifier, Signal
 from PySide6.QtWidgets import QApplication
 
 from notewright.desktop.caret import Caret
+from notewright.desktop.door import knock
 from notewright.desktop.theme import apply_theme, icon
 from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
@@ -169,6 +170,8 @@ class _Application(QApplication):
 
 def main(vault: Path | None, hidden: bool = False) -> int:
     """Run the window until it is closed. Raises NotewrightError if it cannot open."""
+    if knock(vault, hidden):
+        return 0
     app = _Application(["notewright"])
     app.setApplicationName("Notewright")
     app.setDesktopFileName("notewright")

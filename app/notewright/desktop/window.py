@@ -13,6 +13,7 @@ from notewright.desktop.automations.parts import AutomationParts
 from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.automations.tray import Tray
 from notewright.desktop.console.pane import Console
+from notewright.desktop.door import Door
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.runs import menus as run_menus
@@ -53,6 +54,8 @@ class MainWindow(QMainWindow):
         self.inbox_button = InboxButton(self.schedule, self.automations.open_inbox)
         self.pause_strip = PauseStrip(self.schedule)
         self.tray = self._make_tray()
+        self._door = Door(workspace.vault.root, self)
+        self._door.knocked.connect(self.present)
         self.status = StatusBar(self.model, self.index, self.open_settings, self.inbox_button)
         self.setStatusBar(self.status)
         panes = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -149,6 +152,7 @@ class MainWindow(QMainWindow):
         self.index.close()
         self.schedule.close()
         self.tray.close()
+        self._door.close()
         self.sidebar.tree.unsubscribe()
         self.console.unsubscribe()
         self.close()

@@ -9,9 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from notewright.desktop import door
 from notewright.desktop.automations import login
 from notewright.desktop.automations import tray as tray_module
-from notewright.settings import Settings
+from notewright.desktop.worker import background
+from notewright.settings import Settings, vault_dir
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="It checks the XDG entry.")
 
@@ -64,6 +66,27 @@ def test_a_hidden_window_schedules_and_comes_back_if_the_tray_goes(launch, tray,
     assert app.window.isHidden()
     tray.there = False
     app.until(app.window.isVisible)
+
+
+def test_starting_again_brings_the_window_back_from_the_tray(launch, tray, furnished, tmp_path, monkeypatch):
+    monkeypatch.setattr(door, "ANSWER_SECONDS", 60)
+    app, answers = launch(hidden=True), []
+    assert door.knock(None, hidden=True) and not door.knock(tmp_path, hidden=False)
+    for vault in (None, furnished):
+        app.window.hide()
+        background(app.window, lambda vault=vault: door.knock(vault, hidden=False), answers.append)
+        app.settle()
+        assert answers.pop() and app.window.isVisible()
+    app.close()
+    assert not door.knock(furnished, hidden=True)
+
+
+@pytest.mark.parametrize("owner", ["0 0", "nonsense", "", door.this_process()])
+def test_a_window_that_is_dead_or_stuck_does_not_keep_a_new_one_from_opening(furnished, monkeypatch, owner):
+    monkeypatch.setattr(door, "ANSWER_SECONDS", 0.1)
+    vault_dir(furnished).mkdir(parents=True)
+    (vault_dir(furnished) / "window").write_text(owner)
+    assert not door.knock(furnished, hidden=False)
 
 
 @linux
