@@ -71,6 +71,8 @@ def test_the_confirmation(desk, install):
     [
         ("tool tasks.lst", "Did you mean 'tasks.list'"),
         ('tool tasks.list{"when": 1}', "Bad arguments"),
+        ('tool notify.send{"text": NaN}', "not JSON"),
+        ('tool notify.send{"text": "\\ud800"}', "not JSON"),
         ("scene nothing", "no scene"),
         ("scene add_task", "Bad arguments"),
         ("scene picker", "cannot be shown"),

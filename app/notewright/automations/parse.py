@@ -157,6 +157,8 @@ def _with_action(block: Block, values: dict[str, str]) -> Block:
         raise BadInput(f"`do: {verb}` needs a name before its arguments. {ACTIONS}")
     try:
         args = json.loads(call[2] or "{}")
+        # Python also reads NaN and half of a surrogate pair, which no run can store or print.
+        json.dumps(args, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The arguments of {call[1]} are not JSON: {error}.") from error
     if not isinstance(args, dict):
