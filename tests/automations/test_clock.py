@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from notewright.automations.schedule import parse_schedule
-from notewright.workspace import local_time
+from notewright.workspace import Workspace, local_time
 from tests.automations.desk import BERLIN, block
 
 STEP = timedelta(minutes=30)
@@ -205,3 +205,11 @@ def test_the_systems_clock_follows_a_new_zone(set_zone):
                     schedule.coming(None, at) for at in (steps[step].astimezone(now.tzinfo), steps[step])
                 )
                 assert [at.isoformat() for at in ours] == [at.isoformat() for at in theirs]
+
+
+@pytest.mark.parametrize(("since", "notes"), [("0001-01-01", 1), ("9999-12-31T23:59", 0)])
+def test_the_systems_clock_reaches_the_ends_of_the_calendar(root, since, notes):
+    (root / "Note.md").touch()
+    with Workspace(root) as workspace:
+        assert workspace.call("runs.recent", {"since": since}) == []
+        assert len(workspace.call("notes.list", {"changed_since": since})) == notes

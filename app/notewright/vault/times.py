@@ -40,7 +40,10 @@ class _SystemZone(tzinfo):
     def utcoffset(self, moment: datetime | None) -> timedelta | None:
         if moment is None:
             return None
-        wall = moment.replace(tzinfo=None, microsecond=0)
+        # The system knows no offset at the calendar's ends, and Windows none before 1970.
+        wall = min(
+            max(moment.replace(tzinfo=None, microsecond=0), datetime(1970, 1, 3)), datetime(3000, 1, 1)
+        )
         return timedelta(seconds=wall.replace(tzinfo=UTC).timestamp() - wall.timestamp())
 
     def fromutc(self, moment: datetime) -> datetime:
