@@ -21,6 +21,14 @@ To use a tool, reply with only this JSON: {{"tool": "<its name>", "args": {{<the
 You will then get its result. Any other reply is your answer."""
 # Told the form but not shown it, a small model writes out a call and its result in prose.
 SHOWN_CALLS = 4
+# Shown only calls, it never stops calling.
+RESULT = "Result of {}: {}\n\nNow answer me in plain words, unless I asked for something more."
+SHOWN_ROUND = (
+    Message("user", "(An example) Where is the boat moored?"),
+    Message("assistant", '{"tool": "search_knowledge", "args": {"query": "boat mooring"}}'),
+    Message("user", RESULT.format("search_knowledge", '[{"title": "Boat", "text": "Moored at berth 12."}]')),
+    Message("assistant", "The boat is at berth 12."),
+)
 FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_call>", re.S)
 # The first prompt leaves this much of the window's room to tool results.
 RESULTS_SHARE = 0.4
@@ -38,6 +46,7 @@ def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
     for name, shot in shots[:SHOWN_CALLS]:
         call = as_text({"tool": name, "args": shot["args"]})
         messages += Message("user", f"(An example) {shot['say']}"), Message("assistant", call)
+    messages += SHOWN_ROUND
     return Request(messages, stable=len(messages))
 
 
@@ -103,9 +112,7 @@ class Direct:
                 self._turn.texts.append(text)
                 self._turn.seen += sentences_of(result)
             native = Message("tool", text, (call,))
-            self._messages.append(
-                native if reply.calls else Message("user", f"Result of {call.name}: {text}")
-            )
+            self._messages.append(native if reply.calls else Message("user", RESULT.format(call.name, text)))
 
     def _fire(self, call: ToolCall) -> Step:
         """A call is not run twice, unless something has changed since. The second repeat ends the run."""
