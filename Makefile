@@ -30,6 +30,8 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
 	$(BIN)/python -m tests.benchmarks.questions
 	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
+	$(BIN)/python -m tests.benchmarks.automations
+	$(BIN)/python -m tests.benchmarks.faults
 
 # Keeps the pinned versions that still fit. `make pins ARGS=--upgrade` takes the newest.
 pins: | $(UV)
