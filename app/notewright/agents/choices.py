@@ -120,7 +120,9 @@ class Chooser:
                 continue
             if wording.CONDITION.match(first) or wording.CONDITION.match(second):
                 break
-            lean = self._two(first, link or "?" * ("?" in joiner[0]), second)
+            # After a question, a statement only adds to it.
+            asked = "?" in joiner[0] and not wording.STATES.match(second)
+            lean = self._two(first, link or "?" * asked, second)
             if self.judge("split", f"{first} | {link}{second}", {"two": lean}) != "two":
                 continue
             if link.strip() == "and" and wording.LACKS_A_VERB.match(second):

@@ -30,7 +30,8 @@ PROMPT_SHARE = 0.45
 GUESTS = 3
 # How far behind the nearest choice, in log-probability, one can be and still win.
 IN_REACH = 4.0
-MOST_ROUNDS = 12
+# How many of each choice's examples the prompt shows. A few choices shown well beat many shown twice.
+LEAST_ROUNDS, MOST_ROUNDS = 3, 12
 NAME_TOKENS = 24
 TURN_TOKENS = 6
 
@@ -176,11 +177,11 @@ def _prompt(model: Model, question: str, choices: tuple[Choice, ...]) -> tuple[t
     seated: dict[Choice, str] = {}
     for choice in choices:
         line = f"{choice.name}: {choice.description}" if choice.description else choice.name
-        needed = model.count(line) + cost(choice, choice.examples[:2])
+        needed = model.count(line) + cost(choice, choice.examples[:LEAST_ROUNDS])
         if (choice.examples or not shown) and not choice.guest and (needed <= room or not seated):
             room -= needed
             seated[choice] = line
-    rounds = 2
+    rounds = LEAST_ROUNDS
     while rounds < MOST_ROUNDS:
         room -= sum(cost(choice, choice.examples[rounds : rounds + 1]) for choice in seated)
         if room < 0:

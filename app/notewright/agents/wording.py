@@ -50,6 +50,7 @@ LINKING = re.compile(
 )
 # After "and", words that open like this and state nothing go with the verb before: "tick off A and the B".
 LACKS_A_VERB = re.compile(r"(?i)(?:the|my|our|to)\b(?!.*\b(?:is|are|was|were|has|have|needs?|can|should)\b)")
+STATES = re.compile(r"(?i)(?:the|there|this|that|it|my|our|i|we|he|she|they)\b")
 NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
 CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather"}
 # A part of the day alone, as in "take the bins out tonight", is a task's due day rather than a time.
