@@ -78,7 +78,7 @@ def block_lines(text: str) -> set[int]:
     """Earlier prompts and answers are not knowledge. They cost tokens, and a small model copies them."""
     hidden = set(reply_lines(text))
     for fence in fences(text):
-        if fence.closed and fence.info.split()[:1] in (["ask"], ["automation"]):
+        if fence.closed and fence.kind in ("ask", "automation"):
             hidden.update(range(fence.line, fence.end_line + 1))
     return hidden
 

@@ -28,6 +28,7 @@ from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.settings import Settings, require_unpaused
 from notewright.store.database import Database, to_json
+from notewright.vault.files import storable
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,7 @@ class Runner:
             # With no model there should be an offer to get one, not a failed run.
             self._models.get()
         # Bytes that are not UTF-8 arrive from a command line as lone surrogates.
-        text, worded = (each.encode(errors="replace").decode() for each in (text, worded))
+        text, worded = (storable(each) for each in (text, worded))
         trigger = trigger or {"kind": "console", "note": None}
         args = {
             "message": worded or text,

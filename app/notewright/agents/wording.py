@@ -94,6 +94,8 @@ def date_spans(text: str, today: date) -> list[Span]:
 
 def time_span(text: str, now: datetime) -> Span | None:
     """The longest phrase that names a time of day or a delay, with its day if it has one."""
+    if not _TIME_WORDS.search(text):
+        return None
     longest = sorted(spans(text, DATE_WORDS), key=lambda span: span[0] - span[1])
     timed = (span for span in longest if _TIME_WORDS.search(text[slice(*span)]))
     return next((span for span in timed if parse_time(text[slice(*span)], now, whole_day=False)), None)

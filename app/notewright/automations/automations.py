@@ -15,6 +15,7 @@ from notewright.gate.grant import READ, Grant
 from notewright.runs.run import Run
 from notewright.settings import require_unpaused
 from notewright.store.database import to_json
+from notewright.vault.files import storable
 
 
 class Automations:
@@ -115,7 +116,7 @@ class Automations:
                 block.name, block.args, Caller(grant, self._clock(), note=automation.path)
             )
         except NotewrightError as error:
-            return wording.storable(f"It would fail. {error}"), []
+            return storable(f"It would fail. {error}"), []
 
     def _restart(self, automation: Automation) -> None:
         assert automation.block.schedule

@@ -30,6 +30,7 @@ from notewright.gate.approvals import Approvals
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.store.database import Database
+from notewright.vault.files import storable
 from notewright.vault.history import LOG
 from notewright.vault.vault import Vault
 
@@ -136,7 +137,7 @@ class Endings:
             sql = "UPDATE automations SET rests_until = ? WHERE key = ?"
             self._state.query(sql, self._inbox.clock().timestamp() + rest, key)
             if failures >= MOST_FAILURES and automation.status == "active":
-                why = wording.storable(f"It failed {failures} times in a row. {problem}")
+                why = storable(f"It failed {failures} times in a row. {problem}")
                 self._state.query("UPDATE automations SET paused = ? WHERE key = ?", why, key)
                 self._inbox.add(f"{automation.id} is paused", why, automation.path)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from notewright.store.database import Database
+from notewright.vault.files import storable
 
 KEPT = 1000
 
@@ -40,7 +41,7 @@ class Inbox:
 
         An approval is counted among those that wait, and so its entry is not counted as unread too.
         """
-        title, text = (each.encode(errors="replace").decode() for each in (title, text))
+        title, text = (storable(each) for each in (title, text))
         with self._state.transaction():
             if run and self._state.query("SELECT 1 FROM inbox WHERE run = ? AND text = ?", run, text):
                 return

@@ -10,6 +10,7 @@ from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.store.database import Database
+from notewright.vault.files import storable
 from notewright.vault.times import parse_time
 
 LATE_SECONDS = 60
@@ -61,7 +62,7 @@ class Reminders:
                 self._inbox.add("Reminder" + late * (now.timestamp() - at > LATE_SECONDS), text)
 
     def _propose(self, caller: Caller, args: ReminderArgs) -> Proposal:
-        text = " ".join(args.text.encode(errors="replace").decode().split())
+        text = " ".join(storable(args.text).split())
         # A run's own time has a fixed offset, which would be an hour out beyond a change of the clocks.
         at = parse_time(args.at, caller.now.astimezone(self._inbox.clock().tzinfo))
         if not text:

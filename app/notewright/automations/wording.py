@@ -13,6 +13,7 @@ from notewright.gate.grant import READ
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.templates import render
+from notewright.vault.files import storable
 from notewright.vault.links import link_to
 from notewright.vault.markdown import links
 
@@ -80,11 +81,6 @@ def outcome(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:
         said.append("To let it ask for changes, add `access: write` to the block.")
     text = storable("\n\n".join(filter(None, said))).strip() or "Done."
     return text[:MOST_CHARACTERS] + "…\n\n*The rest is in its run.*" * (len(text) > MOST_CHARACTERS)
-
-
-def storable(text: str) -> str:
-    """Without lone surrogates, which SQLite refuses."""
-    return text.encode(errors="replace").decode()
 
 
 def _result(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:

@@ -64,7 +64,7 @@ def find_again(text: str, agents: Collection[str], anchor: Anchor, *, ticked: bo
 
 
 def ask_fences(text: str) -> list[Fence]:
-    return [fence for fence in fences(text) if fence.info.split()[:1] == ["ask"]]
+    return [fence for fence in fences(text) if fence.kind == "ask"]
 
 
 def _scan(text: str, agents: Collection[str]) -> list[tuple[Block, bool]]:

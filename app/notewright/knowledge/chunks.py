@@ -106,7 +106,7 @@ def _not_knowledge(text: str) -> set[int]:
     if "🤖 **" not in text and not (("ask" in text or "automation" in text) and _ASK.search(text)):
         return set()
     shape = outline(text)
-    asks = (fence for fence in shape.fences if fence.info.split()[:1] in (["ask"], ["automation"]))
+    asks = (fence for fence in shape.fences if fence.kind in ("ask", "automation"))
     return {*shape.replies, *(line for fence in asks for line in range(fence.line, fence.end_line + 1))}
 
 

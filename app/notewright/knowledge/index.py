@@ -22,6 +22,7 @@ from notewright.knowledge.worker import Worker
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.settings import Settings
+from notewright.vault.files import storable
 from notewright.vault.vault import Vault
 
 T = TypeVar("T")
@@ -108,7 +109,7 @@ class Index:
         k = _checked(k)
         with suppress(BadInput):
             path = self._vault.real(path)
-        path = path.encode(errors="replace").decode()
+        path = storable(path)
 
         def nearest() -> list[Hit]:
             self._catch_up()

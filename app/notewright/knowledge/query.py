@@ -9,6 +9,7 @@ from notewright.gate.grant import Grant
 from notewright.knowledge.tables import FILE_SHIFT
 from notewright.knowledge.tokens import HAN, HANGUL, UNSPACED, spaced
 from notewright.store.database import to_json
+from notewright.vault.files import storable
 from notewright.vault.words import STOP_WORDS, fold
 
 MOST_TERMS = 64
@@ -36,7 +37,7 @@ class Query:
 
 
 def parse(typed: str) -> Query:
-    typed = typed[:MOST_CHARACTERS].encode(errors="replace").decode().replace("\0", " ")
+    typed = storable(typed[:MOST_CHARACTERS]).replace("\0", " ")
     filters = [(kind.lower(), a or b, not minus) for minus, kind, a, b in _FILTER.findall(typed)]
     text = " ".join(_FILTER.sub(" ", typed).split())
     phrases = [phrase for each in _PHRASE.findall(text) if (phrase := " ".join(spaced(each).split()))]
@@ -76,7 +77,7 @@ class Scope:
 
         def need(test: str, *values: str) -> None:
             tests.append(test)
-            self.values += (value.encode(errors="replace").decode() for value in values)
+            self.values += (storable(value) for value in values)
 
         if grant.folder:
             inside = "instr(path, ?) = 1 OR path IN (SELECT value FROM json_each(?))"

@@ -57,6 +57,11 @@ def is_text(text: str) -> bool:
     return True
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates, which SQLite refuses. Command lines and models can produce them."""
+    return text.encode(errors="replace").decode()
+
+
 def real_path(root: Path, path: str) -> str:
     """Where a note's path leads, symlinks followed. BadInput unless both are notes in the vault."""
     if not is_text(path) or "\0" in path:

@@ -36,6 +36,11 @@ class Fence:
     # What a further line needs in front to stay in the same list item or quote.
     prefix: str
 
+    @property
+    def kind(self) -> str:
+        """The first word after the opening fence, such as `ask`."""
+        return next(iter(self.info.split()), "")
+
 
 @dataclass(frozen=True)
 class Heading:
