@@ -36,7 +36,7 @@ EXAMPLE = [
 ]
 SETUPS = {
     "default": {},
-    "repacked weights": {"repack": True},
+    "mapped weights": {"repack": False},
     "flash attention": {"flash_attention": True},
     "+ 8-bit cache": {"flash_attention": True, "quantised_cache": True},
     "batch 32": {"batch": 32},

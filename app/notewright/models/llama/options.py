@@ -1,6 +1,5 @@
 """How llama.cpp is set up. tests/benchmarks/runtime.py measures each default against the alternative."""
 
-import platform
 from dataclasses import dataclass
 
 
@@ -12,7 +11,7 @@ class Options:
     flash_attention: bool = False
     # Halves the memory and the saved states. It needs flash attention.
     quantised_cache: bool = False
-    # Rearrange the weights as they load, instead of mapping the file. On x86 it only slows the start.
-    repack: bool = platform.machine().lower() not in ("x86_64", "amd64")
+    # Rearrange the weights as they load, instead of mapping the file: a slower start, and faster reading.
+    repack: bool = True
     batch_forced: bool = True
     draft: bool = True
