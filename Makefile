@@ -11,7 +11,7 @@ READY := .venv/ready-$(basename $(notdir $(PINS)))
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 NEED_PYTHON = test -n "$(PYTHON)" || { echo "Install Python 3.11 or newer, or name it: make PYTHON=PATH"; exit 1; }
 
-.PHONY: run test lint bench pins
+.PHONY: run test lint bench reference pins
 
 run: $(READY)
 	@$(BIN)/python -m notewright $(ARGS)
@@ -31,7 +31,12 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.questions
 	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
 	$(BIN)/python -m tests.benchmarks.automations
+	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.faults
+
+# Writes docs/reference.md and resources/*.schema.json from the code.
+reference: $(READY)
+	$(BIN)/python -m tests.reference
 
 # Keeps the pinned versions that still fit. `make pins ARGS=--upgrade` takes the newest.
 pins: | $(UV)

@@ -30,6 +30,10 @@ class OutOfScope(Refused):
     """The path lies in the vault but outside the run's folders."""
 
 
+class Forbidden(Refused):
+    """A mod's permissions, or a delegation's, rule this out. No option of the run would allow it."""
+
+
 class Denied(Refused):
     """The person said no."""
 

@@ -33,7 +33,9 @@ def capabilities(runs: Runs) -> list[Capability]:
 def _recent(runs: Runs, caller: Caller, args: RecentArgs) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     for run_id, times in runs.since(moment_since(args.since.strip() or "today", caller.now, "since")):
-        if run_id == caller.run or (caller.grant.folder and not _within(runs.grant(run_id), caller.grant)):
+        if run_id == caller.run:
+            continue
+        if caller.grant.folder and not _within(Grant.from_data(runs.grant(run_id)), caller.grant):
             continue
         run, trail = runs.get(run_id), runs.trail(run_id)
         account = _account(run, trail, times, caller.now)
@@ -45,9 +47,9 @@ def _recent(runs: Runs, caller: Caller, args: RecentArgs) -> list[dict[str, Any]
     return found
 
 
-def _within(theirs: dict[str, Any], grant: Grant) -> bool:
+def _within(theirs: Grant, grant: Grant) -> bool:
     """A run that could see further may carry what it saw, in its message as much as in its changes."""
-    return grant.can_write(theirs["folder"] + "/") and all(map(grant.can_read, theirs["notes"]))
+    return all(map(grant.can_read, [*(folder + "/" for folder in theirs.scope), *theirs.notes]))
 
 
 def _account(run: Run, trail: list[dict[str, Any]], times: int, now: datetime) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def require_unpaused() -> None:
         raise NotewrightError("All agents and automations are paused. Resume them: notewright resume")
 
 
-def shipped(folder: Literal["scenes", "resources"]) -> Path:
+def shipped(folder: Literal["scenes", "mods", "resources"]) -> Path:
     """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
     package = Path(__file__).resolve().parent
     inside = package / "shipped" / folder
@@ -64,6 +64,19 @@ def read_text(path: Path) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def save_in_home(name: str, text: str) -> None:
+    """In one step, so that no process reads half of it."""
+    home = home_dir()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            draft = Path(scratch, name)
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(home / name)
+    except OSError as error:
+        raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
 
 
 class Settings(BaseModel):
@@ -113,15 +126,7 @@ class Settings(BaseModel):
                 setattr(stored, key, value)
         except ValidationError as error:
             raise BadInput(f"That setting is not valid: {describe(error)}.") from error
-        home = home_dir()
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=home) as scratch:
-                draft = Path(scratch, "settings.json")
-                draft.write_text(stored.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
-                draft.replace(home / draft.name)
-        except OSError as error:
-            raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
+        save_in_home("settings.json", stored.model_dump_json(indent=2, exclude_defaults=True))
         for key in values:
             setattr(self, key, getattr(stored, key))
 

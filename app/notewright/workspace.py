@@ -4,8 +4,8 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from notewright.automations.automations import Automations
     from notewright.automations.scheduler import Scheduler
     from notewright.blocks.running import Blocks
+    from notewright.mods.mods import Mods
     from notewright.scenes.catalog import Catalog
 
 # How often closing a vault tidies it, for people who never run the scheduler.
@@ -56,27 +57,35 @@ class _SceneParts(NamedTuple):
     blocks: "Blocks"
     automations: "Automations"
     scheduler: "Scheduler"
+    mods: "Mods"
 
 
 class Workspace:
     """An open vault. Its methods block, and may be called from any thread."""
 
     def __init__(
-        self, root: Path | str, *, model: Model | None = None, clock: Callable[[], datetime] = local_time
+        self,
+        root: Path | str,
+        *,
+        model: Model | None = None,
+        clock: Callable[[], datetime] = local_time,
+        host: "Workspace | None" = None,
     ) -> None:
+        """With a `host` it is a throwaway vault, which borrows that one's models and keeps its own data."""
         root = Path(root).expanduser()
         if not root.is_dir():
             raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
         self.clock = clock
         self.settings = Settings.load()
-        self.state = open_state(vault_dir(root))
+        self._host, data = host, root / ".data" if host else vault_dir(root)
+        self.state = open_state(data)
         self.vault = Vault(root.resolve(), self.state, clock)
-        self.models = Models(self.settings, model)
-        self.index = Index(self.vault, vault_dir(root), self.models, self.settings)
+        self.models: Models = host.models if host else Models(self.settings, model)
+        self.index = Index(self.vault, data, self.models, self.settings)
         self.threads = Threads(self.state)
         self.runs = Runs(self.state)
         self.approvals = Approvals(self.state, clock)
-        self.rules = Rules(self.state)
+        self.rules = Rules(self.state, lambda mod: self.mods.key_of(mod))
         self.changes = Undo(self.state, self.vault, self.runs, self.approvals)
         self.versions = Versions(self.vault, self.state)
         self.inbox = Inbox(self.state, clock)
@@ -111,7 +120,8 @@ class Workspace:
             if not self._closed and abs(self.clock().timestamp() - last) > TIDY_SECONDS:
                 self.tidy()
         self._closed = True
-        self.models.close()
+        if not self._host:
+            self.models.close()
         self.vault.close()
         self.index.close()
         self.state.close()
@@ -129,6 +139,7 @@ class Workspace:
                 from notewright.automations.registry import Registry
                 from notewright.automations.scheduler import Scheduler
                 from notewright.blocks.running import Blocks
+                from notewright.mods.mods import Mods
                 from notewright.scenes.catalog import Catalog
                 from notewright.scenes.nodes import PLAIN_NODES
 
@@ -148,7 +159,8 @@ class Workspace:
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
                 scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings)
                 automations = Automations(fires, self._gate)
-                self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler)
+                mods = Mods(catalog, self._throwaway)
+                self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler, mods)
             return self._wired
 
     @property
@@ -167,6 +179,15 @@ class Workspace:
     @property
     def scheduler(self) -> "Scheduler":
         return self._parts.scheduler
+
+    @property
+    def mods(self) -> "Mods":
+        return self._parts.mods
+
+    @contextmanager
+    def _throwaway(self, root: Path, now: datetime | None) -> Iterator[tuple["Catalog", "Runner"]]:
+        with type(self)(root, clock=lambda: now or self.clock(), host=self) as workspace:
+            yield workspace.catalog, workspace._parts.runner
 
     def tidy(self) -> None:
         """Drop what has been kept long enough."""
@@ -316,10 +337,10 @@ class Workspace:
         return self._parts.runner.run_scene(found, args, approve, emit, cancel)
 
     def check_scene(self, file: Path) -> list[str]:
-        from notewright.scenes.check import find_faults, read_scene
+        from notewright.scenes.check import find_faults, read_json
 
         try:
-            return find_faults(file, read_scene(file), self.catalog)
+            return find_faults(file, read_json(file), self.catalog, self.catalog.around(file, False))
         except BadInput as error:
             return [str(error)]
 
@@ -335,6 +356,10 @@ class Workspace:
             | {key: scene.listed(key) for key in ("tools", "peers")}
             for scene in self.catalog.scenes("agent")
         ]
+
+    def agent_names(self) -> list[str]:
+        """All that a person may type for an agent."""
+        return self.catalog.names("agent")
 
     def warm(self, *, emit: Emit = ignore, cancel: Cancel | None = None) -> None:
         """Load the model and read the assistant's stable prompts. A request reports any problem."""

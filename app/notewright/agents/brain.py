@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain, count
 from typing import Any, get_args
 
 from notewright.agents import account, direct, guided
@@ -14,20 +14,23 @@ from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
 from notewright.expressions import evaluate as expressions
+from notewright.gate.grant import Grant
 from notewright.models.base import Model
 from notewright.models.registry import Models
 from notewright.runs.events import Emit
 from notewright.runs.run import Stopped
 from notewright.scenes.catalog import Catalog
-from notewright.scenes.check import NAMES
+from notewright.scenes.check import NAMES, TEXT
 from notewright.scenes.evaluator import Node
-from notewright.scenes.nodes import TEXT
-from notewright.scenes.scene import Fault, NodeType, Scene, edge
+from notewright.scenes.scene import Fault, NodeType, Scene, described, edge
 from notewright.settings import Settings, Strategy, Tier, read_text
 
-INTRINSICS = ("search_knowledge", "clock")
+# The tools that every agent has, each with the capability behind it.
+INTRINSICS = {"search_knowledge": "knowledge.search", "clock": "clock.now"}
 DEFAULT_PROMPT = "You are a helpful assistant. Answer briefly."
 DEFAULT_STEPS = 8
+# Servers take tool names of up to 64 characters, which leaves room for a number.
+LONGEST_NAME = 60
 
 
 def _evaluate(node: Node) -> str:
@@ -47,13 +50,14 @@ def _respond(node: Node) -> str:
     strategy, history = evaluation.trail.step(
         "thread", node.name, None, lambda: (_strategy(evaluation.settings, calls.model), evaluation.turns())
     )
+    tools = _tools(node.get("tools", []), node.scene, evaluation.catalog, evaluation.caller.grant)
     turn = Turn(
         evaluation,
         calls,
-        prompt=_prompt(node.get("prompt", DEFAULT_PROMPT), node.scene.file),
+        prompt=_prompt(node.get("prompt", DEFAULT_PROMPT), node.scene),
         message=message,
         context=context,
-        tools={tool.id: tool for tool in _tools(node.get("tools", []), evaluation.catalog)},
+        tools={tool.id: tool for tool in tools},
         max_steps=node.get("max_steps", DEFAULT_STEPS),
         history=history,
         streams=not checks,
@@ -82,8 +86,8 @@ def warm(
         if node["type"] != "agent_brain" or any(edge(node.get(key)) for key in ("tier", "prompt", "tools")):
             continue
         model = models.get(node.get("tier", "general"))
-        prompt = _prompt(node.get("prompt", DEFAULT_PROMPT), agent.file)
-        tools = _tools(node.get("tools", []), catalog)
+        prompt = _prompt(node.get("prompt", DEFAULT_PROMPT), agent)
+        tools = _tools(node.get("tools", []), agent, catalog, agent.pack.grant if agent.pack else Grant())
         if _strategy(settings, model) == "direct":
             requests = [direct.opening(model, prompt, tools)]
         else:
@@ -97,33 +101,50 @@ def _strategy(settings: Settings, model: Model) -> Strategy:
     return settings.strategies.get(model.info.name, "direct" if model.info.native_tools else "guided")
 
 
-def _tools(names: Sequence[str], catalog: Catalog) -> list[Scene]:
-    return [catalog.get(name, "action") for name in dict.fromkeys([*INTRINSICS, *names])]
+def _tools(names: Sequence[str], agent: Scene, catalog: Catalog, grant: Grant) -> list[Scene]:
+    free = [catalog.get(name, "action") for name, needs in INTRINSICS.items() if grant.can_use(needs)]
+    return offered([*free, *(catalog.get(name, "action", agent.pack) for name in names)])
 
 
-def _prompt(prompt: str | dict[str, str], scene: Path) -> str:
+def offered(tools: Sequence[Scene]) -> list[Scene]:
+    """Each once, with its `id` as the name that the model is shown: unique, and without a "/"."""
+    unique = {tool.id: tool for tool in tools}
+    taken = {*INTRINSICS, *(name for name in unique if "/" not in name)}
+    for full, tool in unique.items():
+        if "/" in full:
+            joined = full.replace("/", "_")[:LONGEST_NAME]
+            names = chain([full.rpartition("/")[2], joined], (f"{joined}_{n}" for n in count(2)))
+            unique[full] = replace(tool, id=next(name for name in names if name not in taken))
+            taken.add(unique[full].id)
+    return list(unique.values())
+
+
+def _prompt(prompt: str | dict[str, str], scene: Scene) -> str:
     if isinstance(prompt, str):
         return prompt
-    # Beside the scene, or beside its `scenes` folder as in a mod.
-    folder = scene.resolve().parent
-    for base in [folder, *([folder.parent] if folder.name == "scenes" else [])]:
-        file = (base / prompt["file"]).resolve()
-        if not file.is_relative_to(base) or file.suffix not in (".md", ".txt"):
-            raise BadInput(f"The prompt {prompt['file']!r} must be a .md or .txt file inside {base}.")
-        if file.is_file():
-            return read_text(file).replace("\r\n", "\n").strip()
-    raise BadInput(f"There is no prompt file {prompt['file']!r} in {folder}.")
+    # Beside the scene, or else beside its `scenes` folder or at the top of its mod.
+    name, folder = prompt["file"], scene.file.resolve().parent
+    top = scene.pack.folder.resolve() if scene.pack else folder.parent if folder.name == "scenes" else folder
+    for base in (folder, top):
+        bound = top if scene.pack else base
+        try:
+            file = (base / name).resolve()
+            if not file.is_relative_to(bound) or file.suffix not in (".md", ".txt"):
+                raise BadInput(f"The prompt {name!r} must be a .md or .txt file inside {bound}.")
+            if file.is_file():
+                return read_text(file).replace("\r\n", "\n").strip()
+        except (OSError, ValueError, RuntimeError) as error:
+            raise BadInput(f"The prompt {name[:100]!r} is not a name that a file can have.") from error
+    others = [file.relative_to(top).as_posix() for file in top.glob("prompts/*") if file.is_file()]
+    raise BadInput(unknown("prompt file", name, others))
 
 
-def _check(fields: Mapping[str, Any], file: Path, catalog: Catalog) -> Iterator[Fault]:
-    for number, name in enumerate(fields.get("tools", [])):
-        if name not in catalog.ids("action") and not edge(name):
-            yield f"tools.{number}", unknown("tool", name, catalog.ids("action"))
+def _check(fields: Mapping[str, Any], scene: Scene, catalog: Catalog) -> Iterator[Fault]:
     for key in ("peers", "skills"):
         if fields.get(key):
             yield key, "This version of Notewright does not support it. Leave it empty."
     try:
-        _prompt(fields.get("prompt", ""), file)
+        _prompt(fields.get("prompt", ""), scene)
     except BadInput as error:
         yield "prompt", str(error)
     for number, check in enumerate(fields.get("checks", [])):
@@ -141,18 +162,29 @@ def _one_of(*keys: str) -> dict[str, Any]:
 BRAIN = NodeType(
     _evaluate,
     {
-        "message": TEXT,
-        "context": TEXT,
-        "prompt": {"type": ["string", "object"], **_one_of("file")},
-        "tools": NAMES,
-        "peers": {"type": "array"},
-        "skills": NAMES,
-        "library": NAMES,
-        "tier": {"enum": list(get_args(Tier))},
-        "max_steps": {"type": "integer", "minimum": 1, "maximum": 100},
-        "checks": {"type": "array", "items": {"type": "object", **_one_of("expr", "ask")}},
+        "message": described(TEXT, "What to respond to."),
+        "context": described(TEXT, "Text to answer from, such as the open note."),
+        "prompt": described(
+            {"type": ["string", "object"], **_one_of("file")},
+            'Text, or `{"file": "prompts/x.md"}`: beside the scene, its `scenes` folder or its `mod.json`.',
+        ),
+        "tools": described(NAMES, "Ids of tools. `search_knowledge` and `clock` need not be listed."),
+        "peers": described({"type": "array"}, "Reserved. Leave it empty."),
+        "skills": described(NAMES, "Reserved. Leave it empty."),
+        "library": described(NAMES, "Folders that its searches keep to. Default: all in scope."),
+        "tier": described({"enum": list(get_args(Tier))}, "Which model answers. Default: `general`."),
+        "max_steps": described(
+            {"type": "integer", "minimum": 1, "maximum": 100},
+            f"The most tool calls, up to 100. Default: {DEFAULT_STEPS}.",
+        ),
+        "checks": described(
+            {"type": "array", "items": {"type": "object", **_one_of("expr", "ask")}},
+            'Each `{"expr": …}` over `answer`, or `{"ask": "a yes/no question"}`.',
+        ),
     },
     required=("message",),
     verbatim=("checks",),
     check=_check,
+    calls={"tools": "action"},
+    about="Has a model respond to a message, with tools, and gives the answer.",
 )

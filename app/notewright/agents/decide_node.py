@@ -5,9 +5,9 @@ from typing import Any
 from notewright.agents.calls import Calls
 from notewright.agents.decider import Choice, Matter
 from notewright.errors import BadInput
+from notewright.scenes.check import TEXT
 from notewright.scenes.evaluator import Node
-from notewright.scenes.nodes import TEXT
-from notewright.scenes.scene import NodeType
+from notewright.scenes.scene import NodeType, described
 
 # A name, or an object with a name, a description and examples.
 CHOICE = {
@@ -39,6 +39,14 @@ def _decide(node: Node) -> dict[str, Any]:
 
 DECIDE = NodeType(
     _decide,
-    {"text": TEXT, "question": TEXT, "choices": {"type": "array", "items": CHOICE, "minItems": 2}},
+    {
+        "text": described(TEXT, "What to decide about."),
+        "question": described(TEXT, "What is asked of the text."),
+        "choices": described(
+            {"type": "array", "items": CHOICE, "minItems": 2},
+            'Each a name, or `{"name", "description", "examples"}`. Default: `yes` and `no`.',
+        ),
+    },
     required=("text",),
+    about="Has the model pick a choice without writing anything, and gives `{choice, confidence}`.",
 )

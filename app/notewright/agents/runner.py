@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,6 @@ from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate, NeedsApproval
 from notewright.gate.grant import Grant
-from notewright.gate.rules import Rules
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event, Started, ToolFinished, ignore
 from notewright.runs.records import Runs
@@ -67,9 +66,10 @@ class Runner:
         self._threads = Threads(state)
         self._approvals = Approvals(state, clock)
 
-    def agent_ids(self) -> list[str]:
+    def agent_names(self) -> list[str]:
+        """All that a person may type for an agent."""
         self._catalog.refresh()
-        return self._catalog.ids("agent")
+        return self._catalog.names("agent")
 
     def ask(
         self,
@@ -106,21 +106,25 @@ class Runner:
             "context": context,
             "trigger": {k: trigger.get(k) for k in ("kind", "note")},
         }
-        begun = self.begin(scene, args, agent, trigger, grant, approve=approve)
+        begun = self.begin(scene, args, scene.id, trigger, grant, approve=approve)
         begun.run.message, begun.run.thread = text, thread or secrets.token_hex(6)
-        self._threads.touch(begun.run.thread, agent, text, self._clock())
+        self._threads.touch(begun.run.thread, scene.id, text, self._clock())
         if defer:
             begun.run.status = "interrupted"
         self.register(begun)
         return begun.run if defer else self.evaluate(begun, emit, cancel)[0]
 
     def run_scene(
-        self, scene: Scene, args: Any, approve: bool, emit: Emit, cancel: Cancel | None
+        self,
+        scene: Scene,
+        args: Any,
+        approve: bool,
+        emit: Emit,
+        cancel: Cancel | None,
+        grant: Grant = WHOLE_VAULT,
     ) -> tuple[Run, Any]:
         require_unpaused()
-        begun = self.begin(
-            scene, args, scene.id, {"kind": "console", "note": None}, WHOLE_VAULT, approve=approve
-        )
+        begun = self.begin(scene, args, scene.id, {"kind": "console", "note": None}, grant, approve=approve)
         self.register(begun)
         return self.evaluate(begun, emit, cancel)
 
@@ -129,13 +133,18 @@ class Runner:
             require_unpaused()
         with self._state.transaction():
             decided = self._approvals.decide(approval, yes)
-            if yes and always:
-                if decided.agent is None:
-                    raise BadInput(
-                        "Only an agent's changes to notes can be allowed always. Approve this one by itself."
-                    )
-                Rules(self._state).add(decided.agent, decided.capability, decided.folder)
+            if yes and always and decided.agent is None:
+                raise BadInput(
+                    "Only an agent's changes to notes can be allowed always. Approve this one by itself."
+                )
             run, start = self._runs.claim(decided.run, "needs_approval")
+            if yes and always and decided.agent:
+                # If its mod has gone, no rule is made, and the run says why it cannot go on.
+                with suppress(BadInput):
+                    if "mod_key" in start:
+                        self._catalog.refresh()
+                        self._scene_of(start)
+                    self._gate.rules.add(decided.agent, decided.capability, decided.folder)
         return self._evaluate(run, start, None, emit, cancel)[0]
 
     def resume(self, run_id: str, emit: Emit, cancel: Cancel | None) -> Run:
@@ -157,21 +166,25 @@ class Runner:
         """A run that is not yet stored. `agreed` names capabilities that the person has said yes to."""
         start = {
             "file": str(scene.file.resolve()),
-            "agent": scene.id if scene.kind == "agent" and self._is_installed(scene) else None,
+            "agent": scene.id if scene.kind == "agent" and self._catalog.is_installed(scene) else None,
             "args": args,
             "approve": approve,
             "agreed": list(agreed),
-            "grant": {"effects": sorted(grant.effects), "folder": grant.folder, "notes": sorted(grant.notes)},
+            "grant": grant.to_data(),
         }
+        if scene.pack:
+            start |= {"scene": scene.id, "mod_key": scene.pack.key}
         return Begun(
             Run(secrets.token_hex(6), who, trigger=trigger, started=self._clock().isoformat()), start, scene
         )
 
-    def _is_installed(self, scene: Scene) -> bool:
-        return any(
-            each.id == scene.id and each.file.resolve() == scene.file.resolve()
-            for each in self._catalog.scenes("agent")
-        )
+    def _scene_of(self, start: dict[str, Any]) -> Scene:
+        """A mod's scene comes back as that same mod's, and so under its permissions, or not at all."""
+        key = start.get("mod_key")
+        scene = self._catalog.get(start["scene"]) if key else self._catalog.load(Path(start["file"]))
+        if key is not None and (not scene.pack or scene.pack.key != key):
+            raise BadInput(f"The mod of {start['scene']} has been replaced since this run began. Ask again.")
+        return scene
 
     def register(self, begun: Begun) -> None:
         self._runs.add(begun.run, begun.start)
@@ -194,7 +207,7 @@ class Runner:
             emit(Started(run.id, run.thread))
             self._catalog.refresh()
             with self._foreground():
-                output = evaluation.evaluate(scene or self._catalog.load(Path(start["file"])), start["args"])
+                output = evaluation.evaluate(scene or self._scene_of(start), start["args"])
             run.status = "done"
             run.answer = output if isinstance(output, str) else "" if output is None else to_json(output)
         except NeedsApproval as waiting:
@@ -223,8 +236,7 @@ class Runner:
         return run, output
 
     def _evaluation(self, run: Run, start: dict[str, Any], emit: Emit, cancel: Cancel) -> Evaluation:
-        stored = start["grant"]
-        grant = Grant(frozenset(stored["effects"]), stored["folder"], frozenset(stored["notes"]))
+        grant = Grant.from_data(start["grant"])
         began = datetime.fromisoformat(run.started)
 
         def listen(event: Event) -> None:

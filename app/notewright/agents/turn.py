@@ -13,7 +13,7 @@ from notewright.agents.context import block_lines, reader, text_of
 from notewright.agents.parts import condense
 from notewright.agents.passages import SOUGHT, UNASKED, Sentence, quote, relevant, sentences_of
 from notewright.agents.prompt import MESSAGE_TOKENS, Budget
-from notewright.errors import BadInput, ModelError, NotewrightError, Question, Refused, unknown
+from notewright.errors import BadInput, Forbidden, ModelError, NotewrightError, Question, Refused, unknown
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts
@@ -34,6 +34,7 @@ class Turn:
     prompt: str
     message: str
     context: str
+    # By the name that the model is shown, which is also each one's `id` here.
     tools: dict[str, Scene]
     max_steps: int
     history: list[dict[str, Any]]
@@ -116,7 +117,10 @@ class Turn:
 
     def knowledge(self, query: str) -> str:
         """Sentences of the vault that bear on the query, and are not in the context already."""
-        hits = self.evaluation.call("knowledge.search", {"query": query})
+        try:
+            hits = self.evaluation.call("knowledge.search", {"query": query})
+        except Forbidden:
+            return ""
         return quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
 
     def open_tasks(self, words: str) -> list[dict[str, Any]]:

@@ -169,7 +169,7 @@ class Fires:
         block, path = automation.block, automation.path
         trigger: dict[str, Any] = {"kind": "schedule", "note": path}
         linked: dict[str, str] = {}
-        scene = self._call if block.kind == "tool" else self.catalog.get(block.name)
+        scene = self._call if block.kind == "tool" else self.catalog.get(automation.permissions.scene)
         args, fault = {"name": block.name, "args": block.args} if block.kind == "tool" else block.args, ""
         if block.kind == "ask":
             try:
@@ -186,7 +186,7 @@ class Fires:
         for (guessed,) in self.state.query("SELECT guessed FROM automations WHERE key = ?", automation.key):
             trigger["guessed"] = json.loads(guessed)
         grant = Grant(automation.permissions.effects, automation.folder, frozenset(linked))
-        who = automation.id if block.kind == "tool" else block.name
+        who = automation.id if block.kind == "tool" else scene.id
         begun = self._runner.begin(scene, args, who, trigger, grant, agreed=automation.permissions.agreed)
         begun.run.message = block.prompt or f"{block.kind} {block.name}"
         return begun, fault

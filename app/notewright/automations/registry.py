@@ -98,7 +98,7 @@ class Registry:
             if not self._vault.root.is_dir():
                 raise NotewrightError(f"The vault's folder {self._vault.root} is gone. Bring it back.")
             self._catalog.refresh()
-            if self._scenes != self._catalog.version:
+            if self._scenes != self._catalog.version or self._mods_have_changed():
                 self._scenes, self._permissions = self._catalog.version, {}
                 self.version += 1
             # Another process may have registered or removed a block.
@@ -122,6 +122,14 @@ class Registry:
         with self._lock:
             self.refresh([self._places[key][0]] if key in self._places else None)
             return self.get(key)
+
+    def _mods_have_changed(self) -> bool:
+        """Only those in use are looked at, since this is asked each second."""
+        packs = {pack for permissions, _ in self._permissions.values() for pack in permissions.packs}
+        try:
+            return any(self._catalog.pack(pack.name) is not pack for pack in packs)
+        except BadInput:
+            return True
 
     def _reread(self, path: str) -> bool:
         """Take in the note, unless a block came or went: only a walk can tell that from a move."""
@@ -224,7 +232,7 @@ class Registry:
     def _permitted(self, block: Block) -> tuple[Permissions, str]:
         if block.keys not in self._permissions:
             found = permissions_of(block, self._catalog)
-            meaning = _digest([block.keys, found.agreed, found.chosen, sorted(found.effects)])
+            meaning = _digest([block.keys, found.agreed, found.chosen, sorted(found.effects), *found.terms])
             self._permissions[block.keys] = found, meaning
         return self._permissions[block.keys]
 

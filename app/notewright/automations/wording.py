@@ -64,7 +64,8 @@ def _permissions(automation: Automation, known: Mapping[str, Capability]) -> str
         f"{n} ({', '.join(sorted(known[n].effects - READ))})" for n in permissions.agreed if n not in reads
     ]
     asked = [n for n in permissions.chosen if n not in reads and known[n].effects <= permissions.effects]
-    lines = listed("Reads", reads) + listed("Without asking again", unasked)
+    lines = listed("Within the limits of the mods", [pack.name for pack in permissions.packs])
+    lines += listed("Reads", reads) + listed("Without asking again", unasked)
     lines += listed("Only after a yes in the inbox, or under an “always allow” rule", asked)
     return "\n".join(lines if unasked or asked else [*lines, "It can change nothing"])
 

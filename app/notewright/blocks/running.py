@@ -51,7 +51,7 @@ class Blocks:
             raise BadInput(f"The note cannot take a reply. {note.read_only}")
         if block.fault:
             raise BadInput(f"{note.path}, line {block.line}: {block.fault}")
-        current = block.anchor and find_again(note.text, self._runner.agent_ids(), block.anchor)
+        current = block.anchor and find_again(note.text, self._runner.agent_names(), block.anchor)
         if not current:
             raise BadInput(
                 f"{note.path} no longer has the block from line {block.line}. Run it as it is now."
@@ -104,16 +104,18 @@ class Blocks:
         if not run.answer.strip() and not limits:
             return replace(run, status="error", error="The agent gave no answer. Reword the prompt.")
         path, now = run.trigger["note"], self._clock()
-        reply = render(run.agent, now, "\n\n".join([run.answer, *limits]))
+        answer = "\n\n".join([run.answer, *limits])
+        # A block may name a mod's agent without its mod.
+        names = [run.agent, run.agent.rpartition("/")[2]]
         done_at = None if run.refused or run.question or run.undone else now
         # An agent that may write can have ticked its own task.
         wrote = any(step.get("changed") for step in run.steps)
 
         def write(text: str) -> str:
-            block = find_again(text, [run.agent], run.trigger["anchor"], ticked=wrote)
+            block = find_again(text, names, run.trigger["anchor"], ticked=wrote)
             if not block or block.fault:
                 raise Conflict(f"Its block in {path} was changed or removed meanwhile. Run it again.")
-            return _answered(text, block, reply, done_at)
+            return _answered(text, block, render(block.agent, now, answer), done_at)
 
         try:
             self._vault.update(path, write, run.agent, run.id)

@@ -14,6 +14,7 @@ from notewright.cli import (
     history,
     inbox,
     models,
+    mods,
     notes,
     records,
     scenes,
@@ -31,7 +32,7 @@ for plain in (serve.serve, inbox.inbox, automations.pause, automations.resume, d
     app.command()(plain)
 for group in (automations.automations, inbox.reminders, history.versions, history.trash):
     app.add_typer(group)
-for group in (scenes.agents, scenes.scenes, records.approvals, records.runs, models.models):
+for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
 
 

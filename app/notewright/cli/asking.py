@@ -186,7 +186,7 @@ def _blocks_to_run(workspace: "Workspace", name: str, line: int | None) -> tuple
 
     vault = workspace.vault
     note = vault.read(vault.real(find_file(workspace, name, is_markdown)))
-    blocks = find_blocks(note.text, workspace.catalog.ids("agent"))
+    blocks = find_blocks(note.text, workspace.agent_names())
     if line is not None:
         starts = ", ".join(str(block.line) for block in blocks) or "none"
         blocks = [block for block in blocks if block.line <= line <= block.end_line]

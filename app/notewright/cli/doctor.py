@@ -30,7 +30,7 @@ class Finding:
 
 
 def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
-    """Check the model, the libraries, the folders, the index, your scenes and automations."""
+    """Check the model, the libraries, the folders, the index, your scenes, mods and automations."""
     findings = list(_examine(vault))
     if as_json:
         say_json([asdict(finding) for finding in findings])
@@ -141,6 +141,22 @@ def _automations(workspace: "Workspace") -> Iterator[Finding]:
             yield Finding("automations", "note", detail, mend)
 
 
+def _mods(workspace: "Workspace") -> Iterator[Finding]:
+    try:
+        found = workspace.mods.list()
+    except NotewrightError as error:
+        yield Finding("mods", "fault", str(error))
+        return
+    if enabled := sum(mod["enabled"] for mod in found):
+        yield Finding("mods", "ok", f"On: {enabled:,} of {len(found):,}.")
+    for mod in found:
+        for fault in mod["errors"]:
+            yield Finding("mods", "fault", fault, "Mend the mod or remove it.")
+        if mod["status"] == "asks_more":
+            detail = f"{mod['id']} is off, as it now asks for more: {' '.join(mod['new'])}"
+            yield Finding("mods", "note", detail, f"To allow that: notewright mods enable {mod['id']}")
+
+
 def _keyring() -> Finding:
     import keyring
 
@@ -195,6 +211,7 @@ def _vault(vault: Path | None) -> Iterator[Finding]:
             yield _folder("vault", workspace.vault.root, "--vault")
             yield from _index(workspace)
             yield from _automations(workspace)
+            yield from _mods(workspace)
             faults = workspace.scene_faults()
             count = len(workspace.scenes())
     except (NotewrightError, OSError) as error:

@@ -37,7 +37,7 @@ def list_agents(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 
 @scenes.command("list")
 def list_scenes(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """List the built-in scenes and your own."""
+    """List the built-in scenes, your own and those of enabled mods."""
     with open_any_workspace(vault) as workspace:
         found = workspace.scenes()
         for fault in workspace.scene_faults():

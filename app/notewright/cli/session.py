@@ -17,12 +17,14 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 class Session:
-    def __init__(self, workspace: "Workspace", as_json: bool, *, always_ask: bool = False) -> None:
+    def __init__(
+        self, workspace: "Workspace", as_json: bool, *, always_ask: bool = False, stream: bool = True
+    ) -> None:
         self._workspace = workspace
         self._as_json = as_json
         self._attended = at_terminal() and not as_json
         self._asks = self._attended or always_ask
-        self.live = Live(stream=not as_json)
+        self.live = Live(stream=stream and not as_json)
         self._mark_remote()
 
     def carry(self, work: Callable[..., Run], *args: Any, **options: Any) -> Run:

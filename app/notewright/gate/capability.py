@@ -46,6 +46,8 @@ class Proposal:
     paths: tuple[str, ...] = ()
     # With `paths`: what `apply` is expected to give, for a run that dies before it can record that.
     result: Any = None
+    # The hosts that it would contact, where a mod's `hosts` should bound them.
+    hosts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from notewright.errors import BadInput, Conflict, Denied, NotewrightError, Refused, unknown
+from notewright.errors import BadInput, Conflict, Denied, Forbidden, NotewrightError, Refused, unknown
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability, Proposal
-from notewright.gate.grant import READ, WRITE
+from notewright.gate.grant import READ, WRITE, Grant
 from notewright.gate.rules import Rules
 from notewright.runs.trail import Trail
 from notewright.settings import describe
@@ -36,7 +36,7 @@ class Gate:
         """`writes` counts a run's writes that have landed in the vault."""
         self.capabilities = {capability.name: capability for capability in capabilities}
         self._approvals = approvals
-        self._rules = rules
+        self.rules = rules
         self._writes = writes
 
     def call_as_person(self, name: str, args: Any, caller: Caller) -> Any:
@@ -97,7 +97,7 @@ class Gate:
             why = {"allowed": "approval"}
         elif beforehand:
             why = {"allowed": beforehand}
-        elif agent and (rule := self._rules.find(agent, name, proposal.paths)):
+        elif agent and (rule := self.rules.find(agent, name, proposal.paths)):
             why = {"allowed": "rule", "rule": f"rule {rule.id}: {rule.words}"}
         else:
             asked = self._approvals.ask(caller.run, trail.position, name, args, shown, agent)
@@ -141,6 +141,7 @@ class Gate:
         if name not in self.capabilities:
             raise BadInput(unknown("capability", name, self.capabilities))
         capability = self.capabilities[name]
+        require_use(caller.grant, name)
         if not capability.effects <= caller.grant.effects:
             if caller.grant.effects == READ:
                 raise Refused(f"This run is read-only, so it cannot use {name}.")
@@ -151,4 +152,15 @@ class Gate:
         except ValidationError as error:
             takes = ", ".join(capability.args.model_fields) or "no arguments"
             raise BadInput(f"Bad arguments for {name}: {describe(error)}. It takes {takes}.") from error
-        return capability.function(caller, checked)
+        outcome = capability.function(caller, checked)
+        for host in outcome.hosts if isinstance(outcome, Proposal) else ():
+            if not caller.grant.can_reach(host):
+                raise Forbidden(f"{host} is not among the hosts of {caller.grant.whose}.")
+        return outcome
+
+
+def require_use(grant: Grant, capability: str) -> None:
+    if capability in grant.denied:
+        raise Forbidden(f"This work was handed on without the use of {capability}.")
+    if not grant.can_use(capability):
+        raise Forbidden(f"{capability} is not among the permissions of {grant.whose}.")

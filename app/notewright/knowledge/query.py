@@ -80,8 +80,8 @@ class Scope:
             self.values += (storable(value) for value in values)
 
         if grant.folder:
-            inside = "instr(path, ?) = 1 OR path IN (SELECT value FROM json_each(?))"
-            need(inside, grant.folder + "/", to_json(sorted(grant.notes)))
+            inside = "instr(path, ?) = 1 OR " * len(grant.scope) + "path IN (SELECT value FROM json_each(?))"
+            need(inside, *(folder + "/" for folder in grant.scope), to_json(sorted(grant.notes)))
         starts = [folder_key(folder) for folder in folders]
         if starts and all(starts):
             within = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(folded_path || '/', value || '/') = 1)"

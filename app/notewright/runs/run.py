@@ -38,8 +38,8 @@ class Run:
     error: str = ""
     # The answer is a question for the person.
     question: bool = False
-    # What stopped a call: the run's folders, its effects, or the person's no.
-    refused: list[Literal["scope", "access", "denied"]] = field(default_factory=list)
+    # What stopped a call: the run's folders, its effects, a mod's permissions, or the person's no.
+    refused: list[Literal["scope", "access", "forbidden", "denied"]] = field(default_factory=list)
     # The answer says that what was asked was not done: a tool failed, none could, or a claim was withheld.
     undone: bool = False
     # The id of the approval that the run is waiting for.

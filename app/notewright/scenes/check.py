@@ -9,22 +9,59 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from jsonschema import Draft202012Validator, SchemaError
 
 from notewright.errors import BadInput, unknown
-from notewright.scenes.scene import NodeType, Scene, edge, edges, misfits
+from notewright.scenes.packs import Pack
+from notewright.scenes.scene import Fault, NodeType, Scene, described, edge, edges, misfits
 from notewright.scenes.templates import parse_template
-from notewright.settings import read_text, shipped
+from notewright.settings import read_text
 
 if TYPE_CHECKING:
     from notewright.scenes.catalog import Catalog
 
 FORMAT = 1
 MOST_CHARACTERS = 2_000_000
-NAMES = {"type": "array", "items": {"type": "string"}}
+TEXT = {"type": "string"}
+OBJECT = {"type": "object"}
+NAMES = {"type": "array", "items": TEXT}
+# In Python, `$` alone would let a final line break through.
+ID = TEXT | {"pattern": r"^[A-Za-z][A-Za-z0-9_-]*$(?!\n)", "maxLength": 60}
+EXAMPLES = {
+    "type": "array",
+    "items": {
+        "type": "object",
+        "required": ["say"],
+        "properties": {
+            "say": described(TEXT | {"minLength": 1}, "A request that calls for it."),
+            "args": described(OBJECT, "The arguments for that request."),
+        },
+    },
+}
+# The outer shape. Each node type says what its own fields are.
+SHAPE: dict[str, Any] = {
+    "type": "object",
+    "required": ["format", "id", "nodes", "output"],
+    "properties": {
+        "format": {"const": FORMAT},
+        "id": described(ID, "Its name: a letter, then letters, digits, `_` and `-`."),
+        "kind": described({"enum": ["action", "agent"]}, "A tool is an action, which is the default."),
+        "description": described(TEXT, "One short sentence, by which a model chooses it."),
+        "args": described(
+            OBJECT | {"properties": {"type": {"const": "object"}}}, "The JSON Schema of `$input`."
+        ),
+        "examples": described(EXAMPLES, "Requests that call for it, the most typical first."),
+        "nodes": {
+            "type": "object",
+            "additionalProperties": {"type": "object", "required": ["type"], "properties": {"type": TEXT}},
+        },
+        "output": described({"not": {"type": "null"}}, "What it gives. Evaluation pulls from here."),
+        "reply": described(TEXT, "Liquid over `args` and `result`: what the person is shown."),
+    },
+}
 
 
-def read_scene(file: Path) -> Any:
+def read_json(file: Path) -> Any:
     text = read_text(file)
     if len(text) > MOST_CHARACTERS:
-        raise BadInput(f"{file}: a scene may hold at most {MOST_CHARACTERS:,} characters.")
+        raise BadInput(f"{file}: the file may hold at most {MOST_CHARACTERS:,} characters.")
     try:
         return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
     except json.JSONDecodeError as error:
@@ -48,36 +85,36 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def find_faults(file: Path, data: Any, catalog: "Catalog") -> list[str]:
+def find_faults(file: Path, data: Any, catalog: "Catalog", pack: Pack | None = None) -> list[str]:
     try:
-        return [f"{file}: {fault}" for fault in _faults(file, data, catalog)]
+        return [f"{file}: {fault}" for fault in _faults(file, data, catalog, pack)]
     except RecursionError:
         return [f"{file}: it is nested too deeply."]
 
 
-def _faults(file: Path, data: Any, catalog: "Catalog") -> Iterator[str]:
+def _faults(file: Path, data: Any, catalog: "Catalog", pack: Pack | None) -> Iterator[str]:
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
         yield f"field 'format': format {data['format']} needs a newer Notewright."
         return
-    schema = json.loads(read_text(shipped("resources") / "scene.schema.json"))
-    shape = misfits(schema, data)
+    shape = misfits(SHAPE, data)
     yield from (f"field {path!r}: {message}" if path else message for path, message, _ in shape)
     if not isinstance(data, dict) or not isinstance(data.get("nodes"), dict):
         return
     spoilt = {path.split(".")[0] for path, _, _ in shape}
-    scene = Scene.of(
-        file, {"id": "", "output": None} | {k: v for k, v in data.items() if k not in spoilt - {"nodes"}}
-    )
+    sound = {key: value for key, value in data.items() if key not in spoilt - {"nodes"}}
+    scene = Scene.of(file, {"id": "", "output": None} | sound, pack)
     yield from _tool_faults(scene)
     needs: dict[str, set[str]] = {}
     for name, node in scene.nodes.items():
         needs[name] = set()
         if not isinstance(node, dict) or not isinstance(node.get("type"), str):
             continue
-        if name == "input":
-            yield "node 'input': that name is taken by the scene's arguments."
+        if name in _given(scene):
+            whose = "the scene's arguments" if name == "input" else "the mod's settings"
+            yield f"node {name!r}: that name is taken by {whose}."
         for where, message in _node_faults(scene, node, catalog, needs[name]):
             yield f"node {name!r}, field {where!r}: {message}"
+    yield from _call_faults(scene, catalog)
     wanted: set[str] = set()
     for where, message in _edge_faults(scene, scene.output, "output", wanted):
         yield f"field {where!r}: {message}"
@@ -89,18 +126,48 @@ def _tool_faults(scene: Scene) -> Iterator[str]:
         parse_template(scene.reply or "")
     except BadInput as error:
         yield f"field 'reply': {error}"
-    try:
-        Draft202012Validator.check_schema(scene.args)
-    except SchemaError as error:
-        yield f"field 'args.{'.'.join(map(str, error.absolute_path))}': {error.message}"
-        return
-    if '"$ref"' in json.dumps(scene.args):
-        yield "field 'args': write the schema out in place; models cannot follow $ref."
+    if scene.kind == "action" and (fault := schema_fault(scene.args, "args")):
+        yield f"field {fault[0]!r}: {fault[1]}"
         return
     for number, example in enumerate(scene.examples if scene.kind == "action" else []):
         # An example may leave out a required argument, to show a request that does not give it.
         for _, message, _ in misfits(scene.args | {"required": []}, example.get("args", {})):
             yield f"field 'examples.{number}.args': {message}"
+
+
+def schema_fault(schema: dict[str, Any], field: str) -> Fault | None:
+    """What is wrong with a JSON Schema that an author wrote."""
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        return ".".join([field, *map(str, error.absolute_path)]), error.message
+    if any(key in json.dumps(schema) for key in ('"$ref"', '"$dynamicRef"')):
+        return field, "write the schema out in place; models and forms cannot follow $ref."
+    return None
+
+
+def _call_faults(scene: Scene, catalog: "Catalog") -> Iterator[str]:
+    pack = scene.pack
+    for call in catalog.calls(scene):
+        # Another mod may be off just now, which is no fault of this one.
+        if edge(call.name) or (pack and call.name.rpartition("/")[0] not in ("", pack.name)):
+            continue
+        where = f"node {call.node!r}, field {call.field!r}"
+        try:
+            packed = catalog.find(call.name, call.kind, pack)
+        except BadInput as error:
+            yield f"{where}: {error}"
+            continue
+        needed = needs_of(catalog.built_in[call.name], catalog) if pack and not packed else []
+        if lacking := [name for name in needed if pack and not pack.grant.can_use(name)]:
+            yield f"{where}: {call.name} needs {', '.join(lacking)}. Add that to the mod's 'permissions'."
+
+
+def needs_of(scene: Scene, catalog: "Catalog") -> list[str]:
+    """The capabilities that a built-in scene cannot do without. An agent can do without its tools."""
+    calls = catalog.calls(scene) if scene.kind == "action" else ()
+    inner = (needs_of(catalog.built_in[call.name], catalog) for call in calls)
+    return sorted(set(scene.capabilities()).union(*inner))
 
 
 def _node_faults(
@@ -134,7 +201,7 @@ def _node_faults(
         if not wrong and not (scanned and edge(value)):
             sound[key] = value
     if kind.check:
-        yield from kind.check(sound, scene.file, catalog)
+        yield from kind.check(sound, scene, catalog)
 
 
 def _scanned(node: dict[str, Any], kind: NodeType | None) -> Iterator[tuple[str, Any]]:
@@ -142,13 +209,21 @@ def _scanned(node: dict[str, Any], kind: NodeType | None) -> Iterator[tuple[str,
     return ((key, value) for key, value in node.items() if key not in skipped)
 
 
+def _given(scene: Scene) -> tuple[str, ...]:
+    """What an edge can name besides nodes."""
+    return ("input", "settings") if scene.pack else ("input",)
+
+
 def _edge_faults(scene: Scene, value: Any, field: str, needs: set[str]) -> Iterator[tuple[str, str]]:
     arguments = scene.args.get("properties")
     for where, name, path in edges(value, field):
         if name in scene.nodes:
             needs.add(name)
-        elif name != "input":
-            yield where, unknown("node", name, [*scene.nodes, "input"])
+        elif name not in _given(scene):
+            yield where, unknown("node", name, [*scene.nodes, *_given(scene)])
+        elif scene.pack and name == "settings":
+            if path and path[0] not in scene.pack.setting_names:
+                yield where, unknown("setting", path[0], scene.pack.setting_names)
         elif path and arguments and isinstance(arguments, dict) and path[0] not in arguments:
             yield where, unknown("argument", path[0], arguments)
 

@@ -1,23 +1,26 @@
 """Evaluating a scene: pull from its output, each node at most once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, Denied, OutOfScope, Refused
+from notewright.errors import BadInput, Denied, Forbidden, OutOfScope, Refused
 from notewright.gate.capability import Caller
-from notewright.gate.gate import Gate
-from notewright.gate.grant import READ
+from notewright.gate.gate import Gate, require_use
+from notewright.gate.grant import READ, Grant
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event
 from notewright.runs.run import Run, Stopped
 from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
-from notewright.scenes.scene import Scene, edge, misfits
+from notewright.scenes.packs import Pack
+from notewright.scenes.scene import Scene, defaults, edge, misfits
 from notewright.settings import Settings, is_paused
 
 MOST_DEPTH = 16
+_REFUSALS: dict[type, Any] = {OutOfScope: "scope", Denied: "denied", Forbidden: "forbidden"}
 
 
 @dataclass
@@ -44,6 +47,8 @@ class Evaluation:
     depth: int = 0
     # The capabilities that the person agreed to beforehand. What an agent chooses is never among them.
     agreed: frozenset[str] = frozenset()
+    # Each pack's `$settings`, once read.
+    pack_settings: dict[str, Any] = field(default_factory=dict)
 
     def emit(self, event: Event) -> None:
         if not self.trail.replaying:
@@ -55,8 +60,15 @@ class Evaluation:
         if is_paused() and not self.trail.replaying:
             raise Stopped("cancelled", "All agents and automations were paused.")
 
-    def call(self, name: str, args: Any) -> Any:
+    def call(self, name: str, args: Any, *, by_node: bool = False) -> Any:
+        """A node's call, or else a look-up that the agent loop makes of its own accord.
+
+        The gate binds both alike. But a look-up that a mod rules out was never asked for, so it raises
+        Forbidden without marking the run.
+        """
         self.check()
+        if not by_node:
+            require_use(self.caller.grant, name)
         caller, agreed = self.caller, name in self.agreed
         if agreed:
             # Nobody sees this change first, so loose words mean only what they did when the yes was given.
@@ -64,24 +76,46 @@ class Evaluation:
         try:
             result = self.gate.call(name, args, caller, self.trail, self.approve, agreed)
         except Refused as error:
-            kind = type(error)
-            why: Any = "scope" if kind is OutOfScope else "denied" if kind is Denied else "access"
-            if why not in self.run.refused:
+            why = _REFUSALS.get(type(error), "access")
+            if why not in self.run.refused and (by_node or why != "forbidden"):
                 self.run.refused.append(why)
             raise
         if self.gate.capabilities[name].effects != READ:
             self.changes.append(name)
         return result
 
+    @contextmanager
+    def narrowed(self, limit: Grant) -> Iterator[None]:
+        """Inside the block, every call at any depth is also bound by `limit`."""
+        caller = self.caller
+        self.caller = replace(caller, grant=caller.grant.narrowed(limit))
+        try:
+            yield
+        finally:
+            self.caller = caller
+
+    def settings_of(self, pack: Pack) -> Any:
+        if pack.name not in self.pack_settings:
+            # On record, since the person may change them before the run is continued.
+            self.pack_settings[pack.name] = self.trail.step("settings", pack.name, None, pack.settings)
+        return self.pack_settings[pack.name]
+
     def evaluate(self, scene: Scene, args: Any) -> Any:
+        if scene.pack is None:
+            return self._evaluate(scene, args)
+        with self.narrowed(scene.pack.grant):
+            if not (self.caller.agent or "").startswith(f"{scene.pack.name}/"):
+                # What the person always allows one agent does not pass to another author's scenes.
+                self.caller = replace(self.caller, agent=None)
+            return self._evaluate(scene, args)
+
+    def _evaluate(self, scene: Scene, args: Any) -> Any:
         if self.depth >= MOST_DEPTH:
             raise BadInput(f"Scenes call each other more than {MOST_DEPTH} deep, at {scene.id!r}.")
         scene.check_args(args)
-        properties = scene.args.get("properties", {})
-        defaults = {k: p["default"] for k, p in properties.items() if isinstance(p, dict) and "default" in p}
         self.depth += 1
         try:
-            graph = _Graph(self, scene, {"input": defaults | args})
+            graph = _Graph(self, scene, {"input": defaults(scene.args) | args})
             with self.trail.inside(scene.id):
                 return graph.resolve(scene.output, f"{scene.file}: field 'output'")
         except RecursionError as error:
@@ -99,6 +133,8 @@ class _Graph:
     def pull(self, name: str) -> Any:
         if name not in self.values:
             self.evaluation.cancel.check()
+            if name == "settings" and self.scene.pack:
+                return self.evaluation.settings_of(self.scene.pack)
             node = Node(self, name)
             for earlier in self.scene.nodes[name].get("after", []):
                 self.pull(earlier)
@@ -140,11 +176,15 @@ class Node:
         written = self._fields.get(key)
         value = written if key in self.type.verbatim else self._graph.resolve(written, self.where(key))
         schema = self.type.fields[key]
-        if value is None and (key not in self.type.required or not schema):
+        if value is None and (key not in self.type.required or schema.keys() <= {"description"}):
             return default
         if value != written and (wrong := misfits(schema, value)):
             raise BadInput(f"{self.where(key)}: {wrong[0][1]}.")
         return value
+
+    def find(self, name: str, kind: str | None = None) -> Scene:
+        """The scene that a name means here."""
+        return self.evaluation.catalog.get(name, kind, self.scene.pack)
 
     def where(self, key: str) -> str:
         return f"{self.scene.file}: node {self.name!r}, field {key!r}"

@@ -1,18 +1,17 @@
 """The nodes that need no model."""
 
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput, unknown
 from notewright.expressions import evaluate as expressions
 from notewright.scenes.catalog import Catalog
+from notewright.scenes.check import OBJECT, TEXT
 from notewright.scenes.evaluator import Node
-from notewright.scenes.scene import Fault, NodeType
+from notewright.scenes.scene import Fault, NodeType, Scene, described
 from notewright.scenes.templates import parse_template, render
 
-TEXT = {"type": "string"}
-OBJECT = {"type": "object"}
+ARGS = described(OBJECT, "Its arguments. A null is left out.")
 
 
 def _given(node: Node) -> dict[str, Any]:
@@ -21,15 +20,17 @@ def _given(node: Node) -> dict[str, Any]:
 
 
 def _capability(node: Node) -> Any:
-    return node.evaluation.call(node.get("name"), _given(node))
+    return node.evaluation.call(node.get("name"), _given(node), by_node=True)
 
 
-def _check_capability(fields: Mapping[str, Any], file: Path, catalog: Catalog) -> Iterator[Fault]:
+def _check_capability(fields: Mapping[str, Any], scene: Scene, catalog: Catalog) -> Iterator[Fault]:
     if "name" not in fields:
         return
     if fields["name"] not in catalog.capabilities:
         yield "name", unknown("capability", fields["name"], catalog.capabilities)
         return
+    if scene.pack and not scene.pack.grant.can_use(fields["name"]):
+        yield "name", f"The mod does not declare {fields['name']}. Add it to the mod's 'permissions'."
     takes = catalog.capabilities[fields["name"]].args.model_fields
     yield from (
         (f"args.{k}", unknown("argument", k, takes)) for k in fields.get("args", {}) if k not in takes
@@ -37,12 +38,7 @@ def _check_capability(fields: Mapping[str, Any], file: Path, catalog: Catalog) -
 
 
 def _scene(node: Node) -> Any:
-    return node.evaluation.evaluate(node.evaluation.catalog.get(node.get("id")), _given(node))
-
-
-def _check_scene(fields: Mapping[str, Any], file: Path, catalog: Catalog) -> Iterator[Fault]:
-    if "id" in fields and fields["id"] not in catalog.ids():
-        yield "id", unknown("scene", fields["id"], catalog.ids())
+    return node.evaluation.evaluate(node.find(node.get("id")), _given(node))
 
 
 def _if(node: Node) -> Any:
@@ -58,7 +54,11 @@ def _expr(node: Node, source: str, names: dict[str, Any]) -> Any:
 
 
 def _language(
-    key: str, run: Callable[[Node, str, dict[str, Any]], Any], parse: Callable[[str], object]
+    key: str,
+    run: Callable[[Node, str, dict[str, Any]], Any],
+    parse: Callable[[str], object],
+    source: str,
+    about: str,
 ) -> NodeType:
     """A node that runs the source in one field over the names in `with`."""
 
@@ -69,20 +69,46 @@ def _language(
         except BadInput as error:
             raise BadInput(f"{node.where(key)}: {error}") from error
 
-    def check(fields: Mapping[str, Any], file: Path, catalog: Catalog) -> Iterator[Fault]:
+    def check(fields: Mapping[str, Any], scene: Scene, catalog: Catalog) -> Iterator[Fault]:
         try:
             if key in fields:
                 parse(fields[key])
         except BadInput as error:
             yield key, str(error)
 
-    return NodeType(evaluate, {key: TEXT, "with": OBJECT}, required=(key,), verbatim=(key,), check=check)
+    fields = {key: described(TEXT, source), "with": described(OBJECT, "The names that it can use.")}
+    return NodeType(evaluate, fields, required=(key,), verbatim=(key,), check=check, about=about)
 
 
 PLAIN_NODES = {
-    "capability": NodeType(_capability, {"name": TEXT, "args": OBJECT}, ("name",), check=_check_capability),
-    "scene": NodeType(_scene, {"id": TEXT, "args": OBJECT}, ("id",), check=_check_scene),
-    "if": NodeType(_if, {"when": {}, "then": {}, "else": {}}, ("when",)),
-    "template": _language("text", lambda node, text, names: render(text, names), parse_template),
-    "expr": _language("expr", _expr, expressions.check),
+    "capability": NodeType(
+        _capability,
+        {"name": described(TEXT, "The capability."), "args": ARGS},
+        ("name",),
+        check=_check_capability,
+        about="Calls a capability through the gate, and gives its result.",
+    ),
+    "scene": NodeType(
+        _scene,
+        {"id": described(TEXT, "The scene."), "args": ARGS},
+        ("id",),
+        calls={"id": None},
+        about="Evaluates another scene, and gives its output.",
+    ),
+    "if": NodeType(
+        _if,
+        {
+            "when": described({}, "It is false if null, false, 0 or empty."),
+            "then": described({}, "What to give if it is true."),
+            "else": described({}, "What to give if it is false."),
+        },
+        ("when",),
+        about="Gives one of two values. The branch that is not taken does not run.",
+    ),
+    "template": _language(
+        "text", lambda node, text, names: render(text, names), parse_template, "Liquid.", "Gives text."
+    ),
+    "expr": _language(
+        "expr", _expr, expressions.check, "In the language of table formulas.", "Gives an expression's value."
+    ),
 }

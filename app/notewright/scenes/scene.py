@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,21 @@ from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from notewright.errors import BadInput
+from notewright.scenes.packs import Pack
 
 if TYPE_CHECKING:
     from notewright.scenes.catalog import Catalog
     from notewright.scenes.evaluator import Node
 
+# The path inside a value, what is wrong there, and the part at fault.
+Misfit = tuple[str, str, Any]
+
 EDGE = re.compile(r"\$([^\W\d]\w*)((?:\.[^.\s]+)*)")
 
 # The default registry would fetch a remote `$ref`.
 OFFLINE: Registry[Any] = Registry()
+
+_PLAIN_TYPES = {"string": str, "object": dict, "array": list, "None": object}
 
 AGENT_INPUT = {
     "type": "object",
@@ -44,20 +51,29 @@ class Scene:
     nodes: dict[str, dict[str, Any]]
     output: Any
     reply: str | None
+    pack: Pack | None = None
 
     @classmethod
-    def of(cls, file: Path, data: dict[str, Any]) -> "Scene":
+    def of(cls, file: Path, data: dict[str, Any], pack: Pack | None = None) -> "Scene":
         kind = data.get("kind", "action")
         args = AGENT_INPUT if kind == "agent" else data.get("args", {"type": "object", "properties": {}})
+        name = f"{pack.name}/{data['id']}" if pack else data["id"]
         return cls(
-            *(file, data["id"], kind, data.get("description", ""), args, data.get("examples", [])),
-            *(data["nodes"], data["output"], data.get("reply")),
+            *(file, name, kind, data.get("description", ""), args, data.get("examples", [])),
+            *(data["nodes"], data["output"], data.get("reply"), pack),
         )
 
+    @cached_property
+    def _validator(self) -> Draft202012Validator:
+        return validator(self.args)
+
     def check_args(self, args: Any) -> None:
-        if wrong := misfits(self.args, args):
-            faults = "; ".join(f"{path}: {message}" if path else message for path, message, _ in wrong)
-            raise BadInput(f"Bad arguments for {self.id}: {faults}.")
+        if wrong := _misfits(self._validator, args):
+            raise BadInput(f"Bad arguments for {self.id}: {in_a_line(wrong)}.")
+
+    def capabilities(self) -> list[str]:
+        """Those that its own nodes name, as written."""
+        return [node["name"] for node in self.nodes.values() if node["type"] == "capability"]
 
     def listed(self, key: str) -> list[Any]:
         """All that the nodes list in a field, such as `tools`."""
@@ -72,13 +88,28 @@ Fault = tuple[str, str]
 @dataclass(frozen=True)
 class NodeType:
     evaluate: Callable[["Node"], Any]
-    # The JSON Schema of each field.
+    # The JSON Schema of each field. The reference is made from their `description`s, and from `about`.
     fields: dict[str, dict[str, Any]]
     required: tuple[str, ...] = ()
     # Fields that are never scanned for edges.
     verbatim: tuple[str, ...] = ()
     # Further checks on load, given the fields that hold no edge at their top.
-    check: Callable[[Mapping[str, Any], Path, "Catalog"], Iterator[Fault]] | None = None
+    check: Callable[[Mapping[str, Any], Scene, "Catalog"], Iterator[Fault]] | None = None
+    # Fields that name scenes, each with the kind that those must be, if that matters. Such a field holds
+    # a name or `{"id": name}`, or a list of them. Checks and permissions follow these.
+    calls: dict[str, str | None] = field(default_factory=dict)
+    # What it does and gives, in a sentence.
+    about: str = ""
+
+
+def described(schema: dict[str, Any], words: str) -> dict[str, Any]:
+    return {"description": words, **schema}
+
+
+def defaults(schema: dict[str, Any]) -> dict[str, Any]:
+    """Of the properties of an object's schema."""
+    properties = schema.get("properties", {})
+    return {key: p["default"] for key, p in properties.items() if isinstance(p, dict) and "default" in p}
 
 
 def edge(value: Any) -> tuple[str, list[str]] | None:
@@ -96,9 +127,25 @@ def edges(value: Any, where: str) -> Iterator[tuple[str, str, list[str]]]:
             yield from edges(item, f"{where}.{key}")
 
 
-def misfits(schema: dict[str, Any], value: Any) -> list[tuple[str, str, Any]]:
-    """How a value breaks a JSON Schema: the path inside it, the message and the part at fault."""
+def validator(schema: dict[str, Any]) -> Draft202012Validator:
+    return Draft202012Validator(schema, registry=OFFLINE)
+
+
+def misfits(schema: dict[str, Any], value: Any) -> list[Misfit]:
+    """How a value breaks a JSON Schema."""
+    # Most fields ask only for a type, and making a validator costs more than the rest of a node.
+    only_a_type = schema.keys() <= {"type", "description"}
+    if only_a_type and isinstance(value, _PLAIN_TYPES.get(str(schema.get("type")), ())):
+        return []
+    return _misfits(validator(schema), value)
+
+
+def _misfits(checker: Draft202012Validator, value: Any) -> list[Misfit]:
     return [
         (".".join(map(str, error.absolute_path)), error.message[:300], error.instance)
-        for error in Draft202012Validator(schema, registry=OFFLINE).iter_errors(value)
+        for error in checker.iter_errors(value)
     ]
+
+
+def in_a_line(wrong: list[Misfit]) -> str:
+    return "; ".join(f"{path}: {message}" if path else message for path, message, _ in wrong)

@@ -98,6 +98,7 @@ MIGRATIONS = [
     """,
     "ALTER TABLE automations ADD guessed TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE inbox ADD approval TEXT",
+    "ALTER TABLE rules ADD mod_key TEXT NOT NULL DEFAULT ''",
 ]
 
 

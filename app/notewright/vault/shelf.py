@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from notewright.errors import BadInput, NotewrightError, OutOfScope
+from notewright.errors import BadInput, Forbidden, NotewrightError, OutOfScope, Refused
 from notewright.gate.grant import Grant
 from notewright.vault.files import Entry
 from notewright.vault.vault import Vault
@@ -18,7 +18,7 @@ class Shelf:
         self._facts: dict[tuple[object, str], tuple[str, Any]] = {}
 
     def visible(self, grant: Grant) -> dict[str, Entry]:
-        entries = self.vault.entries("" if grant.notes else grant.folder)
+        entries = self.vault.entries("" if grant.notes or grant.scope[1:] else grant.folder)
         return {
             path: each for path, each in entries.items() if grant.can_read(path) and grant.can_read(each.real)
         }
@@ -56,7 +56,13 @@ class Shelf:
         return note.text
 
 
-def out_of_scope(name: str, grant: Grant) -> OutOfScope:
+def out_of_scope(name: str, grant: Grant) -> Refused:
+    if grant.folders:
+        return Forbidden(f'"{name}" lies outside the folders of {grant.whose}: {", ".join(grant.folders)}.')
+    if grant.folders is not None:
+        return OutOfScope(
+            f'"{name}" is out of reach: {grant.whose} may reach nothing in the folder {grant.folder}.'
+        )
     return OutOfScope(
         f'"{name}" lies outside this run\'s folder, {grant.folder}. Widen the scope to reach it.'
     )

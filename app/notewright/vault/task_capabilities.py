@@ -141,7 +141,9 @@ class Tasks:
 
     def _home_of_new(self, caller: Caller, words: str) -> str:
         inbox = posixpath.join(caller.grant.folder, INBOX)
-        to_inbox = re.fullmatch(r"(?i)(?:my |the )?inbox(?:\.md)?", words) or not (words or caller.note)
+        # A mod may run inside a note that lies outside its folders.
+        in_a_note = caller.note and caller.grant.can_write(caller.note)
+        to_inbox = re.fullmatch(r"(?i)(?:my |the )?inbox(?:\.md)?", words) or not (words or in_a_note)
         if not to_inbox:
             return find_note(self._shelf, caller, words, write=True, argument="note")
         notes = self._shelf.vault.notes(caller.grant.folder)

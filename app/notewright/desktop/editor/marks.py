@@ -94,8 +94,7 @@ class Marks(QObject):
         self._parsing = True
 
         def work() -> tuple[list[Block], list[automations.Block]]:
-            agents = [agent["id"] for agent in self._workspace.agents()]
-            return find_blocks(text, agents), automations.find_automations(text)
+            return find_blocks(text, self._workspace.agent_names()), automations.find_automations(text)
 
         background(self, work, lambda found: self._take(text, *found), self._failed)
 

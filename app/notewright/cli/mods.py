@@ -1,0 +1,170 @@
+"""`mods`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from notewright.cli.options import JsonOption, VaultOption, open_any_workspace, parse_args
+from notewright.cli.output import BAD_INPUT, FAILED, one_line, say, say_json, say_rows, say_value, tell
+from notewright.cli.session import Session
+from notewright.errors import BadInput
+
+mods = typer.Typer(name="mods", help="Add agents and tools, and write your own.")
+
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Target = Annotated[str, typer.Argument(metavar="PATH", help="A folder, a zip or an installed mod's id.")]
+
+
+@mods.command("list")
+def list_mods(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """List the installed and the bundled mods."""
+    with open_any_workspace(vault) as workspace:
+        found = workspace.mods.list()
+    if as_json:
+        say_json(found)
+        return
+    rows = ((m["id"], m["status"].replace("_", " "), m["version"], one_line(m["description"])) for m in found)
+    say_rows(rows, "No mods. Start one with `notewright mods new ID`.")
+    for mod in found:
+        for fault in mod["errors"]:
+            tell(fault, "yellow")
+        if mod["status"] == "asks_more":
+            tell(_next_step(mod), "yellow")
+
+
+@mods.command()
+def new(
+    name: Annotated[
+        str, typer.Argument(metavar="[ID]", help="It is made among your mods, or at a path such as ./coffee.")
+    ] = "my-mod",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a small working mod to start from."""
+    with open_any_workspace(vault) as workspace:
+        mod = workspace.mods.new(name if Path(name).name == name else Path(name))
+    step = "enable" if Path(name).name == name else "install"
+    hints = f"Edit it, then run `notewright mods check {name}`, `mods test` and `mods {step}`."
+    _report(mod, as_json, f"Made {mod['path']}\n{hints}")
+
+
+@mods.command()
+def check(target: Target, vault: VaultOption = None, as_json: JsonOption = False) -> int:
+    """Report every fault in a mod."""
+    with open_any_workspace(vault) as workspace:
+        mod = workspace.mods.check(_target(target))
+    lines = mod["errors"] or [*(f"Warning: {w}" for w in mod["warnings"]), f"{mod['id']} has no faults."]
+    _report(mod, as_json, "\n".join(lines))
+    return BAD_INPUT if mod["errors"] else 0
+
+
+@mods.command()
+def install(
+    source: Annotated[Path, typer.Argument(metavar="PATH", help="A folder or a zip.")],
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy a mod into your mods, or upgrade the one with its id."""
+    with open_any_workspace(vault) as workspace:
+        mod = workspace.mods.install(source)
+    _report(
+        mod, as_json, f"Installed {mod['id']} {one_line(mod['version'])}".rstrip() + f".\n{_next_step(mod)}"
+    )
+
+
+@mods.command()
+def enable(name: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Show what a mod may do, and switch it on. Typing the command is the yes."""
+    with open_any_workspace(vault) as workspace:
+        shown = workspace.mods.get(name)
+        mod = workspace.mods.enable(name, shown)
+    terms = f"{name} is on. It may:\n{_terms(shown)}"
+    if as_json:
+        tell(terms)
+    added = [f"{kind.capitalize()}: {', '.join(mod[kind])}" for kind in ("agents", "tools") if mod[kind]]
+    _report(mod, as_json, "\n".join([terms, *added]))
+
+
+@mods.command()
+def disable(name: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Switch a mod off. Its settings stay."""
+    with open_any_workspace(vault) as workspace:
+        _report(workspace.mods.disable(name), as_json, f"{name} is off.")
+
+
+@mods.command()
+def remove(name: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Remove a mod, with its settings."""
+    with open_any_workspace(vault) as workspace:
+        _report(workspace.mods.remove(name), as_json, f"Removed {name}.")
+
+
+@mods.command()
+def settings(
+    name: Id,
+    values: Annotated[
+        str, typer.Argument(metavar="[VALUES_JSON]", help="New values. Null puts back a default.")
+    ] = "{}",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a mod's settings, or change some."""
+    given = parse_args(values)
+    with open_any_workspace(vault) as workspace:
+        found = workspace.mods.configure(name, given) if given else workspace.mods.settings(name)
+    if as_json:
+        say_json(found)
+    elif names := found["schema"]["properties"]:
+        say_value(dict.fromkeys(names) | found["values"])
+    else:
+        tell(f"{name} has no settings.")
+
+
+@mods.command()
+def test(target: Target, vault: VaultOption = None, as_json: JsonOption = False) -> int:
+    """Run the cases in a mod's `tests` folder, each on a throwaway vault."""
+    results = []
+    with open_any_workspace(vault) as workspace:
+        mod = _target(target)
+        if not (cases := workspace.mods.cases(mod)):
+            raise BadInput(f"{target} has no cases. Put them in its `tests` folder, as JSON files.")
+        session = Session(workspace, as_json, stream=False)
+        for case in cases:
+            results += session.start(workspace.mods.test, mod, [case])
+            if not as_json:
+                _show_result(results[-1])
+    passed = sum(result["passed"] for result in results)
+    say_json(results) if as_json else say(f"{passed} of {len(results)} passed.")
+    return 0 if passed == len(results) else FAILED
+
+
+def _show_result(result: dict[str, Any]) -> None:
+    say(f"{'pass' if result['passed'] else 'FAIL'}  {one_line(result['name'])}")
+    for line in result["failures"]:
+        say(f"      {line}")
+    if result["failures"] and result["answer"]:
+        say(f"      The answer was: {one_line(result['answer'], 300)}")
+
+
+def _target(words: str) -> Path | str:
+    """A bare word is an installed mod's id, unless a mod of that name lies here."""
+    from notewright.mods.manifest import is_id
+
+    path = Path(words)
+    return words if is_id(words) and not path.is_file() and not (path / "mod.json").exists() else path
+
+
+def _terms(mod: dict[str, Any]) -> str:
+    return "\n".join(f"  {one_line(line, 300)}{' (new)' * (line in mod['new'])}" for line in mod["may"])
+
+
+def _next_step(mod: dict[str, Any]) -> str:
+    if mod["enabled"]:
+        return "It is on."
+    why = f"{mod['id']} is off, as it now asks for more" if mod["new"] else "It is off"
+    return f"{why}. It would be able to:\n{_terms(mod)}\nTo allow that: notewright mods enable {mod['id']}"
+
+
+def _report(mod: dict[str, Any], as_json: bool, text: str) -> None:
+    say_json([mod]) if as_json else say(text)

@@ -1,0 +1,1 @@
+"""Mods: folders of JSON and prompts that add agents and tools."""

@@ -1,0 +1,47 @@
+"""What does not stop a sound mod from loading, but its author should know."""
+
+from collections.abc import Callable, Iterator
+
+from notewright.errors import BadInput
+from notewright.mods.cases import read_cases
+from notewright.mods.mod import Mod
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.scene import edge
+
+
+def _other_mods(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    for scene in mod.pack.scenes.values():
+        for call in catalog.calls(scene):
+            try:
+                found = None if edge(call.name) else catalog.find(call.name, call.kind, mod.pack)
+            except BadInput as error:
+                yield mod.located(scene, call.node, call.field, str(error))
+                continue
+            needed = found.capabilities() if found else []
+            if lacking := sorted({n for n in needed if not edge(n) and not mod.pack.grant.can_use(n)}):
+                message = f"{call.name} uses {', '.join(lacking)}, which this mod does not declare."
+                yield mod.located(scene, call.node, call.field, message)
+
+
+def _descriptions(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    for name, scene in mod.pack.scenes.items():
+        if not scene.description.strip():
+            yield f"{scene.file}: {name!r} has no description, so a model cannot tell when to choose it."
+
+
+def _settings(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    try:
+        mod.pack.settings()
+    except BadInput as error:
+        yield str(error)
+
+
+def _cases(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    yield from read_cases(mod)[1]
+
+
+CHECKS: list[Callable[[Mod, Catalog], Iterator[str]]] = [_other_mods, _descriptions, _settings, _cases]
+
+
+def find_warnings(mod: Mod, catalog: Catalog) -> list[str]:
+    return [warning for check in CHECKS for warning in check(mod, catalog)]
