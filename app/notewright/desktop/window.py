@@ -16,6 +16,7 @@ from notewright.desktop.console.pane import Console
 from notewright.desktop.door import Door
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.mods.parts import ModParts
 from notewright.desktop.runs import menus as run_menus
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
@@ -51,6 +52,7 @@ class MainWindow(QMainWindow):
         self.console = Console(workspace, self.model, self.open_settings)
         self.schedule = AutomationState(workspace, self)
         self.automations = AutomationParts(self.schedule, self.tabs, self)
+        self.mods = ModParts(self)
         self.inbox_button = InboxButton(self.schedule, self.automations.open_inbox)
         self.pause_strip = PauseStrip(self.schedule)
         self.tray = self._make_tray()
@@ -124,6 +126,7 @@ class MainWindow(QMainWindow):
         if self._closing:
             return
         self.automations.hide_screens()
+        self.mods.hide_screen()
         if not self._quitting and self.workspace.settings.stay_in_tray and self.tray.hold():
             self.tabs.save_all()
             self.hide()
@@ -210,6 +213,7 @@ class MainWindow(QMainWindow):
                 ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.current_path())),
                 None,
                 ("&Open vault…", "Ctrl+O", self.choose_vault),
+                ("&Mods, skills and servers…", "Ctrl+7", self.mods.open_screen),
                 ("&Settings…", "Ctrl+,", self.open_settings),
                 None,
                 ("&Quit", "Ctrl+Q", self.quit),

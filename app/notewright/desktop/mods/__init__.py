@@ -1,0 +1,1 @@
+"""The Mods screen: mods, skills and servers."""
