@@ -1,0 +1,202 @@
+"""Opens a vault, makes its parts and closes them."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from notewright import recent
+from notewright.automations.inbox import Inbox
+from notewright.automations.reminders import Reminders
+from notewright.errors import BadInput, NotewrightError
+from notewright.expressions import capabilities as math_capabilities
+from notewright.gate.approvals import Approvals
+from notewright.gate.gate import Gate
+from notewright.gate.rules import Rules
+from notewright.knowledge import capabilities as knowledge_capabilities
+from notewright.knowledge import document_capabilities
+from notewright.knowledge.index import Index
+from notewright.models.base import Model
+from notewright.models.registry import Models
+from notewright.runs import capabilities as run_capabilities
+from notewright.runs.records import Runs
+from notewright.runs.threads import Threads
+from notewright.settings import Settings, vault_dir
+from notewright.store.state import open_state
+from notewright.undo import Undo
+from notewright.vault import capabilities as vault_capabilities
+from notewright.vault.times import local_time
+from notewright.vault.vault import Vault
+from notewright.vault.versions import Versions
+
+if TYPE_CHECKING:
+    from notewright.agents.runner import Runner
+    from notewright.automations.automations import Automations
+    from notewright.automations.scheduler import Scheduler
+    from notewright.blocks.running import Blocks
+    from notewright.mods.mods import Mods
+    from notewright.scenes.catalog import Catalog
+
+# How often closing a vault tidies it, for people who never run the scheduler.
+TIDY_SECONDS = 6 * 3600
+
+
+class _SceneParts(NamedTuple):
+    catalog: "Catalog"
+    runner: "Runner"
+    blocks: "Blocks"
+    automations: "Automations"
+    scheduler: "Scheduler"
+    mods: "Mods"
+
+
+class Wiring:
+    """The parts of an open vault. `Workspace` adds what the front ends do with them."""
+
+    def __init__(
+        self,
+        root: Path | str,
+        *,
+        model: Model | None = None,
+        clock: Callable[[], datetime] = local_time,
+        host: "Wiring | None" = None,
+    ) -> None:
+        """With a `host` it is a throwaway vault, which borrows that one's models and keeps its own data."""
+        root = Path(root).expanduser()
+        if not root.is_dir():
+            raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
+        self.clock = clock
+        self.settings = Settings.load()
+        self._host, data = host, root / ".data" if host else vault_dir(root)
+        self.state = open_state(data)
+        self.vault = Vault(root.resolve(), self.state, clock)
+        self.models: Models = host.models if host else Models(self.settings, model)
+        self.index = Index(self.vault, data, self.models, self.settings)
+        self.threads = Threads(self.state)
+        self.runs = Runs(self.state)
+        self.approvals = Approvals(self.state, clock)
+        self.rules = Rules(self.state, lambda mod: self.mods.key_of(mod))
+        self.changes = Undo(self.state, self.vault, self.runs, self.approvals)
+        self.versions = Versions(self.vault, self.state)
+        self.inbox = Inbox(self.state, clock)
+        self.reminders = Reminders(self.state, self.inbox)
+        capabilities = [
+            *self.reminders.capabilities(),
+            *vault_capabilities.capabilities(self.vault),
+            *knowledge_capabilities.capabilities(self.vault, self.index),
+            *document_capabilities.capabilities(self.vault),
+            *math_capabilities.capabilities(),
+            *run_capabilities.capabilities(),
+            *recent.capabilities(self.runs),
+        ]
+        self._gate = Gate(capabilities, self.approvals, self.rules, self.vault.history.writes)
+        self._tidied = self.state.path.with_name("tidied")
+        self._closed = False
+        self._wiring = threading.Lock()
+        self._wired: _SceneParts | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._wired:
+            self._wired.scheduler.close()
+        # Housekeeping must not fail the command that it follows.
+        with suppress(NotewrightError, OSError):
+            last = self._tidied.stat().st_mtime if self._tidied.exists() else 0
+            if not self._closed and abs(self.clock().timestamp() - last) > TIDY_SECONDS:
+                self.tidy()
+        self._closed = True
+        if not self._host:
+            self.models.close()
+        self.vault.close()
+        self.index.close()
+        self.state.close()
+
+    @property
+    def _parts(self) -> _SceneParts:
+        """Made on first use: their libraries are slow to import, and `tasks` or `search` need none."""
+        with self._wiring:
+            if self._wired is None:
+                from notewright.agents.brain import BRAIN
+                from notewright.agents.decide_node import DECIDE
+                from notewright.agents.runner import Runner
+                from notewright.automations.automations import Automations
+                from notewright.automations.fires import Fires
+                from notewright.automations.registry import Registry
+                from notewright.automations.scheduler import Scheduler
+                from notewright.blocks.running import Blocks
+                from notewright.mods.mods import Mods
+                from notewright.scenes.catalog import Catalog
+                from notewright.scenes.nodes import PLAIN_NODES
+
+                nodes = PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}
+                catalog = Catalog(nodes, self._gate.capabilities)
+                runner = Runner(
+                    self.state,
+                    catalog,
+                    self._gate,
+                    self.models,
+                    self.settings,
+                    self.clock,
+                    self.index.yielding,
+                )
+                blocks = Blocks(self.vault, runner, self.runs, self.clock)
+                registry = Registry(self.vault, self.state, catalog, self.inbox)
+                fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
+                scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings)
+                automations = Automations(fires, self._gate)
+                mods = Mods(catalog, self._throwaway)
+                self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler, mods)
+            return self._wired
+
+    @property
+    def catalog(self) -> "Catalog":
+        self._parts.catalog.refresh()
+        return self._parts.catalog
+
+    @property
+    def blocks(self) -> "Blocks":
+        return self._parts.blocks
+
+    @property
+    def automations(self) -> "Automations":
+        return self._parts.automations
+
+    @property
+    def scheduler(self) -> "Scheduler":
+        return self._parts.scheduler
+
+    @property
+    def mods(self) -> "Mods":
+        return self._parts.mods
+
+    @contextmanager
+    def _throwaway(self, root: Path, now: datetime | None) -> Iterator[tuple["Catalog", "Runner"]]:
+        with type(self)(root, clock=lambda: now or self.clock(), host=self) as workspace:
+            yield workspace.catalog, workspace._parts.runner
+
+    def tidy(self) -> None:
+        """Drop what has been kept long enough."""
+        now = self.clock().timestamp()
+        # Read anew: another process may have been told to keep more. If they cannot be read, all is kept.
+        with suppress(BadInput):
+            cutoff = now - Settings.load().keep_days * 86_400
+            self.runs.expire(cutoff)
+            self.vault.history.thin(cutoff)
+        self.vault.sweep()
+        with suppress(OSError):
+            self._tidied.touch()
+            os.utime(self._tidied, (now, now))
+
+    def _follow_settings(self) -> None:
+        """`serve` runs for weeks, in which the person may choose another model or forbid remote ones."""
+        with suppress(BadInput):
+            if self.settings.reload():
+                self.models.reload()
