@@ -3,7 +3,7 @@ import json
 import keyring
 import pytest
 
-from notewright import workspace
+from notewright import wiring
 from notewright.models.child import has_runtime
 from notewright.models.keys import load_key
 from notewright.models.registry import Models
@@ -78,7 +78,7 @@ def test_a_terminal_is_offered_the_download_and_then_gets_its_answer(command, ro
             self._fixed = Scripted("Hello.")
             return name
 
-    monkeypatch.setattr(workspace, "Models", Downloading)
+    monkeypatch.setattr(wiring, "Models", Downloading)
     result = command("ask", "Hi", "--vault", root, terminal=True, typed="y\n")
     assert result.status == 0 and result.out.endswith("Hello.\n") and "Downloading bundled:" in result.err
 
