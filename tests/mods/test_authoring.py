@@ -170,3 +170,34 @@ def test_faulty_cases_are_all_named_and_do_not_stop_the_mod(workspace, enable):
     assert checked["enabled"] and places == ["0.requst", "1.notes.../out.md", "1.now", "2"]
     with pytest.raises(BadInput, match="Did you mean 'request'"):
         workspace.mods.test("a")
+
+
+def test_a_case_that_misnames_something_is_at_fault(workspace, enable):
+    cases = [
+        {"tool": "berw", "expect": {"status": "done"}},
+        {"request": "Hi", "agent": "brew", "expect": {"status": "done"}},
+        {"request": "Hi", "expect": {"tools": {"has": ["ask_helper", "another_mods"], "lacks": ["add_tsk"]}}},
+    ]
+    agent = {"id": "helper", "description": "Helps."}
+    enable("a", scene("brew"), agents=[agent], files={"tests/t.json": cases})
+    tool, agent, lacking = workspace.mods.check("a")["warnings"]
+    assert "'0.tool'" in tool and "mean 'brew'" in tool and "There is no agent 'brew'" in agent
+    assert "'2.expect.tools.lacks'" in lacking and "mean 'add_task'" in lacking
+
+
+def test_a_cases_notes_are_as_old_as_its_time(workspace, tmp_path):
+    listing = scene("new", capability("notes.list", changed_since="2020-01-01"))
+    folder = kit.write(tmp_path / "a", listing, permissions=["notes.list"])
+    case = {"tool": "new", "notes": {"A.md": ""}, "expect": {"answer": {"has": ["A.md"]}}}
+    results = workspace.mods.test(folder, [case | {"now": now} for now in ("2019-12-30", "2020-01-02")])
+    assert [each["passed"] for each in results] == [False, True]
+
+
+def test_the_person_sees_what_a_dropped_mod_may_do_before_it_is_on(cli, drop):
+    drop("a", scene("hi"), permissions=["notes.trash"])
+    shown = cli("mods", "show", "a").out
+    assert "(off)" in shown and "(notes.trash)" in shown and "Tools: a/hi" in shown
+    declined = cli("mods", "enable", "a", typed="n\n", terminal=True)
+    assert declined.status == 1 and "notes.trash" in declined.err and "(off)" in cli("mods", "show", "a").out
+    assert cli("mods", "enable", "a", typed="y\n", terminal=True).status == 0
+    assert "(on)" in cli("mods", "show", "a").out

@@ -116,6 +116,18 @@ def test_all_faults_come_at_once_and_stop_nothing_else(workspace, enable, drop):
     assert ids(workspace) == ["good/hi"]
 
 
+def test_a_slip_in_a_scene_is_named_once_and_an_authors_own_key_is_none(workspace, drop):
+    drop("a", scene("hi", kind="acton", exmaples=[], remarks="Mine."), agents=[{"id": "x", "tools": ["hi"]}])
+    kind, key = workspace.mods.get("a")["errors"]
+    assert "hi.json: field 'kind'" in kind and "field 'exmaples'" in key and "mean 'examples'?" in key
+
+
+def test_a_manifest_that_is_not_json_hides_no_other_such_file_and_blames_no_sound_one(workspace, drop):
+    drop("a", scene("hi", capability("notes.read")), files={"mod.json": "{", "scenes/b.json": "["})
+    manifest, other = workspace.mods.get("a")["errors"]
+    assert "mod.json: line 1" in manifest and "b.json: line 1" in other
+
+
 @pytest.mark.parametrize("value", [None, 5, "x\0", [None, [], {"id": []}], {"properties": 3, "id": {}}])
 def test_no_value_in_any_place_is_a_crash(workspace, drop, value):
     keys = ("id", "name", "permissions", "hosts", "folders", "settings", "agents")

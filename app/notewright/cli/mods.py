@@ -6,7 +6,18 @@ from typing import Annotated, Any
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, open_any_workspace, parse_args
-from notewright.cli.output import BAD_INPUT, FAILED, one_line, say, say_json, say_rows, say_value, tell
+from notewright.cli.output import (
+    BAD_INPUT,
+    FAILED,
+    at_terminal,
+    confirm,
+    one_line,
+    say,
+    say_json,
+    say_rows,
+    say_value,
+    tell,
+)
 from notewright.cli.session import Session
 from notewright.errors import BadInput
 
@@ -31,6 +42,16 @@ def list_mods(vault: VaultOption = None, as_json: JsonOption = False) -> None:
             tell(fault, "yellow")
         if mod["status"] == "asks_more":
             tell(_next_step(mod), "yellow")
+
+
+@mods.command()
+def show(target: Target, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Show what a mod is for, what it adds and what it would be able to do."""
+    with open_any_workspace(vault) as workspace:
+        mod = workspace.mods.check(_target(target))
+    title = one_line(f"{mod['name']} {mod['version']} ({mod['status'].replace('_', ' ')})")
+    about = [title, one_line(mod["description"], 300), *_added(mod), f"When on, it may:\n{_terms(mod)}"]
+    _report(mod, as_json, "\n".join(filter(None, [*about, *mod["errors"]])))
 
 
 @mods.command()
@@ -74,16 +95,27 @@ def install(
 
 
 @mods.command()
-def enable(name: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Show what a mod may do, and switch it on. Typing the command is the yes."""
+def enable(
+    name: Id,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask at a terminal.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Show what a mod may do, and switch it on. In a script, the command is the yes."""
     with open_any_workspace(vault) as workspace:
         shown = workspace.mods.get(name)
+        asks = at_terminal() and not (yes or as_json or shown["enabled"] or shown["errors"])
+        if asks:
+            tell(f"{name} would be able to:\n{_terms(shown)}")
+            if not confirm("Switch it on?"):
+                tell(f"{name} stays off.")
+                return FAILED
         mod = workspace.mods.enable(name, shown)
-    terms = f"{name} is on. It may:\n{_terms(shown)}"
+    done = f"{name} is on." if asks else f"{name} is on. It may:\n{_terms(shown)}"
     if as_json:
-        tell(terms)
-    added = [f"{kind.capitalize()}: {', '.join(mod[kind])}" for kind in ("agents", "tools") if mod[kind]]
-    _report(mod, as_json, "\n".join([terms, *added]))
+        tell(done)
+    _report(mod, as_json, "\n".join([done, *_added(mod)]))
+    return 0
 
 
 @mods.command()
@@ -153,6 +185,10 @@ def _target(words: str) -> Path | str:
 
     path = Path(words)
     return words if is_id(words) and not path.is_file() and not (path / "mod.json").exists() else path
+
+
+def _added(mod: dict[str, Any]) -> list[str]:
+    return [f"{kind.capitalize()}: {', '.join(mod[kind])}" for kind in ("agents", "tools") if mod[kind]]
 
 
 def _terms(mod: dict[str, Any]) -> str:

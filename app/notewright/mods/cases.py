@@ -1,5 +1,6 @@
 """A mod's test cases: their format, and running one on a throwaway vault."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -10,11 +11,11 @@ from typing import Any, get_args
 
 from notewright.agents.runner import Runner
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, Cancelled
+from notewright.errors import BadInput, Cancelled, unknown
 from notewright.gate.grant import WRITE, Grant
 from notewright.mods import files
 from notewright.mods.manifest import placed, shape_faults
-from notewright.mods.mod import Mod
+from notewright.mods.mod import Mod, is_slip
 from notewright.runs.events import Emit
 from notewright.runs.run import Run, Status
 from notewright.scenes.catalog import Catalog
@@ -50,7 +51,7 @@ SHAPE: dict[str, Any] = _CLOSED | {
         "args": described(OBJECT, "That tool's arguments."),
         "notes": described(OBJECT | {"additionalProperties": TEXT}, "The vault's files: each path's text."),
         "settings": described(OBJECT, "Values for the mod's settings. The person's own are not used."),
-        "now": described(TEXT, "The time, such as `2026-03-02T09:00`. Default: the present."),
+        "now": described(TEXT, "The time, and the notes' last change: `2026-03-02T09:00`. Default: now."),
         "expect": described(_CLOSED | {"properties": _EXPECT, "minProperties": 1}, "What must come of it."),
     },
 }
@@ -81,6 +82,13 @@ def case_faults(case: Any, mod: Mod, inside: str = "") -> list[Fault]:
 def _further_faults(case: Case, mod: Mod) -> Iterator[Fault]:
     if ("request" in case) == ("tool" in case):
         yield "", "A case has either a 'request' or a 'tool'."
+    for key, kind in (("tool", "action"), ("agent", "agent")):
+        if key in case and "/" not in case[key] and case[key] not in mod.ids(kind):
+            yield key, unknown(key, case[key], mod.ids(kind))
+    # Mistyped, a tool that must be lacking always would be.
+    tools = [*mod.ids("action"), *(f"ask_{name}" for name in mod.ids("agent"))]
+    for key, names in case["expect"].get("tools", {}).items():
+        yield from ((f"expect.tools.{key}", unknown("tool", n, tools)) for n in names if is_slip(n, tools))
     for path in case.get("notes", {}):
         if not files.is_plain_path(path):
             yield f"notes.{path}", "Give a path inside the vault, such as 'Work/Plan.md'."
@@ -102,12 +110,14 @@ def _time(case: Case) -> datetime | None:
 def run_case(mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Cancel | None) -> dict[str, Any]:
     """Gives `{name, passed, failures, answer, run}`. Writes are approved, and nothing can be sent out."""
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
+        root, now = Path(scratch), _time(case)
         with explained("write the case's notes"):
             for path, text in case.get("notes", {}).items():
                 files.put(root / path, storable(text).encode())
+                if now:
+                    os.utime(root / path, (now.timestamp(), now.timestamp()))
         before = _snapshot(root)
-        with throwaway(root, _time(case)) as (catalog, runner):
+        with throwaway(root, now) as (catalog, runner):
             # Read again, so that it is on whatever the person has enabled, and has the case's settings.
             chosen = {name: value for name, value in case.get("settings", {}).items() if value is not None}
             tried = Mod(mod.folder, mod.listing, catalog, chosen=lambda: chosen)

@@ -1,6 +1,7 @@
 """One reading of a mod's folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,9 +9,9 @@ from notewright.errors import BadInput, unknown
 from notewright.mods.files import Listing
 from notewright.mods.manifest import Manifest, placed
 from notewright.scenes.catalog import Catalog
-from notewright.scenes.check import find_faults, read_json
+from notewright.scenes.check import SHAPE, find_faults, read_json
 from notewright.scenes.packs import Pack
-from notewright.scenes.scene import Scene, defaults, in_a_line, misfits
+from notewright.scenes.scene import Fault, Scene, defaults, in_a_line, misfits
 
 
 class _Written(NamedTuple):
@@ -18,6 +19,19 @@ class _Written(NamedTuple):
     data: Any
     # Its place among the manifest's `agents`, if it is one of them.
     number: int | None = None
+
+
+def is_slip(name: str, known: Collection[str]) -> bool:
+    """Whether it is a known name mistyped, where names that are not known may still be right."""
+    return name not in known and bool(get_close_matches(name.lower(), known, cutoff=0.8))
+
+
+def _misspelt_keys(scene: Any) -> Iterator[Fault]:
+    """A scene may carry keys of its author's own, but "exmaples" would be lost without a word."""
+    known = [*SHAPE["properties"], "$schema"]
+    for key in scene if isinstance(scene, dict) else ():
+        if is_slip(key, known):
+            yield key, unknown("field", key, known)
 
 
 class Mod:
@@ -49,7 +63,7 @@ class Mod:
         self._chosen = chosen
         self._unreadable: list[str] = []
         self._written: list[_Written] = []
-        for file in [] if self.manifest.unreadable else self.files("scenes"):
+        for file in self.files("scenes"):
             try:
                 self._add(_Written(file, read_json(file)))
             except BadInput as error:
@@ -75,15 +89,24 @@ class Mod:
             self.pack.scenes[name] = self._scene(file, data)
 
     def _scene(self, file: Path, data: dict[str, Any]) -> Scene:
-        return Scene.of(file, {"nodes": {}, "output": None} | data, self.pack)
+        # A misspelt kind is this scene's fault, and not that of each one which names it.
+        kind = "agent" if data.get("kind") == "agent" else "action"
+        return Scene.of(file, {"nodes": {}, "output": None} | data | {"kind": kind}, self.pack)
 
     def check(self) -> list[str]:
         """All its faults. They depend on no other mod, and on none of the person's scenes."""
         faults = [*self.listing.faults, *self.manifest.faults(self._catalog.capabilities), *self._unreadable]
-        for file, data, number in self._written:
+        # Without the manifest, every permission and setting that a scene uses would seem to be missing.
+        for file, data, number in [] if self.manifest.unreadable else self._written:
             found = find_faults(file, data, self._catalog, self.pack)
+            found += [placed(file, fault) for fault in _misspelt_keys(data)]
             faults += found if number is None else [self.manifest.in_agent(number, each) for each in found]
         return list(dict.fromkeys(faults))
+
+    def ids(self, kind: str) -> list[str]:
+        """Of its own scenes and the built-in ones."""
+        scenes = (*self.pack.scenes.items(), *self._catalog.built_in.items())
+        return [name for name, scene in scenes if scene.kind == kind]
 
     def located(self, scene: Scene, node: str, field: str, message: str) -> str:
         """A message about a node's field, at the place where the author wrote it."""
