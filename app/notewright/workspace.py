@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,11 @@ class Workspace(Wiring):
 
     def answer_of(self, run: Run) -> str:
         return self.automations.fires.answer(run) if "automation" in run.trigger else run.answer
+
+    def reply_of(self, run: Run, args: Any) -> str:
+        """What came of `run_scene` with these arguments, for a person: worded as a fire's result is."""
+        as_fire = replace(run, trigger={"do": "scene", "args": args}, refused=[])
+        return self.automations.fires.answer(as_fire)
 
     def send_to_background(self, run: str) -> None:
         """From now on the run gives way to others, and tells the inbox when it ends or needs a yes."""
