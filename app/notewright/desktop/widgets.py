@@ -3,8 +3,8 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import QRect, QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -137,6 +137,12 @@ def confirm(parent: QWidget, question: str, text: str, action: str, yes: Callabl
     agree.clicked.connect(lambda: yes())
     box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
     box.open()
+
+
+def show_folder(folder: str) -> str:
+    """Open it in the file manager. Gives what to tell the person if there is none."""
+    opened = QDesktopServices.openUrl(QUrl.fromLocalFile(folder + "/"))
+    return "" if opened else f"No program is set to open folders. This one is at {folder}"
 
 
 class Choice(QComboBox):

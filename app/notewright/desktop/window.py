@@ -119,6 +119,7 @@ class MainWindow(QMainWindow):
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self._closing:
             self.console.refresh()
             self.schedule.refresh()
+            self.mods.refresh()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The first request starts the shutdown, which closes the window again when it is safe."""
@@ -141,7 +142,7 @@ class MainWindow(QMainWindow):
         once(self, self._at_rest, lambda: self.tabs.shutdown(self._close), STOP_SECONDS)
 
     def _at_rest(self) -> bool:
-        return not self.console.busy and not self.schedule.busy
+        return not (self.console.busy or self.schedule.busy or self.mods.busy)
 
     def _close(self, saved: bool) -> None:
         if not saved:
@@ -154,6 +155,7 @@ class MainWindow(QMainWindow):
         self.model.close()
         self.index.close()
         self.schedule.close()
+        self.mods.close()
         self.tray.close()
         self._door.close()
         self.sidebar.tree.unsubscribe()

@@ -177,15 +177,13 @@ class Installed:
         return ()
 
     def pack(self, name: str) -> Pack:
-        enable = f"`notewright mods enable {name}`"
+        enable = f"Enable it on the Mods screen, or with `notewright mods enable {name}`."
         with self._lock:
             if not self.enabling(name):
-                raise BadInput(f"The mod {name} is off. Switch it on with {enable}.")
+                raise BadInput(f"The mod {name} is off. {enable}")
             require_sound(name, self.faults(name))
             if news := self.news(name):
-                raise BadInput(
-                    f"The mod {name} is off, as it now asks for more: {' '.join(news)} See {enable}."
-                )
+                raise BadInput(f"The mod {name} is off, as it now asks for more: {' '.join(news)} {enable}")
             return self.mod(name).pack
 
     def name_at(self, folder: Path) -> str | None:

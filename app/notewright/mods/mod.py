@@ -108,6 +108,17 @@ class Mod:
         scenes = (*self.pack.scenes.items(), *self._catalog.built_in.items())
         return [name for name, scene in scenes if scene.kind == kind]
 
+    def actions(self) -> list[Scene]:
+        """Its tools, less those that are only parts of its other scenes: they have no example requests."""
+        scenes = self.pack.scenes
+        parts = {
+            call.name.removeprefix(f"{self.id}/")
+            for name, scene in scenes.items()
+            for call in self._catalog.calls(scene)
+            if scene.nodes[call.node]["type"] != "agent_brain" and call.name not in (name, scene.id)
+        }
+        return [s for name, s in scenes.items() if s.kind == "action" and (s.examples or name not in parts)]
+
     def located(self, scene: Scene, node: str, field: str, message: str) -> str:
         """A message about a node's field, at the place where the author wrote it."""
         fault = f"{scene.file}: node {node!r}, field {field!r}: {message}"
@@ -139,6 +150,6 @@ class Mod:
         if wrong := misfits(self.manifest.settings, values):
             raise BadInput(
                 f"The settings of the mod {self.id} are not complete: {in_a_line(wrong)}. "
-                f"Set them with `notewright mods settings {self.id}`."
+                f"Set them on the Mods screen, or with `notewright mods settings {self.id}`."
             )
         return dict.fromkeys(self.pack.setting_names) | values

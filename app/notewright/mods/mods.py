@@ -64,15 +64,30 @@ class Mods:
             "errors": faults,
             "status": "broken" if faults else status,
             "name": mod.manifest.text("name") or mod.id,
-            **{key: mod.manifest.text(key) for key in ("version", "description")},
+            **{key: mod.manifest.text(key) for key in ("version", "description", "author")},
             "path": str(mod.folder),
             "bundled": self._installed.is_bundled(mod.folder),
             **mod.terms.model_dump(),
-            # What it may do, and what of that is new since it was enabled, in plain words.
+            # In plain words: what it may do, what of that is grave, and what is new since it was enabled.
             "may": mod.terms.words(self._catalog.capabilities),
+            "grave": mod.terms.grave(self._catalog.capabilities),
             "new": [],
             "agents": [scene.id for scene in scenes if scene.kind == "agent"],
-            "tools": [scene.id for scene in scenes if scene.kind == "action"],
+            "tools": [scene.id for scene in ([] if faults else mod.actions())],
+        }
+
+    def details(self, name: str) -> Summary:
+        """With all that a screen shows of it."""
+        summary, mod = self.get(name), self._installed.mod(name)
+        # A broken mod that is switched on comes back by itself once it is mended.
+        summary["switched_on"] = bool(self._installed.enabling(name))
+        if summary["errors"]:
+            return summary | {"actions": [], "settings": None, "warnings": [], "descriptions": {}}
+        return summary | {
+            "descriptions": {scene.id: scene.description for scene in mod.pack.scenes.values()},
+            "warnings": find_warnings(mod, self._catalog),
+            "actions": self.actions(name),
+            "settings": self.settings(name),
         }
 
     def check(self, target: Path | str) -> Summary:
@@ -205,8 +220,7 @@ class Mods:
         return [
             {"id": scene.id, "description": scene.description, "args": scene.args, "reply": scene.reply}
             | {"changes": self._catalog.changes_things(scene)}
-            for scene in self._sound(name).pack.scenes.values()
-            if scene.kind == "action"
+            for scene in self._sound(name).actions()
         ]
 
     def settings(self, name: str) -> dict[str, Any]:

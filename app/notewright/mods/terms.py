@@ -35,6 +35,11 @@ class Terms(BaseModel):
         lines = [_permission(name, known) for name in [*self.permissions, *free]]
         return [*lines, *map(_host, self.hosts), *map(_folder, self.folders or [""])]
 
+    def grave(self, known: Mapping[str, Capability]) -> list[str]:
+        """The lines for what leaves the machine or cannot be undone."""
+        names = [name for name in self.permissions if name in known and not known[name].effects <= WRITE]
+        return [*(_permission(name, known) for name in names), *map(_host, self.hosts)]
+
     def beyond(self, agreed: "Terms", known: Mapping[str, Capability]) -> list[str]:
         """The lines for what is wider than was agreed."""
         reach = Grant(folders=tuple(agreed.folders) or None)
