@@ -79,7 +79,8 @@ class Undo:
     def is_possible(self, run: Run) -> bool:
         if run.status == "running" or run.undo == "done" or self._runs.has_expired(run.id):
             return False
-        return bool(run.undo or self._vault.history.writes(run.id) or self._reminders(run.id))
+        drafts = self._state.query("SELECT 1 FROM skill_drafts WHERE run = ?", run.id)
+        return bool(run.undo or self._vault.history.writes(run.id) or self._reminders(run.id) or drafts)
 
     def undo(self, run_id: str) -> Undone:
         """Conflict, with nothing changed, if a later edit stands in the way."""
@@ -99,6 +100,8 @@ class Undo:
             with self._state.transaction():
                 said += [f"Cancelled the reminder “{text}”." for text in self._reminders(run_id)]
                 self._state.query("DELETE FROM reminders WHERE run = ?", run_id)
+                drafts = self._state.query("DELETE FROM skill_drafts WHERE run = ? RETURNING name", run_id)
+                said += [f"Discarded the draft of the skill {name}." for (name,) in drafts]
                 run = replace(run, undo="done")
                 self._runs.save(run)
         return Undone(run, said)

@@ -230,10 +230,14 @@ class Guided:
             return
         sentences = turn.select(query, [*turn.context_sentences(), *turn.unseen(hits)], SOUGHT)
         lacking = ""
+        if sentences and turn.guidance().asked:
+            # A skill's answer is longer than the one fact that can be verified.
+            self._answer(request, quote(sentences), history)
+            return
         if sentences:
             self._found.append(quote(sentences))
             answer = self._voice.look_up(request, sentences, history)
-            holds = support(answer, query, sentences).holds
+            holds = support(answer, f"{query} {turn.guidance().text}", sentences).holds
             if holds:
                 lacking = turn.evaluation.trail.step(
                     "passages",

@@ -54,8 +54,8 @@ def thin(groups: Groups) -> NDArray[np.bool_]:
 
 def covered(embedder: Embedder, texts: tuple[str, ...], others: Groups) -> list[bool]:
     """Whether each text is like the description of another group, which is its last text."""
-    own = _embedded(embedder, texts)
-    cosines = [np.einsum("tf,f->t", own, _embedded(embedder, group)[-1]) for group in others]
+    own = embedded(embedder, texts)
+    cosines = [np.einsum("tf,f->t", own, embedded(embedder, group)[-1]) for group in others]
     return list(np.max([np.zeros(len(texts)), *cosines], axis=0) > DESCRIBED)
 
 
@@ -64,7 +64,7 @@ def _fit(embedder: Embedder | None, groups: Groups) -> tuple[Vectors, Vectors]:
     texts = [text for group in groups for text in group]
     meanings = np.zeros((len(texts), 0), np.float32)
     if embedder:
-        meanings = np.vstack([_embedded(embedder, group) for group in groups])
+        meanings = np.vstack([embedded(embedder, group) for group in groups])
     features = _features(meanings, texts)
     targets = np.repeat(np.eye(len(groups), dtype=np.float32), [len(group) for group in groups], axis=0)
     gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)
@@ -88,7 +88,7 @@ def _add(row: Vectors, marks: Iterable[str], length: float) -> None:
         row[code % SLOTS] += (length if code >> 31 else -length) / len(hashes) ** 0.5
 
 
-def _embedded(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
+def embedded(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
     """Kept on disk: embedding every example would cost the first request after a start a second."""
     key = hashlib.sha256(json.dumps([embedder.name, texts]).encode()).hexdigest()[:32]
     file = cache_dir() / "examples" / f"{key}.npy"

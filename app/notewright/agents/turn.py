@@ -27,6 +27,15 @@ MATERIAL_SHARE = 0.8
 CUT_CALL = "The model's tool call was cut off, so it was not run. Ask for less at a time."
 
 
+@dataclass(frozen=True)
+class Guide:
+    """What a turn's skills say. It is never among the `texts` or `seen`, so it bears nothing out."""
+
+    text: str = ""
+    # Whether the request called for a skill, rather than the agent always having it.
+    asked: bool = False
+
+
 @dataclass
 class Turn:
     evaluation: Evaluation
@@ -47,6 +56,7 @@ class Turn:
     texts: list[str] = field(default_factory=list)
     # Those sentences of it that came from a search or a tool, and can be cited.
     seen: list[Sentence] = field(default_factory=list)
+    guidance: Callable[[], Guide] = Guide
 
     def fire(self, name: str, args: Any) -> Step:
         """Run a tool. Its failure is a result like any other."""
@@ -175,8 +185,10 @@ class Turn:
     def conversation(
         self, budget: Budget, request: str, context: str, found: str, history: int
     ) -> list[Message]:
-        """The thread, in at most `history` tokens; then the context, what was found and the request."""
+        """The thread, in at most `history` tokens; then the context, what was found, skills, the request."""
         budget.require("The message", request)
+        if guidance := budget.fit("the guidance", self.guidance().text, 0.5):
+            request = f"{guidance}\n\n{request}"
         parts = [self.shorten(budget, "the note", context), self.shorten(budget, "what was found", found)]
         turns = [turn | {"answer": by_label(without_sources(turn["answer"]))} for turn in self.history]
         earlier = budget.history(turns, history)

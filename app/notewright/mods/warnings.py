@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, unknown
 from notewright.mods.cases import read_cases
 from notewright.mods.mod import Mod
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import edge
+from notewright.skills.scopes import built_in, skills_in
 
 
 def _other_mods(mod: Mod, catalog: Catalog) -> Iterator[str]:
@@ -40,7 +41,23 @@ def _cases(mod: Mod, catalog: Catalog) -> Iterator[str]:
     yield from read_cases(mod)[1]
 
 
-CHECKS: list[Callable[[Mod, Catalog], Iterator[str]]] = [_other_mods, _descriptions, _settings, _cases]
+def _skills(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    own = skills_in(mod.folder / "skills", "agent")
+    yield from (problem for skill in own for problem in (*skill.faults, *skill.warnings))
+    known = {skill.name for skill in (*own, *skills_in(built_in(), "built-in"))}
+    for scene in mod.pack.scenes.values():
+        for name in scene.listed("skills"):
+            if not edge(name) and name not in known:
+                yield f"{scene.file}: field 'skills': {unknown('skill', name, known)}"
+
+
+CHECKS: list[Callable[[Mod, Catalog], Iterator[str]]] = [
+    _skills,
+    _other_mods,
+    _descriptions,
+    _settings,
+    _cases,
+]
 
 
 def find_warnings(mod: Mod, catalog: Catalog) -> list[str]:

@@ -90,6 +90,9 @@ def _branch(entry: dict[str, Any]) -> Branch:
     elif kind == "thread" and result:
         title = f"Began with the {result[0]} strategy"
         details = [("Earlier turns", result[1] or "None")]
+    elif kind == "skills":
+        title = f"Followed the skill {', '.join(each['name'] for each in result)}"
+        details = [(f"{each['name']} ({each['scope']}, {each['why']})", each["text"]) for each in result]
     elif kind == "passages":
         title = "Chose what to quote" if name == "select" else "Checked the answer against the notes"
     elif kind == "call":

@@ -99,6 +99,11 @@ MIGRATIONS = [
     "ALTER TABLE automations ADD guessed TEXT NOT NULL DEFAULT '[]'",
     "ALTER TABLE inbox ADD approval TEXT",
     "ALTER TABLE rules ADD mod_key TEXT NOT NULL DEFAULT ''",
+    """
+    CREATE TABLE skill_drafts (
+        name TEXT PRIMARY KEY, text TEXT NOT NULL, who TEXT NOT NULL, run TEXT, at TEXT NOT NULL
+    );
+    """,
 ]
 
 

@@ -21,6 +21,7 @@ PICTURES = {
     "applying": "pencil-outline",
     "thread": "play-outline",
     "passages": "text-search",
+    "skills": "school-outline",
     "withheld": "eye-off-outline",
     "end": "flag-checkered",
 }

@@ -1,0 +1,1 @@
+"""Skills: `SKILL.md` folders of guidance, their four scopes, matching and drafts."""
