@@ -93,6 +93,8 @@ def _cause(run: Run, times: int) -> str:
         often = f" {times} times, and last ran" if times > 1 else " and ran"
         automation = f"The automation {run.trigger['id']} in {run.trigger['note']}"
         return f"{automation} fired{often} “{_brief(run.message)}”"
+    if run.trigger["kind"] == "mcp":
+        return f"The MCP client {run.agent} called “{_brief(run.message)}”"
     if not run.message:
         return f"You ran the scene {run.agent}"
     where = "" if run.trigger["kind"] == "console" else f" in {run.trigger['note']}"

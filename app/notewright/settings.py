@@ -55,6 +55,15 @@ def shipped(folder: Literal["scenes", "mods", "resources"]) -> Path:
     return inside if inside.is_dir() else package.parents[1] / folder
 
 
+def app_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("notewright")
+    except metadata.PackageNotFoundError:
+        return "(from source, not installed)"
+
+
 def read_text(path: Path) -> str:
     """Read a settings, scene or prompt file, however an editor saved it."""
     try:
@@ -73,6 +82,8 @@ def save_in_home(name: str, text: str) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             draft = Path(scratch, name)
+            # It may hold secrets.
+            draft.touch(mode=0o600)
             draft.write_text(text, encoding="utf-8")
             draft.replace(home / name)
     except OSError as error:
@@ -100,6 +111,8 @@ class Settings(BaseModel):
     embedder: str = ""
     # Glob patterns for files and folders that are not indexed.
     skip: list[str] = []
+    # What a turn's skills may take of the prompt. None goes by whether the model is local.
+    skill_tokens: int | None = Field(None, ge=0)
 
     @classmethod
     def load(cls) -> "Settings":

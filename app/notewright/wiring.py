@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from notewright import recent
 from notewright.automations.inbox import Inbox
 from notewright.automations.reminders import Reminders
+from notewright.connectors.mcp.servers import Servers
 from notewright.errors import BadInput, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
 from notewright.gate.approvals import Approvals
+from notewright.gate.capability import Capability
 from notewright.gate.gate import Gate
 from notewright.gate.rules import Rules
 from notewright.knowledge import capabilities as knowledge_capabilities
@@ -25,6 +27,8 @@ from notewright.runs import capabilities as run_capabilities
 from notewright.runs.records import Runs
 from notewright.runs.threads import Threads
 from notewright.settings import Settings, vault_dir
+from notewright.skills.drafts import Drafts
+from notewright.skills.scopes import Scopes
 from notewright.store.state import open_state
 from notewright.undo import Undo
 from notewright.vault import capabilities as vault_capabilities
@@ -83,7 +87,11 @@ class Wiring:
         self.versions = Versions(self.vault, self.state)
         self.inbox = Inbox(self.state, clock)
         self.reminders = Reminders(self.state, self.inbox)
+        self.servers: Servers = host.servers if host else Servers()
+        self.skill_scopes = Scopes(self.vault.root)
+        self.skill_drafts = Drafts(self.state, self.skill_scopes)
         capabilities = [
+            *self.skill_drafts.capabilities(),
             *self.reminders.capabilities(),
             *vault_capabilities.capabilities(self.vault),
             *knowledge_capabilities.capabilities(self.vault, self.index),
@@ -92,7 +100,9 @@ class Wiring:
             *run_capabilities.capabilities(),
             *recent.capabilities(self.runs),
         ]
-        self._gate = Gate(capabilities, self.approvals, self.rules, self.vault.history.writes)
+        writes = self.vault.history.writes
+        self._gate = Gate(capabilities, self.approvals, self.rules, writes, self.servers.offers)
+        self.capabilities: Mapping[str, Capability] = self._gate.capabilities
         self._tidied = self.state.path.with_name("tidied")
         self._closed = False
         self._wiring = threading.Lock()
@@ -114,6 +124,7 @@ class Wiring:
                 self.tidy()
         self._closed = True
         if not self._host:
+            self.servers.close()
             self.models.close()
         self.vault.close()
         self.index.close()
@@ -126,6 +137,7 @@ class Wiring:
             if self._wired is None:
                 from notewright.agents.brain import BRAIN
                 from notewright.agents.decide_node import DECIDE
+                from notewright.agents.llm_node import LLM
                 from notewright.agents.runner import Runner
                 from notewright.automations.automations import Automations
                 from notewright.automations.fires import Fires
@@ -135,15 +147,20 @@ class Wiring:
                 from notewright.mods.mods import Mods
                 from notewright.scenes.catalog import Catalog
                 from notewright.scenes.nodes import PLAIN_NODES
+                from notewright.scenes.servers import ServerTools
 
-                nodes = PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE}
+                nodes = PLAIN_NODES | {"agent_brain": BRAIN, "decide": DECIDE, "llm": LLM}
                 catalog = Catalog(nodes, self._gate.capabilities)
+                tools = ServerTools(self.servers.offers)
+                catalog.sources.append(tools)
+                catalog.lent = tools.lent
                 runner = Runner(
                     self.state,
                     catalog,
                     self._gate,
                     self.models,
                     self.settings,
+                    self.skill_scopes,
                     self.clock,
                     self.index.yielding,
                 )

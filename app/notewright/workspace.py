@@ -11,10 +11,11 @@ from typing import Any
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.gate.capability import Caller
-from notewright.gate.grant import Grant
+from notewright.gate.grant import READ, Grant
 from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
-from notewright.settings import home_dir, shipped
+from notewright.settings import home_dir, require_unpaused, shipped
+from notewright.store.database import to_json
 from notewright.undo import Undone
 from notewright.wiring import Wiring
 
@@ -44,6 +45,7 @@ class Workspace(Wiring):
         """
         from notewright.agents.context import gather
 
+        self.servers.check_new(emit, cancel)
         given = gather(self.vault, self.call, text, notes, selection, open_note)
         run = self._parts.runner.ask(
             text,
@@ -135,7 +137,27 @@ class Workspace(Wiring):
             self.models.get()
 
     def call(self, capability: str, args: Any) -> Any:
+        if capability not in self.capabilities:
+            self.servers.check_new(wanted=capability)
+        if capability not in self.capabilities and (why := self.servers.why_not(capability)):
+            raise BadInput(why)
         return self._gate.call_as_person(capability, args, Caller(Grant(), self.clock()))
+
+    def call_for(self, grant: Grant, client: str, capability: str, args: Any) -> tuple[Any, str | None]:
+        """An MCP client's call. The person's yes is the grant. A change is a run, whose id is given too."""
+        require_unpaused()
+        if grant.effects == READ or self._gate.only_reads(capability):
+            return self._gate.call_as_person(capability, args, Caller(grant, self.clock())), None
+        runner, scene = self._parts.runner, self.catalog.load(shipped("resources") / "call.json")
+        call, trigger = {"name": capability, "args": args}, {"kind": "mcp", "note": None}
+        # As `agreed`, loose words are not guessed at: nobody sees the change first.
+        begun = runner.begin(scene, call, client, trigger, grant, approve=True, agreed=[capability])
+        begun.run.message = f"{capability} {to_json(args)}"[:200]
+        runner.register(begun)
+        run, result = runner.evaluate(begun, ignore, None)
+        if run.status != "done":
+            raise NotewrightError(run.error or "The change was stopped.")
+        return result, run.id
 
     def search(self, text: str, k: int = 5) -> list[dict[str, Any]]:
         return self.index.search(text, k)
@@ -175,6 +197,16 @@ class Workspace(Wiring):
             | {key: scene.listed(key) for key in ("tools", "peers")}
             for scene in self.catalog.scenes("agent")
         ]
+
+    def skills(self, agent: str | None = None) -> list[dict[str, Any]]:
+        """Drafts and broken ones too. With an `agent`, without those that are other agents' own."""
+        from notewright.agents.guidance import own_folder
+        from notewright.skills.listing import summaries
+
+        folders: dict[Path, list[str]] = {}
+        for scene in [self.catalog.get(agent, "agent")] if agent else self.catalog.scenes("agent"):
+            folders.setdefault(own_folder(scene), []).append(scene.id)
+        return summaries(self.skill_scopes, self.skill_drafts.all(), folders)
 
     def agent_names(self) -> list[str]:
         """All that a person may type for an agent."""

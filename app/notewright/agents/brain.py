@@ -10,6 +10,8 @@ from notewright.agents.calls import Calls
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
 from notewright.agents.decider import Decider
+from notewright.agents.guidance import Guidance
+from notewright.agents.lent import lent_tools
 from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
@@ -50,7 +52,11 @@ def _respond(node: Node) -> str:
     strategy, history = evaluation.trail.step(
         "thread", node.name, None, lambda: (_strategy(evaluation.settings, calls.model), evaluation.turns())
     )
-    tools = _tools(node.get("tools", []), node.scene, evaluation.catalog, evaluation.caller.grant)
+    catalog, grant = evaluation.catalog, evaluation.caller.grant
+    # An automation's yes covers only the tools that its scenes name.
+    scheduled = evaluation.run.trigger["kind"] == "schedule"
+    lent = [] if scheduled else lent_tools(node.scene, catalog, grant, strategy, calls.model, message)
+    tools = _tools(node.get("tools", []), node.scene, catalog, grant, lent)
     turn = Turn(
         evaluation,
         calls,
@@ -62,6 +68,7 @@ def _respond(node: Node) -> str:
         history=history,
         streams=not checks,
     )
+    turn.guidance = Guidance(turn, node.scene, node.get("skills", []))
     evaluation.agreed = frozenset()
     loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
     answer = account.explain(turn) or loop.respond()
@@ -87,7 +94,9 @@ def warm(
             continue
         model = models.get(node.get("tier", "general"))
         prompt = _prompt(node.get("prompt", DEFAULT_PROMPT), agent)
-        tools = _tools(node.get("tools", []), agent, catalog, agent.pack.grant if agent.pack else Grant())
+        grant = agent.pack.grant if agent.pack else Grant()
+        lent = lent_tools(agent, catalog, grant, _strategy(settings, model), model, "")
+        tools = _tools(node.get("tools", []), agent, catalog, grant, lent)
         if _strategy(settings, model) == "direct":
             requests = [direct.opening(model, prompt, tools)]
         else:
@@ -101,9 +110,11 @@ def _strategy(settings: Settings, model: Model) -> Strategy:
     return settings.strategies.get(model.info.name, "direct" if model.info.native_tools else "guided")
 
 
-def _tools(names: Sequence[str], agent: Scene, catalog: Catalog, grant: Grant) -> list[Scene]:
+def _tools(
+    names: Sequence[str], agent: Scene, catalog: Catalog, grant: Grant, lent: list[Scene]
+) -> list[Scene]:
     free = [catalog.get(name, "action") for name, needs in INTRINSICS.items() if grant.can_use(needs)]
-    return offered([*free, *(catalog.get(name, "action", agent.pack) for name in names)])
+    return offered([*free, *(catalog.get(name, "action", agent.pack) for name in names), *lent])
 
 
 def offered(tools: Sequence[Scene]) -> list[Scene]:
@@ -112,7 +123,7 @@ def offered(tools: Sequence[Scene]) -> list[Scene]:
     taken = {*INTRINSICS, *(name for name in unique if "/" not in name)}
     for full, tool in unique.items():
         if "/" in full:
-            joined = full.replace("/", "_")[:LONGEST_NAME]
+            joined = full.replace("/", "_").replace(".", "_")[:LONGEST_NAME]
             names = chain([full.rpartition("/")[2], joined], (f"{joined}_{n}" for n in count(2)))
             unique[full] = replace(tool, id=next(name for name in names if name not in taken))
             taken.add(unique[full].id)
@@ -140,9 +151,8 @@ def _prompt(prompt: str | dict[str, str], scene: Scene) -> str:
 
 
 def _check(fields: Mapping[str, Any], scene: Scene, catalog: Catalog) -> Iterator[Fault]:
-    for key in ("peers", "skills"):
-        if fields.get(key):
-            yield key, "This version of Notewright does not support it. Leave it empty."
+    if fields.get("peers"):
+        yield "peers", "This version of Notewright does not support it. Leave it empty."
     try:
         _prompt(fields.get("prompt", ""), scene)
     except BadInput as error:
@@ -170,7 +180,9 @@ BRAIN = NodeType(
         ),
         "tools": described(NAMES, "Ids of tools. `search_knowledge` and `clock` need not be listed."),
         "peers": described({"type": "array"}, "Reserved. Leave it empty."),
-        "skills": described(NAMES, "Reserved. Leave it empty."),
+        "skills": described(
+            NAMES, "Skills that it always follows. Others are matched to the request."
+        ),
         "library": described(NAMES, "Folders that its searches keep to. Default: all in scope."),
         "tier": described({"enum": list(get_args(Tier))}, "Which model answers. Default: `general`."),
         "max_steps": described(

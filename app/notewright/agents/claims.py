@@ -8,7 +8,10 @@ from notewright.agents.passages import shared, terms
 NOTHING_CHANGED = "I have not made that change."
 
 # What a verb claims, as the capabilities that would make it true.
-_ADDS = ("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update", "reminders.add")
+_ADDS = (
+    *("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update", "reminders.add"),
+    "skills.propose",
+)
 _VERBS = {
     r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set"
     r"|noted|jotted|remind(?= you (?:on|at|by|tomorrow|later|next|in)\b)": _ADDS,
@@ -42,6 +45,7 @@ _CLAIMS = [
     for verbs, made in _VERBS.items()
 ]
 _DONE = re.compile(r"\W*(?:(?:ok|okay|sure|all|it['’]s|that['’]s|consider it)\W+)*done\W*", re.I)
+_OURS = re.compile(r"\b(task|note|reminder)s?\b")
 _SENTENCE = re.compile(r".*?(?:[.!?]+[ \t]+|\n|\Z)", re.S)
 _ENDED = re.compile(r"(?:[.!?][ \t]+|\n)\Z")
 _LAST_WORDS = re.compile(r"(?:(?<!\S)\S+\s*){1,3}\Z")
@@ -58,6 +62,10 @@ class Claims:
     def is_false(self, sentence: str) -> bool:
         if _DONE.fullmatch(sentence):
             return not self._changes
+        # No verb is known for what a server's tool did. It did not change the vault, though.
+        outside = " ".join(name for name in self._changes if name.startswith("mcp.")).lower()
+        if outside and all(thing in outside for thing in _OURS.findall(sentence.lower())):
+            return False
         return any(
             not set(made) & set(self._changes) and not self._repeats(found, outward=not made)
             for pattern, made in _CLAIMS

@@ -26,6 +26,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.settings import Settings, require_unpaused
+from notewright.skills.scopes import Scopes
 from notewright.store.database import Database, to_json
 from notewright.vault.files import storable
 
@@ -51,6 +52,7 @@ class Runner:
         gate: Gate,
         models: Models,
         settings: Settings,
+        skills: Scopes,
         clock: Callable[[], datetime],
         foreground: Callable[[], AbstractContextManager[None]],
     ) -> None:
@@ -60,6 +62,7 @@ class Runner:
         self._gate = gate
         self._models = models
         self._settings = settings
+        self._skills = skills
         self._clock = clock
         self._foreground = foreground
         self._runs = Runs(state)
@@ -248,7 +251,9 @@ class Runner:
         return Evaluation(
             run=run,
             trail=Trail(self._state, run.id, self._clock),
-            caller=Caller(grant, began, run.agent, run.id, run.trigger["note"], agent=start.get("agent")),
+            caller=Caller(
+                grant, began, run.agent, run.id, run.trigger["note"], agent=start.get("agent"), cancel=cancel
+            ),
             approve=start["approve"],
             agreed=frozenset(start.get("agreed", ())),
             cancel=cancel,
@@ -257,6 +262,7 @@ class Runner:
             gate=self._gate,
             models=self._models,
             settings=self._settings,
+            skills=self._skills,
             turns=lambda: self._turns(run),
             in_background=lambda: run.trigger["kind"] == "schedule" or self._runs.in_background(run.id),
         )

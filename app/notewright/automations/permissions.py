@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from notewright.agents.brain import INTRINSICS
 from notewright.automations.parse import Block
 from notewright.errors import BadInput, unknown
@@ -14,7 +12,6 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.nodes import PLAIN_NODES
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene, edge
-from notewright.settings import describe
 
 
 @dataclass(frozen=True)
@@ -74,10 +71,7 @@ def permissions_of(block: Block, catalog: Catalog) -> Permissions:
 def _check_call(block: Block, catalog: Catalog) -> None:
     if block.name not in catalog.capabilities:
         raise BadInput(unknown("capability", block.name, catalog.capabilities))
-    try:
-        catalog.capabilities[block.name].args.model_validate(block.args)
-    except ValidationError as error:
-        raise BadInput(f"Bad arguments for {block.name}: {describe(error)}.") from error
+    catalog.capabilities[block.name].checked(block.args)
 
 
 def _reach(

@@ -13,12 +13,15 @@ from notewright.cli import (
     doctor,
     history,
     inbox,
+    mcp,
     models,
     mods,
     notes,
     records,
     scenes,
     serve,
+    servers,
+    skills,
     window,
 )
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
@@ -28,12 +31,13 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 app.command("open")(window.open_vault)
 for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
     app.command()(command)
-for plain in (serve.serve, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
+for plain in (serve.serve, mcp.mcp, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
     app.command()(plain)
-for group in (automations.automations, inbox.reminders, history.versions, history.trash):
+for group in (automations.automations, inbox.reminders, history.versions, history.trash, servers.servers):
     app.add_typer(group)
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
+app.add_typer(skills.skills)
 
 
 @app.callback(invoke_without_command=True)
@@ -43,19 +47,12 @@ def start(
 ) -> None:
     """Agents that work inside your notes. With no command, opens the window on the last vault."""
     if version:
-        say(f"notewright {_version()}")
+        from notewright.settings import app_version
+
+        say(f"notewright {app_version()}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         window.open_vault(context)
-
-
-def _version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("notewright")
-    except metadata.PackageNotFoundError:
-        return "(from source, not installed)"
 
 
 def run(args: Sequence[str], open_window: window.Opener) -> int:

@@ -1,13 +1,16 @@
 """A capability: one typed function that touches the world."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from notewright.cancel import Cancel
+from notewright.errors import BadInput
 from notewright.gate.grant import Effect, Grant
+from notewright.settings import describe
 
 
 class Args(BaseModel):
@@ -31,6 +34,8 @@ class Caller:
     agent: str | None = None
     # Whether loose words may be taken for this task's text or this note's path, in order to change it.
     may_guess: Callable[[str], bool] = lambda name: True
+    # For a capability that waits on something outside.
+    cancel: Cancel = field(default_factory=Cancel)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Proposal:
     result: Any = None
     # The hosts that it would contact, where a mod's `hosts` should bound them.
     hosts: tuple[str, ...] = ()
+    # The setting by which the person always allows it, in words. It does not hold inside a mod.
+    always: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,3 +65,30 @@ class Capability:
     args: type[Args]
     # Returns JSON data, or a Proposal if it has any effect but `read`.
     function: Callable[[Caller, Any], Any]
+    # In place of `args`, where they are only known as the app runs. The function then gets a dict.
+    schema: dict[str, Any] | None = None
+
+    @property
+    def takes(self) -> list[str]:
+        """The names of its arguments."""
+        return list(self.args.model_fields if self.schema is None else self.schema["properties"])
+
+    def accepts(self, argument: str) -> bool:
+        return argument in self.takes or bool(self.schema and self.schema.get("additionalProperties", True))
+
+    def checked(self, args: Any) -> Any:
+        """The arguments as the function gets them."""
+        if self.schema is None:
+            try:
+                return self.args.model_validate(args)
+            except ValidationError as error:
+                wrong = describe(error)
+        else:
+            from jsonschema import Draft202012Validator
+
+            errors = Draft202012Validator(self.schema).iter_errors(args)
+            faults = (f"{'.'.join(map(str, each.absolute_path))}: {each.message[:300]}" for each in errors)
+            if not (wrong := "; ".join(fault.removeprefix(": ") for fault in faults)):
+                return args
+        takes = ", ".join(self.takes) or "no arguments"
+        raise BadInput(f"Bad arguments for {self.name}: {wrong}. It takes {takes}.")

@@ -1,10 +1,9 @@
 """The one check before any capability runs."""
 
-from collections.abc import Callable, Iterable
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
-
-from pydantic import ValidationError
+from typing import Any, cast
 
 from notewright.errors import BadInput, Conflict, Denied, Forbidden, NotewrightError, Refused, unknown
 from notewright.gate.approvals import Approvals
@@ -12,7 +11,6 @@ from notewright.gate.capability import Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.gate.rules import Rules
 from notewright.runs.trail import Trail
-from notewright.settings import describe
 
 # How often a change is worked out again because another writer came first.
 RETRIES = 20
@@ -32,9 +30,12 @@ class Gate:
         approvals: Approvals,
         rules: Rules,
         writes: Callable[[str], int],
+        changing: Mapping[str, Capability] | None = None,
     ) -> None:
-        """`writes` counts a run's writes that have landed in the vault."""
-        self.capabilities = {capability.name: capability for capability in capabilities}
+        """`writes` counts a run's writes that have landed. The `changing` capabilities come and go."""
+        fixed = {capability.name: capability for capability in capabilities}
+        # Only the first map is ever written to.
+        self.capabilities = ChainMap(fixed, cast(dict[str, Capability], {} if changing is None else changing))
         self._approvals = approvals
         self.rules = rules
         self._writes = writes
@@ -59,7 +60,7 @@ class Gate:
         self, name: str, args: Any, caller: Caller, trail: Trail, approve: bool, agreed: bool = False
     ) -> Any:
         """A run's call. `approve` is a yes given beforehand to vault writes, `agreed` one to this call."""
-        beforehand = "automation" if agreed else "yes" if approve and self._is_plain(name) else ""
+        beforehand = "yes" if approve and self._is_plain(name) else "automation" if agreed else ""
         return trail.step("call", name, args, lambda: self._call(name, args, caller, trail, beforehand))
 
     def _call(self, name: str, args: Any, caller: Caller, trail: Trail, beforehand: str) -> Any:
@@ -97,6 +98,8 @@ class Gate:
             why = {"allowed": "approval"}
         elif beforehand:
             why = {"allowed": beforehand}
+        elif proposal.always and not begun and caller.grant.capabilities is None:
+            why = {"allowed": "rule", "rule": proposal.always}
         elif agent and (rule := self.rules.find(agent, name, proposal.paths)):
             why = {"allowed": "rule", "rule": f"rule {rule.id}: {rule.words}"}
         else:
@@ -123,7 +126,11 @@ class Gate:
 
     def _is_plain(self, name: str) -> bool:
         """Whether all that it does can be undone."""
-        return name in self.capabilities and self.capabilities[name].effects <= WRITE
+        return (capability := self.capabilities.get(name)) is not None and capability.effects <= WRITE
+
+    def only_reads(self, name: str) -> bool:
+        """One that has gone may have done more."""
+        return (capability := self.capabilities.get(name)) is not None and capability.effects == READ
 
     def _apply(self, name: str, args: Any, caller: Caller, proposal: Proposal) -> Any:
         """Make the change. If another writer came first, make the same change to what they left."""
@@ -147,12 +154,7 @@ class Gate:
                 raise Refused(f"This run is read-only, so it cannot use {name}.")
             lacking = ", ".join(sorted(capability.effects - caller.grant.effects))
             raise Refused(f"This run cannot use {name}, which needs: {lacking}.")
-        try:
-            checked = capability.args.model_validate(args)
-        except ValidationError as error:
-            takes = ", ".join(capability.args.model_fields) or "no arguments"
-            raise BadInput(f"Bad arguments for {name}: {describe(error)}. It takes {takes}.") from error
-        outcome = capability.function(caller, checked)
+        outcome = capability.function(caller, capability.checked(args))
         for host in outcome.hosts if isinstance(outcome, Proposal) else ():
             if not caller.grant.can_reach(host):
                 raise Forbidden(f"{host} is not among the hosts of {caller.grant.whose}.")

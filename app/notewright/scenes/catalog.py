@@ -1,7 +1,7 @@
 """The installed scenes: the built-in ones, the person's own in `<home>/scenes/`, and those of packs."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +34,8 @@ class Catalog:
         self.capabilities = capabilities
         # Of two with a pack of one name, the earlier wins.
         self.sources: list[Source] = []
+        # The tools that an agent, named by its id, has without listing them.
+        self.lent: Callable[[str], list[Scene]] = lambda agent: []
         # As shipped. The tests check these, which spares every start-up from doing so.
         scenes = (Scene.of(file, read_json(file)) for file in sorted(shipped("scenes").rglob("*.json")))
         self.built_in = {scene.id: scene for scene in scenes}

@@ -1,5 +1,6 @@
 """Evaluating a scene: pull from its output, each node at most once."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, Denied, Forbidden, OutOfScope, Refused
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate, require_use
-from notewright.gate.grant import READ, Grant
+from notewright.gate.grant import Grant
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event
 from notewright.runs.run import Run, Stopped
@@ -17,9 +18,15 @@ from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene, defaults, edge, misfits
+from notewright.scenes.sizes import size_of
 from notewright.settings import Settings, is_paused
+from notewright.skills.scopes import Scopes
 
 MOST_DEPTH = 16
+# For a whole run: its nodes and scene calls, and the time in its templates and expressions.
+MOST_NODES, MOST_SECONDS = 200_000, 60.0
+# The characters and items of a value that a scene puts together.
+MOST_SIZE = 50_000_000
 _REFUSALS: dict[type, Any] = {OutOfScope: "scope", Denied: "denied", Forbidden: "forbidden"}
 
 
@@ -37,6 +44,7 @@ class Evaluation:
     gate: Gate
     models: Models
     settings: Settings
+    skills: Scopes
     turns: Callable[[], list[dict[str, Any]]]
     # Whether nobody is waiting for the run just now.
     in_background: Callable[[], bool]
@@ -49,6 +57,8 @@ class Evaluation:
     agreed: frozenset[str] = frozenset()
     # Each pack's `$settings`, once read.
     pack_settings: dict[str, Any] = field(default_factory=dict)
+    _nodes: int = 0
+    _seconds: float = 0
 
     def emit(self, event: Event) -> None:
         if not self.trail.replaying:
@@ -59,6 +69,24 @@ class Evaluation:
         self.cancel.check()
         if is_paused() and not self.trail.replaying:
             raise Stopped("cancelled", "All agents and automations were paused.")
+
+    def count_node(self) -> None:
+        self.cancel.check()
+        self._nodes += 1
+        if self._nodes > MOST_NODES:
+            reason = f"The run evaluated more than {MOST_NODES:,} nodes. Give its loops fewer items."
+            raise Stopped("over_budget", reason)
+
+    def compute(self, work: Callable[[], Any]) -> Any:
+        """Run a template or an expression. Each has limits of its own, which a loop would multiply."""
+        if self._seconds > MOST_SECONDS:
+            reason = f"The run's templates and expressions took over {MOST_SECONDS:g} seconds."
+            raise Stopped("over_budget", reason)
+        began = time.perf_counter()
+        try:
+            return work()
+        finally:
+            self._seconds += time.perf_counter() - began
 
     def call(self, name: str, args: Any, *, by_node: bool = False) -> Any:
         """A node's call, or else a look-up that the agent loop makes of its own accord.
@@ -80,7 +108,7 @@ class Evaluation:
             if why not in self.run.refused and (by_node or why != "forbidden"):
                 self.run.refused.append(why)
             raise
-        if self.gate.capabilities[name].effects != READ:
+        if not self.gate.only_reads(name):
             self.changes.append(name)
         return result
 
@@ -112,16 +140,22 @@ class Evaluation:
     def _evaluate(self, scene: Scene, args: Any) -> Any:
         if self.depth >= MOST_DEPTH:
             raise BadInput(f"Scenes call each other more than {MOST_DEPTH} deep, at {scene.id!r}.")
+        self.count_node()
         scene.check_args(args)
         self.depth += 1
         try:
             graph = _Graph(self, scene, {"input": defaults(scene.args) | args})
             with self.trail.inside(scene.id):
-                return graph.resolve(scene.output, f"{scene.file}: field 'output'")
+                return graph.value(scene.output, f"{scene.file}: field 'output'")
         except RecursionError as error:
             raise BadInput(f"{scene.file}: its chain of nodes is too long. Split the scene.") from error
         finally:
             self.depth -= 1
+
+
+def require_size(size: int, where: str) -> None:
+    if size > MOST_SIZE:
+        raise BadInput(f"{where}: its value would hold more than {MOST_SIZE:,} characters and items.")
 
 
 @dataclass
@@ -132,7 +166,7 @@ class _Graph:
 
     def pull(self, name: str) -> Any:
         if name not in self.values:
-            self.evaluation.cancel.check()
+            self.evaluation.count_node()
             if name == "settings" and self.scene.pack:
                 return self.evaluation.settings_of(self.scene.pack)
             node = Node(self, name)
@@ -140,6 +174,12 @@ class _Graph:
                 self.pull(earlier)
             self.values[name] = node.type.evaluate(node)
         return self.values[name]
+
+    def value(self, written: Any, where: str) -> Any:
+        value = self.resolve(written, where)
+        if isinstance(written, dict | list):
+            require_size(size_of(value), where)
+        return value
 
     def resolve(self, value: Any, where: str) -> Any:
         if isinstance(value, dict):
@@ -174,7 +214,7 @@ class Node:
 
     def get(self, key: str, default: Any = None) -> Any:
         written = self._fields.get(key)
-        value = written if key in self.type.verbatim else self._graph.resolve(written, self.where(key))
+        value = written if key in self.type.verbatim else self._graph.value(written, self.where(key))
         schema = self.type.fields[key]
         if value is None and (key not in self.type.required or schema.keys() <= {"description"}):
             return default

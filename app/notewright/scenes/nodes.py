@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from notewright.errors import BadInput, unknown
+from notewright.errors import BadInput, Question, unknown
 from notewright.expressions import evaluate as expressions
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import OBJECT, TEXT
-from notewright.scenes.evaluator import Node
+from notewright.scenes.evaluator import Node, require_size
 from notewright.scenes.scene import Fault, NodeType, Scene, described
+from notewright.scenes.sizes import size_of
 from notewright.scenes.templates import parse_template, render
 
+MOST_ITEMS = 1000
 ARGS = described(OBJECT, "Its arguments. A null is left out.")
 
 
@@ -31,14 +33,31 @@ def _check_capability(fields: Mapping[str, Any], scene: Scene, catalog: Catalog)
         return
     if scene.pack and not scene.pack.grant.can_use(fields["name"]):
         yield "name", f"The mod does not declare {fields['name']}. Add it to the mod's 'permissions'."
-    takes = catalog.capabilities[fields["name"]].args.model_fields
-    yield from (
-        (f"args.{k}", unknown("argument", k, takes)) for k in fields.get("args", {}) if k not in takes
-    )
+    capability = catalog.capabilities[fields["name"]]
+    for key in fields.get("args", {}):
+        if not capability.accepts(key):
+            yield f"args.{key}", unknown("argument", key, capability.takes)
 
 
 def _scene(node: Node) -> Any:
     return node.evaluation.evaluate(node.find(node.get("id")), _given(node))
+
+
+def _for_each(node: Node) -> list[Any]:
+    items, scene = node.get("items") or [], node.find(node.get("scene"))
+    name, shared, where = node.get("as", "item"), _given(node), node.where("items")
+    if len(items) > MOST_ITEMS:
+        raise BadInput(f"{where}: a loop takes at most {MOST_ITEMS:,} items, and there are {len(items):,}.")
+    outputs, size = [], 0
+    for number, item in enumerate(items, 1):
+        try:
+            outputs.append(node.evaluation.evaluate(scene, shared | {name: item}))
+        except Question:
+            raise
+        except BadInput as error:
+            raise BadInput(f"{where}, item {number} of {len(items)}: {error}") from error
+        require_size(size := size + size_of(outputs[-1]), where)
+    return outputs
 
 
 def _if(node: Node) -> Any:
@@ -65,7 +84,8 @@ def _language(
     def evaluate(node: Node) -> Any:
         names = node.get("with", {})
         try:
-            return run(node, node.get(key), names)
+            text = node.get(key)
+            return node.evaluation.compute(lambda: run(node, text, names))
         except BadInput as error:
             raise BadInput(f"{node.where(key)}: {error}") from error
 
@@ -94,6 +114,18 @@ PLAIN_NODES = {
         ("id",),
         calls={"id": None},
         about="Evaluates another scene, and gives its output.",
+    ),
+    "for_each": NodeType(
+        _for_each,
+        {
+            "items": described({"type": ["array", "null"]}, f"A list of up to {MOST_ITEMS:,}. Null is none."),
+            "scene": described(TEXT, "The scene, which is called with `item`."),
+            "as": described(TEXT, "Another name for that argument, such as `text` for `add_task`."),
+            "args": described(OBJECT, "Further arguments, the same for every item."),
+        },
+        ("items", "scene"),
+        calls={"scene": None},
+        about="Evaluates a scene for each item in turn, and gives the list of its outputs.",
     ),
     "if": NodeType(
         _if,

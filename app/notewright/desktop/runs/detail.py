@@ -118,7 +118,8 @@ class Detail(QWidget):
         title = " ".join(row_of(run, now).title.split())
         self.title.setText(title[:LONGEST_TITLE] + "…" * (len(title) > LONGEST_TITLE))
         status = (UNDOS.get(run.undo) or STATUSES[run.status])[0]
-        where = run.trigger["kind"] != "console" and f"in {run.trigger['note']}"
+        place = "over MCP" if run.trigger["kind"] == "mcp" else f"in {run.trigger['note']}"
+        where = run.trigger["kind"] != "console" and place
         took = duration(run.usage.get("seconds", 0))
         about = [status, when(run.started, now), run.agent, where or "", run.model, took, f"run {run.id}"]
         self.about.setText(" · ".join(filter(None, about)))

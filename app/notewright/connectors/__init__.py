@@ -1,0 +1,1 @@
+"""Ways to the world outside the vault. Each brings its own capabilities."""

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: other programs' tools for our agents, and the vault for theirs."""
