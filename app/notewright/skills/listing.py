@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from notewright.skills.drafts import Draft
 from notewright.skills.scopes import Scopes, in_force
-from notewright.skills.skill import Skill
+from notewright.skills.skill import Scope, Skill
 from notewright.vault.files import storable
 
 # `status` is `draft`, `broken`, `overridden` or `active`.
@@ -14,7 +14,10 @@ Summary = dict[str, Any]
 
 
 def summaries(scopes: Scopes, drafts: Sequence[Draft], agents: Mapping[Path, list[str]]) -> list[Summary]:
-    """The drafts, and then the rest by name. `agents` gives each folder of that scope with its agents."""
+    """The drafts, and then the rest by name, the later scope first.
+
+    `agents` gives each folder of that scope with its agents.
+    """
     skills = scopes.all(agents)
     sound = [skill for skill in skills if not skill.faults]
     # An agent's own skill overrides a built-in one for that agent alone.
@@ -24,7 +27,7 @@ def summaries(scopes: Scopes, drafts: Sequence[Draft], agents: Mapping[Path, lis
         return list(dict.fromkeys(each.scope for each in among if each.name == name))
 
     found = []
-    for skill in sorted(skills[::-1], key=lambda skill: skill.name):
+    for skill in sorted(skills, key=lambda skill: (skill.name, -get_args(Scope).index(skill.scope))):
         about = _summary(skill) | {"status": "broken"}
         if not skill.faults:
             winner = shared.get(skill.name, skill)

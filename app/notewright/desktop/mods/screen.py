@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from notewright.desktop.mods.page import ModsPage
+from notewright.desktop.mods.skills import SkillsPage
 from notewright.desktop.widgets import button, column, label, row
 from notewright.workspace import Workspace
 
@@ -17,6 +18,8 @@ class ModsScreen(QDialog):
         self.tabs.tabBar().setAccessibleName("Pages")
         self.mods = ModsPage(workspace)
         self.tabs.addTab(self.mods, "Mods")
+        self.skills = SkillsPage(workspace)
+        self.tabs.addTab(self.skills, "Skills")
         heading = row(label("Mods", "title"), None, button("Close", self.reject))
         self.setLayout(column(heading, self.tabs, spacing=6, margin=22))
         self.resize(QSize(1040, 680).boundedTo(self.screen().availableSize()))
