@@ -88,6 +88,8 @@ class Server(BaseModel):
             faults.append('"type" is "stdio" with a "command", or "http" with a "url".')
         if self.url and not VARIABLE.search(self.url) and not origin_of(self.url):
             faults.append('"url" must be an address that starts with http:// or https://.')
+        if "\0" in "".join([self.command, self.cwd, *self.args, *self.env, *self.env.values()]):
+            faults.append("A command cannot be given a null character.")
         if self.timeout > MOST_SECONDS:
             faults.append(f'"timeout" is in seconds, and at most {MOST_SECONDS}.')
         if "read" in self.access.values() and self.is_remote:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import anyio
+import httpx2
 from anyio.from_thread import BlockingPortal
 from anyio.lowlevel import EventLoopToken, current_token
 from mcp import Client, types
@@ -33,8 +34,7 @@ PERHAPS_DONE = "It may have done the work all the same."
 
 # These log what a server sent, and whole addresses. Every failure reaches the person as a message.
 for _name in ("mcp", "client", "httpx2", "httpcore2"):
-    logging.getLogger(_name).propagate = False
-    logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
 class SessionLost(NotewrightError):
@@ -90,7 +90,7 @@ class Link:
             if isinstance(error, TimeoutError | ConnectionClosedError) or self.closed:
                 # The next call starts it afresh.
                 self.close()
-                why = f"{why} {PERHAPS_DONE}"
+                why += f" {PERHAPS_DONE}" * (not isinstance(error.__cause__, httpx2.ConnectError))
             raise NotewrightError(f"The server {self.name} did not finish {tool}. {why}") from None
         finally:
             # The SDK tells the server.
@@ -172,13 +172,15 @@ class Link:
         if isinstance(error, TimeoutError):
             waited = f'It gave no answer in {seconds:g} s. If it needs longer, raise its "timeout".'
             return waited + (f" It last said: {said}" if said else "")
-        if gone or self._dead:
+        if gone or (self._dead and not isinstance(error, OSError | ValueError)):
             return f"It stopped: {said}" if said else "It stopped without saying why."
         if isinstance(error, ValidationError):
             return "Its answer is not valid MCP."
         if isinstance(error, ConnectionClosedError) and error.__cause__:
             cause = self._line(str(error.__cause__) or type(error.__cause__).__name__)
-            return f"The connection failed: {cause} Check that it is running at that address."
+            if isinstance(error.__cause__, httpx2.ConnectError):
+                return f"It cannot be reached: {cause} Check that it is running at that address."
+            return f"The connection broke off: {cause}"
         return said or self._line(str(error) or "It was stopped")
 
     def _line(self, text: str) -> str:

@@ -121,7 +121,9 @@ class Offers(Mapping[str, Capability]):
             )
 
         effects, function = (READ, send) if access == "read" else (OUTSIDE, propose)
-        return Capability(f"{PREFIX}{name}.{tool_id}", tool.description, effects, Args, function, tool.args)
+        # In our words and not the server's, since it is shown among a mod's permissions.
+        about = f"Use {tool_id} on your MCP server {name}."
+        return Capability(f"{PREFIX}{name}.{tool_id}", about, effects, Args, function, tool.args)
 
 
 def _stamp(file: Path) -> object:

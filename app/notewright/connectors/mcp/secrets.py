@@ -13,12 +13,13 @@ from notewright.connectors.mcp.config import VARIABLE, Server, origin_of
 HIDDEN = "[hidden]"
 # Hiding "1" or "true" would garble every result, so a short value must be named like a secret.
 SHORTEST, SHORTEST_IF_NAMED = 8, 3
-_NAMED = re.compile(r"(?i)key|token|secret|pass|pwd|auth|cred|cookie|(?<![a-z])(?:pat|pin)(?![a-z])")
+_NAMED = re.compile(r"(?i)key|token|secret|pass|pwd|auth|cred|cookie|(?<![a-z])(?:pat|pin|pw)(?![a-z])")
+_PLAIN = re.compile(r"(?i)lang|tz|accept|content-type|\w*(?:timezone|locale|region|node_env|log_level)")
 _SWITCHES = ("true", "false", "yes", "off", "none")
 # Each has a name and a value: a password in an address, a word after "Bearer", and `name=value`.
 _INSIDE = (
     re.compile(r"(://)[^/\s:@]*:([^/\s]+)@"),
-    re.compile(r"(?i)\b(bearer|basic|token)\s+(\S+)"),
+    re.compile(r"(?i)\b(bearer|basic|token)\s+([\w.~+/=:|-]+)"),
     re.compile(r"""([\w-]+)["']?(?:=|:(?!//))\s*["']?([^\s"'&;,]+)"""),
 )
 
@@ -50,7 +51,9 @@ def _values(server: Server) -> Iterator[str]:
     texts = [server.url, *server.args, *server.env.values(), *server.headers.values()]
     variables = [(m[1], os.environ.get(m[1], "")) for text in texts for m in VARIABLE.finditer(text)]
     for name, value in [*server.env.items(), *server.headers.items(), *variables]:
-        if not _is_place(value) and (len(value) >= SHORTEST or _NAMED.search(name)):
+        if not (_is_place(value) or _PLAIN.fullmatch(name)) and (
+            len(value) >= SHORTEST or _NAMED.search(name)
+        ):
             yield value
     for flag, value in pairwise(server.args):
         if flag.startswith("-") and "=" not in flag and _NAMED.search(flag) and not value.startswith("-"):

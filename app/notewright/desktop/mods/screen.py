@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from notewright.desktop.mods.page import ModsPage
+from notewright.desktop.mods.servers import ServersPage
 from notewright.desktop.mods.skills import SkillsPage
 from notewright.desktop.widgets import button, column, label, row
 from notewright.workspace import Workspace
@@ -20,6 +21,8 @@ class ModsScreen(QDialog):
         self.tabs.addTab(self.mods, "Mods")
         self.skills = SkillsPage(workspace)
         self.tabs.addTab(self.skills, "Skills")
+        self.servers = ServersPage(workspace)
+        self.tabs.addTab(self.servers, "Servers")
         heading = row(label("Mods", "title"), None, button("Close", self.reject))
         self.setLayout(column(heading, self.tabs, spacing=6, margin=22))
         self.resize(QSize(1040, 680).boundedTo(self.screen().availableSize()))
