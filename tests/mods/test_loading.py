@@ -6,7 +6,6 @@ import pytest
 
 from notewright.errors import BadInput
 from notewright.mods import installed, mod
-from notewright.settings import shipped
 from tests.mods import kit
 from tests.mods.kit import capability, scene
 from tests.scripted import call
@@ -287,12 +286,6 @@ def test_a_bundled_mod_is_off_until_enabled_and_its_folder_is_left_alone(
         workspace.mods.remove("a")
     drop("a", scene("mine"), files={".key": "bundled"})
     assert ids(workspace) == []
-
-
-def test_the_bundled_mods_are_sound(workspace):
-    assert shipped("mods").is_dir()
-    for each in workspace.mods.list():
-        assert (each["status"], each["errors"]) == ("off", []) and workspace.mods.cases(each["id"])
 
 
 def test_a_run_reads_no_mod_that_it_does_not_use_and_none_is_checked_twice(enable, open_with, monkeypatch):

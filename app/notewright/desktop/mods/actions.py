@@ -179,7 +179,12 @@ class Actions(QWidget):
     def _show_record(self, turn: Turn, record: _Record) -> None:
         turn.show_run(record.run, record.approvals)
         turn.show_undo(record.run, record.can_undo)
-        self.grew.emit(next((card for card in turn.cards.values() if card.pending), turn.answer))
+        self.grew.emit(
+            next(
+                (card for card in turn.cards.values() if card.pending),
+                turn.answer if record.run.answer else turn.ending,
+            )
+        )
 
     def _failed(self, error: Exception) -> None:
         say(self.problem, "" if isinstance(error, Cancelled) else explain(error))

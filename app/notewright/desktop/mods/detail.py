@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLayout, QScrollArea, QTabWidget, QWidget
 
 from notewright.desktop.automations.facts import brief
@@ -62,9 +62,7 @@ class Detail(QWidget):
         self.pages.addTab(area := _page(self.runner), "Actions")
         self.pages.addTab(_page(self.settings), "Settings")
         # Its place is known only once the page has been laid out.
-        self.runner.grew.connect(
-            lambda part: QTimer.singleShot(50, part, lambda: area.ensureWidgetVisible(part))
-        )
+        self.runner.grew.connect(lambda part: QTimer.singleShot(50, part, partial(_scroll_to, area, part)))
         head = row(column(self.title, self.status, spacing=2), self.switch, self.folder, self.remove)
         head.setStretch(0, 1)
         layout = column(head, self.problem, self.pages, spacing=10)
@@ -163,3 +161,9 @@ def _page(content: QWidget | QLayout) -> QScrollArea:
     layout = column(content, None)
     layout.setContentsMargins(0, 16, 6, 0)
     return scrolling(layout)
+
+
+def _scroll_to(area: QScrollArea, part: QWidget) -> None:
+    """`ensureWidgetVisible` would show only the line of a text's cursor."""
+    bar = area.verticalScrollBar()
+    bar.setValue(bar.value() + part.mapTo(area.viewport(), QPoint()).y() - 16)

@@ -1,5 +1,6 @@
 """The Mods screen's first page: the list of mods, the chosen one, and installing."""
 
+import os
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -95,7 +96,7 @@ class ModsPage(QWidget):
                 try:
                     mod = self._workspace.mods.install(source)
                 except BadInput as error:
-                    said.append(f"{source.name} was not installed. {error}")
+                    said.append(f"{source.name} was not installed. {error}".replace(f"{source}{os.sep}", ""))
                     continue
                 state = "It stays on." if mod["enabled"] else "It is off until you enable it."
                 said.append(f"Installed {mod['name']} {mod['version']}".rstrip() + f". {state}")
