@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from notewright.cancel import Cancel
@@ -16,6 +17,10 @@ from tests.scripted import call
 
 OSLO = {"city": "Oslo"}
 SLEET = "Oslo: sleet and 3 degrees for 1 day."
+
+
+def is_unlinked():
+    return all(thread.name != "mcp-weather" for thread in threading.enumerate())
 
 
 def test_a_stdio_server_from_first_call_to_close(open_with, peer, home, monkeypatch, caplog):
@@ -33,8 +38,12 @@ def test_a_stdio_server_from_first_call_to_close(open_with, peer, home, monkeypa
     assert len(peer.pids()) == 1
 
     assert workspace.call("mcp.weather.forecast", OSLO)["text"] == SLEET
+    # Dying between calls costs no call.
+    psutil.Process(peer.pids()[-1]).kill()
+    until(is_unlinked)
+    assert workspace.call("mcp.weather.forecast", OSLO)["text"] == SLEET
     workspace.close()
-    assert len(peer.pids()) == 2 and all(map(is_gone, peer.pids()))
+    assert len(peer.pids()) == 3 and all(map(is_gone, peer.pids()))
     holders = [
         file.name for file in home.rglob("*") if file.is_file() and SECRET.encode() in file.read_bytes()
     ]
@@ -161,7 +170,17 @@ def test_stop_reaches_the_server_and_holds_up_no_other_call(open_with, web, way)
         assert run.result().status == "cancelled"
     until(lambda: web.lines("cancelled"))
     workspace.servers.switch("weather", False)
-    until(lambda: all(thread.name != "mcp-weather" for thread in threading.enumerate()))
+    until(is_unlinked)
+
+
+def test_switching_a_server_off_ends_a_call_in_flight(open_with, web):
+    workspace, _ = open_with()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(workspace.call, "mcp.weather.slow", {})
+        until(lambda: web.lines("waiting") or waiting.done())
+        workspace.servers.switch("weather", False)
+        with pytest.raises(NotewrightError, match=r"It was stopped\. It may have done"):
+            waiting.result()
 
 
 def test_knowing_the_tools_loads_no_sdk_and_reaches_no_server(open_with, web, root):

@@ -164,7 +164,7 @@ def pasted_servers(text: str, name: str = "") -> dict[str, Any]:
     text = text.removeprefix("\ufeff").strip().removesuffix(",")
     if fenced := re.fullmatch(r"```\w*\s(.*)```", text, re.S):
         text = fenced[1].strip()
-    data = _parse(f"{{{text}}}" if text.startswith('"') else text, "The text")
+    data = _parse(f"{{{text}}}" if text[:1] in ('"', "") else text, "The text")
     for wrapper in ("mcp", KEY, "servers"):
         if isinstance(data, dict) and isinstance(data.get(wrapper), dict) and not _is_server(data[wrapper]):
             data = data[wrapper]

@@ -112,7 +112,7 @@ def plain_schema(root: dict[str, Any]) -> dict[str, Any]:
             kept |= {"additionalProperties": False} if closed else {}
         return kept | ({"description": remark} if depth and (remark := _remark(schema)) else {})
 
-    found = {"properties": {}} | plain(root, 0) | {"type": "object"}
+    found: dict[str, Any] = {"properties": {}} | plain(root, 0) | {"type": "object"}
     found.pop("description", None)
     if len(json.dumps(found)) > LONGEST_SCHEMA:
         raise ValueError

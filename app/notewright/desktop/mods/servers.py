@@ -11,7 +11,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QPlainTextEdit, QStackedWidget, QWidget
 
 from notewright.cancel import Cancel
-from notewright.connectors.mcp.config import config_file
+from notewright.connectors.mcp.config import config_file, id_of
 from notewright.connectors.mcp.servers import Servers, Summary
 from notewright.desktop.automations.facts import Facts, brief
 from notewright.desktop.forms import line_field
@@ -62,7 +62,7 @@ class ServersPage(QWidget):
         self.listing.picked.connect(self.choose)
         self.add = button("Add server…", self._ask_for_json)
         side = QWidget()
-        hint = label("A server starts when one of its tools is first used.", "muted")
+        hint = label("A server starts when it is first needed.", "muted")
         side.setLayout(column(self.listing, self.add, hint))
         side.setFixedWidth(280)
         self.detail = _Detail(lambda: self._toggle_test(self._chosen), self._switch, self._remove)
@@ -260,8 +260,10 @@ class _Detail(QWidget):
         for tool in server["tools"]:
             access = self.access[tool["id"]]
             access.activated.connect(partial(self._chose, tool["id"]))
-            about = label(tool["id"], "heading"), label(brief(tool["description"], 300)), access.effects
+            said = [brief(tool["description"], 300)] * (id_of(tool["description"]) != tool["id"])
+            about = label(tool["id"], "heading"), *map(label, said), access.effects
             sections["Tools"].append(line := row(column(*about, spacing=2), access, spacing=16))
+            line.setContentsMargins(0, 3, 0, 3)
             line.setAlignment(access, Qt.AlignmentFlag.AlignTop)
         if not (server["tools"] or server["errors"]):
             none = "It offers none." if server["status"] == "ready" else "Test it to see them."
