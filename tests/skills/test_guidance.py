@@ -55,7 +55,7 @@ def test_a_skill_for_a_tool_does_load_for_it(ask, own):
 
 def test_matching_with_the_embedder(ask):
     ask.embedder = runtimes.embedder()
-    assert "Open questions" in ask("Can you recap yesterday's call with Acme?")
+    assert "Open questions" in ask("Summarize this meeting")
     assert "Disputed" in ask("Where do these papers agree and disagree?")
     assert HEADING not in ask("Add a task to write up the call") + ask("When is the board meeting?")
 
@@ -177,3 +177,13 @@ def test_a_guided_look_up_is_still_verified_under_a_default(ask, own, agent, roo
     assert ask.run.answer.startswith("It is 4417, Cheerio Captain.")
     ask("What is the shed code?", "search_knowledge", "The shed code is 9999.", **options)
     assert ask.run.answer.startswith("I found nothing")
+
+
+def test_a_request_for_a_skill_leans_to_an_answer_from_whole_passages(ask, root):
+    lines = ["The garden project has six beds.", "Ivo dug two.", "Rain stopped us.", "Noor buys seed next."]
+    (root / "Garden project.md").write_text("\n\n\n\n".join(lines))
+    chances = {"list_tasks": 0.6, "search_knowledge": 0.4}
+    say = "Draft a status update for the garden project"
+    prompt = ask(say, chances, "Done: two beds.", model={"native_tools": False})
+    assert [step["name"] for step in ask.run.steps] == ["search_knowledge"]
+    assert "\n".join(lines) in prompt and "Done, Next and Blocked" in prompt

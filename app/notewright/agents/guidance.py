@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from notewright.agents.choices import tool_matter
+from notewright.agents.choices import UNABLE, tool_matter
 from notewright.agents.nearness import embedded
 from notewright.agents.turn import Guide, Turn
 from notewright.errors import unknown
@@ -23,8 +23,10 @@ LOCAL_TOKENS, REMOTE_TOKENS = 400, 5000
 WINDOW_SHARE = 0.25
 # Less of a skill than this would only mislead.
 LEAST_TOKENS = 30
-# The nearness to a tool's examples at which a request plainly asks for that tool.
-PLAINLY = 0.35
+# The nearness to a tool's examples at which a request plainly asks for it: with an embedder, and without.
+PLAINLY, PLAINLY_IN_WORDS = 0.5, 0.3
+# In log-probability: how far a request for a skill counts against choices under which no answer is written.
+LEAN = -5.0
 
 
 def own_folder(agent: Scene) -> Path:
@@ -33,16 +35,27 @@ def own_folder(agent: Scene) -> Path:
 
 
 class Guidance:
-    """Nothing is read until a prompt for an answer is made, which most guided requests never need."""
+    """A skill is loaded when a prompt for an answer is made, which most guided requests never need."""
 
     def __init__(self, turn: Turn, agent: Scene, defaults: Sequence[str]) -> None:
         self._turn = turn
         self._agent = agent
         self._defaults = defaults
         self._request = asking_part(turn.message)
+        # Kept back until the skills are loaded.
+        self._notices: list[str] = []
 
     def __call__(self) -> Guide:
         return self._guide
+
+    def leans(self) -> dict[str, float]:
+        """For the guided strategy, which would take "draft a status update" for a wish to see the tasks."""
+        asked = [skill for skill, why in self._chosen.items() if why != "default"]
+        if not asked or self._plain_tool:
+            return {}
+        needed = {name for skill in asked for name in _needs(skill)}
+        replying = [name for name, tool in self._turn.tools.items() if tool.reply and not tool.pack]
+        return {name: LEAN for name in (UNABLE, *replying) if name not in needed}
 
     @cached_property
     def _guide(self) -> Guide:
@@ -52,29 +65,35 @@ class Guidance:
         return Guide(text and f"{HEADING}\n{text}", any(each["why"] != "default" for each in loaded))
 
     def _load(self) -> list[dict[str, Any]]:
-        model, loaded = self._turn.calls.model, []
-        room = self._turn.evaluation.settings.skill_tokens
-        if room is None:
-            room = LOCAL_TOKENS if model.info.local else REMOTE_TOKENS
-        room = min(room, int(model.info.window * WINDOW_SHARE))
-        chosen = self._chosen() if room else {}
+        model, room, chosen, loaded = self._turn.calls.model, self._room, self._chosen, []
         texts = {skill: full_text(skill, self._request) for skill in chosen}
         # The shortest first, each within an equal share, so that a long one leaves room for the others.
         for done, skill in enumerate(sorted(chosen, key=lambda skill: len(texts[skill]))):
             share = min(room, max(room // (len(chosen) - done), LEAST_TOKENS))
             text = opening(texts[skill], share, model.count)
             if text != texts[skill] and (share < LEAST_TOKENS or not text):
-                self._tell(f"There is no room for the skill {skill.name}.")
+                self._notices.append(f"There is no room for the skill {skill.name}.")
                 continue
             part = max(len(text) * 100 // len(texts[skill]), 1)
             cut = f": only its first {part}% fits the budget for skills" * (part < 100)
-            self._tell(f"Following the skill {skill.name}{cut}.")
+            self._notices.append(f"Following the skill {skill.name}{cut}.")
             room -= model.count(text)
             loaded.append({"name": skill.name, "scope": skill.scope, "why": chosen[skill], "text": text})
+        for notice in self._notices:
+            self._turn.evaluation.emit(Notice(notice))
         return loaded
 
+    @property
+    def _room(self) -> int:
+        model, room = self._turn.calls.model.info, self._turn.evaluation.settings.skill_tokens
+        usual = LOCAL_TOKENS if model.local else REMOTE_TOKENS
+        return min(usual if room is None else room, int(model.window * WINDOW_SHARE))
+
+    @cached_property
     def _chosen(self) -> dict[Skill, str]:
         """Each with the reason."""
+        if not self._room:
+            return {}
         evaluation = self._turn.evaluation
         found = evaluation.skills.all([own_folder(self._agent)])
         if not evaluation.caller.grant.can_use("knowledge.search"):
@@ -97,7 +116,7 @@ class Guidance:
             else:
                 faults = [fault for skill in found if skill.name == name for fault in skill.faults]
                 why = " ".join(faults) or unknown("skill", name, skills)
-                self._tell(f"{self._agent.id} goes on without the skill {name}. {why}")
+                self._notices.append(f"{self._agent.id} goes on without the skill {name}. {why}")
 
     def _best(self, skills: list[Skill]) -> Skill | None:
         """One at most: a small model cannot follow two ways of answering at once."""
@@ -122,18 +141,16 @@ class Guidance:
         matter = tool_matter(self._turn.tools.values())
         scores = self._turn.calls.decider.near(matter, self._request)
         tool = self._turn.tools.get(matter.choices[int(scores.argmax())].name)
-        return tool.id if tool and tool.reply is not None and scores.max() >= PLAINLY else None
+        plain = scores.max() >= (PLAINLY if self._turn.calls.embedder else PLAINLY_IN_WORDS)
+        return tool.id if plain and tool and tool.reply is not None else None
 
     def _has_tools(self, skill: Skill, *, told: bool = False) -> bool:
         turn = self._turn
         read_only = turn.evaluation.caller.grant.effects == READ
         lacking = [n for n in _needs(skill) if n not in turn.tools or (read_only and turn.writes(n))]
         if lacking and told:
-            self._tell(f"The skill {skill.name} is not used: it needs {', '.join(lacking)}.")
+            self._notices.append(f"The skill {skill.name} is not used: it needs {', '.join(lacking)}.")
         return not lacking
-
-    def _tell(self, text: str) -> None:
-        self._turn.evaluation.emit(Notice(text))
 
 
 def _needs(skill: Skill) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from notewright.models.embedder import Embedder
@@ -20,6 +20,7 @@ BEHIND, BEHIND_IN_WORDS = 0.1, 0.3
 WORDING = 0.25
 MOST_CHOSEN = 4
 MOST_WORDS = 130
+PASSAGE_WORDS = 300
 # Of more sentences than this, only those that share most words with the query are embedded.
 MOST_EMBEDDED = 80
 
@@ -138,7 +139,7 @@ def relevant(
     words = 0
     beside = [j for i in best[:2] for j in _beside(sentences, i)]
     for i in dict.fromkeys(best + beside):
-        words += max(len(sentences[i].text.split()), len(sentences[i].text) // 8)
+        words += _words(sentences[i])
         if kept and words > MOST_WORDS:
             break
         kept.append(i)
@@ -147,6 +148,25 @@ def relevant(
         (sentences[i] for i in sorted(kept)),
         key=lambda each: (sources.index((each.path, each.place)), each.line),
     )
+
+
+def passages(
+    query: str, sentences: Sequence[Sentence], embedder: Embedder | None, least: float
+) -> list[Sentence]:
+    """The best sentences of the sources that fit, as many as a passage holds. The best source comes first."""
+    sentences = list(dict.fromkeys(sentences))
+    scores = fits(query, sentences, embedder)
+    ranked = sorted(range(len(scores)), key=lambda i: -scores[i])
+    least = max(min(least, SOUGHT), max(scores, default=0) - 2 * (BEHIND if embedder else BEHIND_IN_WORDS))
+    paths = list(dict.fromkeys(sentences[i].path for i in ranked if scores[i] >= least))[:MOST_CHOSEN]
+    ranked = [i for i in ranked if sentences[i].path in paths]
+    totals = accumulate(_words(sentences[i]) for i in ranked)
+    kept = [i for i, total in zip(ranked, totals, strict=True) if total <= PASSAGE_WORDS] or ranked[:1]
+    return sorted((sentences[i] for i in sorted(kept)), key=lambda each: (paths.index(each.path), each.line))
+
+
+def _words(sentence: Sentence) -> int:
+    return max(len(sentence.text.split()), len(sentence.text) // 8)
 
 
 def _beside(sentences: Sequence[Sentence], at: int) -> list[int]:

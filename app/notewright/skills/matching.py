@@ -13,7 +13,7 @@ from notewright.vault.words import STOP_WORDS, stem, words_of
 Vectors = NDArray[np.float32]
 
 # The least fit at which a skill is loaded.
-FITS = 0.5
+FITS = 0.48
 # The part of a fit that comes from shared words rather than from meaning, and how many words give all of it.
 WORDING, ENOUGH_WORDS = 0.3, 3
 # By words alone, it takes two.
@@ -22,14 +22,18 @@ FITS_IN_WORDS = 0.6
 ASKING_CHARACTERS = 300
 
 # Most descriptions have these.
-_FILLER = frozenset(map(stem, words_of("use user skill ask want need request whenever note like etc not no")))
+_FILLER = frozenset(
+    map(stem, words_of("use user skill ask want need request whenever note like etc not no out"))
+)
+_BRITISH = re.compile(r"(?<=\w{3})is(?=(?:e|es|ed|ing|ation)$)")
 _CLAUSE = re.compile(r"(?<=[.!?])\s+|;\s*")
 _NOT_FOR = re.compile(r"(?i)(?:do not|don['’]t|never) (?:use|trigger)\b|not for\b")
 
 
 @lru_cache(maxsize=4096)
 def stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words_of(text) if word not in STOP_WORDS) - _FILLER
+    words = (_BRITISH.sub("iz", word) for word in words_of(text) if word not in STOP_WORDS)
+    return frozenset(map(stem, words)) - _FILLER
 
 
 def asking_part(message: str) -> str:
@@ -84,4 +88,5 @@ class Matcher:
         if self._embed is None or self._meaning is None:
             return float(wording.max())
         cosines = np.einsum("cf,f->c", self._embed(cues), self._meaning)
-        return float((WORDING * wording + (1 - WORDING) * cosines).max())
+        # A request's own subject draws its meaning away from any description, so enough words will do.
+        return float(np.maximum(WORDING * wording + (1 - WORDING) * cosines, FITS * wording).max())

@@ -12,6 +12,7 @@ from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.mods.page import LOOK_MS
 from notewright.desktop.runs.listing import Listing, Nothing, Row, scrolling
+from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, say, show_folder
 from notewright.desktop.worker import Latest, background, explain
 from notewright.skills.listing import Summary
@@ -58,6 +59,8 @@ class SkillsPage(QWidget):
         self.own_folder.setAccessibleName("Open the folder of skills for all your vaults")
         self.vault_folder = button("This vault's", partial(self._open_scope, "vault"))
         self.vault_folder.setAccessibleName("Open the folder of this vault's skills")
+        for each in (self.own_folder, self.vault_folder):
+            each.setIcon(icon("folder-outline"))
         hint = label("To add a skill, put its folder in one of these. It holds a SKILL.md.", "muted")
         side = QWidget()
         side.setLayout(column(self.listing, row(self.own_folder, self.vault_folder), hint))
@@ -191,7 +194,7 @@ class SkillsPage(QWidget):
 
 def _standing(skill: Summary) -> str:
     if skill["status"] == "draft":
-        return f"Draft · proposed by {skill['proposed_by']}"
+        return f"Draft by {skill['proposed_by'] if skill['run'] else 'you'}"
     words = [f"For {', '.join(skill['agents'])}" if skill["agents"] else SCOPES[skill["scope"]]]
     if skill["status"] == "broken":
         words.append("not used: it has faults")
