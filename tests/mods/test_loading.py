@@ -293,6 +293,6 @@ def test_a_run_reads_no_mod_that_it_does_not_use_and_none_is_checked_twice(enabl
     other, _ = open_with("Hello.")
     with monkeypatch.context() as patch:
         patch.setattr(installed, "scan", None)
-        assert other.ask("Hi").answer == "Hello."
+        assert other.ask("Hi", agent="chat").answer == "Hello."
     monkeypatch.setattr(mod.Mod, "check", None)
     assert ids(other) == ["a/hi", "a/helper"]

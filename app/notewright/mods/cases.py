@@ -17,7 +17,7 @@ from notewright.mods import files
 from notewright.mods.manifest import placed, shape_faults
 from notewright.mods.mod import Mod, is_slip
 from notewright.runs.events import Emit
-from notewright.runs.run import Run, Status
+from notewright.runs.run import Run, Status, every_step
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import NAMES, OBJECT, TEXT, read_json
 from notewright.scenes.packs import Fixed
@@ -159,11 +159,11 @@ def _judge(
         yield f"The run's status is {run.status}, not {status}. {run.error}".strip()
     yield from _misses("The answer", answer, expect.get("answer", {}))
     for name in expect.get("tools", {}).get("has", []):
-        steps = [step for step in run.steps if step["name"] == name]
+        steps = [step for step in every_step(run.steps) if step["name"] == name]
         if not any("result" in step for step in steps):
             yield f"{name} failed: {steps[-1]['error']}" if steps else f"{name} was not called."
     for name in expect.get("tools", {}).get("lacks", []):
-        if any(step["name"] == name for step in run.steps):
+        if any(step["name"] == name for step in every_step(run.steps)):
             yield f"{name} was called."
     notes = expect.get("notes", {})
     for path, wanted in notes.items():

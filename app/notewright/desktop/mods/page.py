@@ -57,6 +57,7 @@ class ModsPage(QWidget):
         side.setLayout(column(self.listing, row(self.add_folder, self.add_zip), hint))
         side.setFixedWidth(280)
         self.nothing = Nothing()
+        self.nothing.say("", "Reading the mods…")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.nothing)
         self.news = TextView("What came of installing", "code", margin=10, tallest=150)

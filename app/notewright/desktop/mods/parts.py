@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QTimer
 
-from notewright.desktop.theme import icon
-from notewright.desktop.widgets import tip
 from notewright.desktop.worker import Latest, explain
 
 if TYPE_CHECKING:
@@ -85,19 +83,10 @@ class ModParts(QObject):
             return
         before, self._known = self._known, outcome
         if outcome[1] != before[1]:
-            self._show_agents(outcome[1])
+            self._window.console.show_agents(outcome[1])
             for page in self._window.tabs.pages():
                 # Which lines can be run depends on the agents, and this reads the note's blocks anew.
                 page.blocks.marks.find(page.view.textCursor(), lambda _: None)
-
-    def _show_agents(self, agents: list[dict[str, Any]]) -> None:
-        picker = self._window.console.composer.agent
-        chosen = picker.currentData()
-        picker.clear()
-        for place, agent in enumerate(agents):
-            picker.addItem(icon("robot-outline"), agent["id"], agent["id"])
-            picker.setItemData(place, tip(agent["description"]), Qt.ItemDataRole.ToolTipRole)
-        picker.choose(chosen)
 
     def _ask(self, agent: str) -> None:
         console = self._window.console
