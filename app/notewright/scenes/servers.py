@@ -15,40 +15,35 @@ class ServerTools:
 
     def __init__(self, offers: Offers) -> None:
         self._offers = offers
-        self._made: tuple[Reading | None, dict[str, Pack]] = None, {}
-
-    def _now(self) -> tuple[Reading, dict[str, Pack]]:
-        reading, (made_from, packs) = self._offers.now(), self._made
-        if reading is not made_from:
-            packs = {PREFIX + name: _pack(name, each) for name, each in reading.entries.items() if each.tools}
-            self._made = reading, packs
-        return reading, packs
+        # As of the last refresh. The gate looks anew at each call.
+        self._reading = Reading(None)
+        self._packs: dict[str, Pack] = {}
 
     def refresh(self) -> object:
-        return self._offers.now().stamp
+        reading = self._offers.now()
+        if reading is not self._reading:
+            packs = {PREFIX + name: _pack(name, each) for name, each in reading.entries.items() if each.tools}
+            self._packs, self._reading = packs, reading
+        return reading.stamp
 
     def names(self) -> Collection[str]:
-        return self._now()[1]
+        return self._packs
 
     def ids(self, name: str) -> Collection[str]:
         return self.pack(name).scenes
 
     def pack(self, name: str) -> Pack:
         # It may have gone since it was named.
-        return self._now()[1].get(name) or Pack(name, config_file(), Grant())
+        return self._packs.get(name) or Pack(name, config_file(), Grant())
 
     def around(self, file: Path, to_run: bool) -> Pack | None:
         return None
 
     def lent(self, agent: str) -> list[Scene]:
         """The tools of those servers whose `agents` name it."""
-        reading, packs = self._now()
-        names = [
-            name for name, each in reading.entries.items() if each.server and agent in each.server.agents
-        ]
-        return [
-            tool for name in names if PREFIX + name in packs for tool in packs[PREFIX + name].scenes.values()
-        ]
+        entries = self._reading.entries.items()
+        names = [name for name, each in entries if each.server and agent in each.server.agents]
+        return [tool for name in names for tool in self.pack(PREFIX + name).scenes.values()]
 
 
 def _pack(name: str, entry: Entry) -> Pack:

@@ -37,7 +37,9 @@ def id_of(name: str) -> str:
 
 class Server(BaseModel):
     # Other apps' keys are kept and do nothing. No error quotes a value, which may be secret.
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="allow", coerce_numbers_to_str=True, hide_input_in_errors=True, defer_build=True
+    )
 
     type: str = ""
     command: str = ""

@@ -19,14 +19,15 @@ MOST_DEPTH, MOST_PARTS = 8, 2000
 _KEPT = ("type", "enum", "const", "required", "minimum", "maximum", "minItems", "maxItems")
 
 
-class Tool(BaseModel):
+# Their building is deferred, since most starts need neither.
+class Tool(BaseModel, defer_build=True):
     # As the server spells it.
     name: str
     description: str
     args: dict[str, Any]
 
 
-class Listing(BaseModel):
+class Listing(BaseModel, defer_build=True):
     # Of the program or address that gave it.
     identity: str
     tools: dict[str, Tool] = {}
@@ -36,7 +37,7 @@ class Listing(BaseModel):
     error: str = ""
 
 
-_LISTINGS = TypeAdapter(dict[str, Listing])
+_LISTINGS = TypeAdapter(dict[str, Listing], config={"defer_build": True})
 
 
 def listings_file() -> Path:
