@@ -105,6 +105,10 @@ class Settings(BaseModel):
     last_vault: str = ""
     # How long finished trails are kept, and with them the means to undo their runs.
     keep_days: int = Field(30, ge=1)
+    # How many times over work may be handed from one agent to another.
+    delegation_depth: int = Field(3, ge=0, le=7)
+    # What all the model calls of one run may read and write. Tokens from a cache are free.
+    run_tokens: int = Field(300_000, ge=1)
     # Closing the window leaves the app running in the tray, where there is one.
     stay_in_tray: bool = False
     # For search: "" for the default, a name from the catalogue, or "ollama:NAME".

@@ -192,10 +192,15 @@ class Workspace(Wiring):
         return self.catalog.faults()
 
     def agents(self) -> list[dict[str, Any]]:
+        """`peers` holds the ids of those that each can ask just now."""
+        from notewright.agents.peers import find_peers
+
+        catalog = self.catalog
         return [
             {"id": scene.id, "description": scene.description}
-            | {key: scene.listed(key) for key in ("tools", "peers")}
-            for scene in self.catalog.scenes("agent")
+            | {"tools": scene.listed("tools")}
+            | {"peers": [peer.agent.id for peer in find_peers(scene.listed("peers"), scene, catalog)[0]]}
+            for scene in catalog.scenes("agent")
         ]
 
     def skills(self, agent: str | None = None) -> list[dict[str, Any]]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import Any, get_args
 
-from notewright.agents import account, direct, guided
+from notewright.agents import account, direct, guided, peers
 from notewright.agents.calls import Calls
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
 from notewright.agents.decider import Decider
 from notewright.agents.guidance import Guidance
 from notewright.agents.lent import lent_tools
+from notewright.agents.peers import LONGEST_NAME, Peer
 from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
@@ -19,7 +20,7 @@ from notewright.expressions import evaluate as expressions
 from notewright.gate.grant import Grant
 from notewright.models.base import Model
 from notewright.models.registry import Models
-from notewright.runs.events import Emit
+from notewright.runs.events import Emit, Notice
 from notewright.runs.run import Stopped
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import NAMES, TEXT
@@ -31,32 +32,48 @@ from notewright.settings import Settings, Strategy, Tier, read_text
 INTRINSICS = {"search_knowledge": "knowledge.search", "clock": "clock.now"}
 DEFAULT_PROMPT = "You are a helpful assistant. Answer briefly."
 DEFAULT_STEPS = 8
-# Servers take tool names of up to 64 characters, which leaves room for a number.
-LONGEST_NAME = 60
 
 
 def _evaluate(node: Node) -> str:
     evaluation, caller, agreed = node.evaluation, node.evaluation.caller, node.evaluation.agreed
     evaluation.caller = replace(caller, library=tuple(node.get("library", [])) or caller.library)
     try:
-        return _respond(node)
+        cited, checks = len(evaluation.run.sources), node.get("checks", [])
+        strategy, turn = _begin(node)
+        allowed, evaluation.agreed = turn.max_steps, frozenset()
+        try:
+            return _respond(strategy, turn, checks, cited)
+        finally:
+            if evaluation.errand:
+                # A strategy raises the limit for calls that it counts as one step.
+                evaluation.errand.steps_taken += max(turn.steps_taken - (turn.max_steps - allowed), 0)
     finally:
         evaluation.caller, evaluation.agreed = caller, agreed
 
 
-def _respond(node: Node) -> str:
-    evaluation, cited = node.evaluation, len(node.evaluation.run.sources)
-    message, context, checks = node.get("message"), node.get("context", ""), node.get("checks", [])
+def _begin(node: Node) -> tuple[Strategy, Turn]:
+    evaluation, errand = node.evaluation, node.evaluation.errand
+    message, context = node.get("message"), node.get("context", "")
     calls = Calls(evaluation, node.get("tier", "general"))
+    turns = (lambda: errand.history) if errand else evaluation.turns
     # On record, so that a continued run takes the same way whatever has changed since.
     strategy, history = evaluation.trail.step(
-        "thread", node.name, None, lambda: (_strategy(evaluation.settings, calls.model), evaluation.turns())
+        "thread", node.name, None, lambda: (_strategy(evaluation.settings, calls.model), turns())
     )
     catalog, grant = evaluation.catalog, evaluation.caller.grant
     # An automation's yes covers only the tools that its scenes name.
     scheduled = evaluation.run.trigger["kind"] == "schedule"
     lent = [] if scheduled else lent_tools(node.scene, catalog, grant, strategy, calls.model, message)
     tools = _tools(node.get("tools", []), node.scene, catalog, grant, lent)
+    listed, most = node.get("peers", []), node.get("max_steps", DEFAULT_STEPS)
+    for field, fault in peers.deny_faults(listed, catalog):
+        raise BadInput(f"{node.where(field)}: {fault}")
+    found, absent = peers.find_peers(
+        listed, node.scene, catalog, patterns=not scheduled, busy=evaluation.agents
+    )
+    for reason in absent:
+        evaluation.emit(Notice(reason))
+    tools, named = _with_peers(tools, found, catalog, strategy, calls.model, message)
     turn = Turn(
         evaluation,
         calls,
@@ -64,12 +81,19 @@ def _respond(node: Node) -> str:
         message=message,
         context=context,
         tools={tool.id: tool for tool in tools},
-        max_steps=node.get("max_steps", DEFAULT_STEPS),
+        max_steps=min(most, errand.steps_left - errand.steps_taken) if errand else most,
         history=history,
-        streams=not checks,
+        streams=not node.get("checks") and (not errand or errand.streams),
+        peers=named,
+        changes_before=len(evaluation.changes) if errand else 0,
     )
-    turn.guidance = Guidance(turn, node.scene, node.get("skills", []))
-    evaluation.agreed = frozenset()
+    guidance = Guidance(turn, node.scene, node.get("skills", []))
+    turn.guidance, turn.skill_leans = guidance, guidance.leans
+    return strategy, turn
+
+
+def _respond(strategy: Strategy, turn: Turn, checks: Sequence[dict[str, str]], cited: int) -> str:
+    evaluation = turn.evaluation
     loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
     answer = account.explain(turn) or loop.respond()
     account.remember(turn)
@@ -97,6 +121,8 @@ def warm(
         grant = agent.pack.grant if agent.pack else Grant()
         lent = lent_tools(agent, catalog, grant, _strategy(settings, model), model, "")
         tools = _tools(node.get("tools", []), agent, catalog, grant, lent)
+        found, _ = peers.find_peers([] if edge(node.get("peers")) else node.get("peers", []), agent, catalog)
+        tools, _ = _with_peers(tools, found, catalog, _strategy(settings, model), model, "")
         if _strategy(settings, model) == "direct":
             requests = [direct.opening(model, prompt, tools)]
         else:
@@ -115,6 +141,19 @@ def _tools(
 ) -> list[Scene]:
     free = [catalog.get(name, "action") for name, needs in INTRINSICS.items() if grant.can_use(needs)]
     return offered([*free, *(catalog.get(name, "action", agent.pack) for name in names), *lent])
+
+
+def _with_peers(
+    tools: list[Scene], found: list[Peer], catalog: Catalog, strategy: Strategy, model: Model, message: str
+) -> tuple[list[Scene], dict[str, Peer]]:
+    """The tools and then the peers, and the peers by their names as tools."""
+    named = peers.by_tool_name(found, tools)
+    asks = [peer.as_tool(name, tools, catalog) for name, peer in named.items()]
+    if strategy == "direct":
+        # However many mods are on, the prompt must fit.
+        spare = direct.fitting([ask for ask in asks if not named[ask.id].named], message, model)
+        asks = [ask for ask in asks if named[ask.id].named] + spare
+    return [*tools, *asks], {ask.id: named[ask.id] for ask in asks}
 
 
 def offered(tools: Sequence[Scene]) -> list[Scene]:
@@ -151,8 +190,7 @@ def _prompt(prompt: str | dict[str, str], scene: Scene) -> str:
 
 
 def _check(fields: Mapping[str, Any], scene: Scene, catalog: Catalog) -> Iterator[Fault]:
-    if fields.get("peers"):
-        yield "peers", "This version of Notewright does not support it. Leave it empty."
+    yield from peers.deny_faults(fields.get("peers", []), catalog)
     try:
         _prompt(fields.get("prompt", ""), scene)
     except BadInput as error:
@@ -179,15 +217,13 @@ BRAIN = NodeType(
             'Text, or `{"file": "prompts/x.md"}`: beside the scene, its `scenes` folder or its `mod.json`.',
         ),
         "tools": described(NAMES, "Ids of tools. `search_knowledge` and `clock` need not be listed."),
-        "peers": described({"type": "array"}, "Reserved. Leave it empty."),
-        "skills": described(
-            NAMES, "Skills that it always follows. Others are matched to the request."
-        ),
+        "peers": peers.FIELD,
+        "skills": described(NAMES, "Skills that it always follows. Others are matched to the request."),
         "library": described(NAMES, "Folders that its searches keep to. Default: all in scope."),
         "tier": described({"enum": list(get_args(Tier))}, "Which model answers. Default: `general`."),
         "max_steps": described(
             {"type": "integer", "minimum": 1, "maximum": 100},
-            f"The most tool calls, up to 100. Default: {DEFAULT_STEPS}.",
+            f"The most tool calls, its peers' included, up to 100. Default: {DEFAULT_STEPS}.",
         ),
         "checks": described(
             {"type": "array", "items": {"type": "object", **_one_of("expr", "ask")}},
@@ -197,6 +233,6 @@ BRAIN = NodeType(
     required=("message",),
     verbatim=("checks",),
     check=_check,
-    calls={"tools": "action"},
+    calls={"tools": "action", "peers": "agent"},
     about="Has a model respond to a message, with tools, and gives the answer.",
 )

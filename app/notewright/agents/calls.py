@@ -8,6 +8,7 @@ from typing import Any
 from notewright.agents.decider import Decider, Decision, Matter
 from notewright.models.base import Reply, Request, Tokens, ToolCall
 from notewright.runs.events import Progress, Text
+from notewright.runs.run import Stopped
 from notewright.scenes.evaluator import Evaluation
 from notewright.settings import Tier
 
@@ -53,8 +54,15 @@ class Calls:
 
     def _record(self, kind: str, purpose: str, given: Any, work: Callable[[], dict[str, Any]]) -> Any:
         self._evaluation.check()
+        usage, most = self._evaluation.run.usage, self._evaluation.settings.run_tokens
+        spent = usage["prompt_tokens"] - usage["cached_tokens"] + usage["reply_tokens"]
+        if spent >= most and not self._evaluation.trail.replaying:
+            raise Stopped(
+                "over_budget",
+                f"The run used up its budget of {most:,} tokens. "
+                "Ask for less at a time, or raise run_tokens in the settings.",
+            )
         result = self._evaluation.trail.step(kind, purpose, given, work)
-        usage = self._evaluation.run.usage
         usage["model_calls"] += result["seconds"] > 0
         usage["model_seconds"] += result["seconds"]
         for key, count in result["tokens"].items():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
 
 from notewright.agents import account
-from notewright.agents.passages import sentences_of
+from notewright.agents.passages import sentences_of, shared, terms
 from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text, is_file, material
 from notewright.errors import ModelError
 from notewright.models.base import Message, Model, Reply, Request, ToolCall, ToolSpec
@@ -32,6 +32,8 @@ SHOWN_ROUND = (
 FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_call>", re.S)
 # The first prompt leaves this much of the window's room to tool results.
 RESULTS_SHARE = 0.4
+# How much of the window may go to the schemas of tools that an agent has without naming them.
+UNNAMED_SHARE = 0.2
 
 
 def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
@@ -48,6 +50,21 @@ def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
         messages += Message("user", f"(An example) {shot['say']}"), Message("assistant", call)
     messages += SHOWN_ROUND
     return Request(messages, stable=len(messages))
+
+
+def fitting(tools: list[Scene], message: str, model: Model) -> list[Scene]:
+    """As many as fit, by the words that they share with the message. They keep their order."""
+    wanted, room, kept = terms(message), model.info.window * UNNAMED_SHARE, set()
+
+    def fit(tool: Scene) -> int:
+        words = [tool.id.replace("_", " "), tool.description, *(each["say"] for each in tool.examples)]
+        return len(shared(wanted, " ".join(words)))
+
+    for tool in sorted(tools, key=fit, reverse=True):
+        if (cost := model.count(as_text([tool.id, tool.description, tool.args]))) <= room:
+            room -= cost
+            kept.add(tool.id)
+    return [tool for tool in tools if tool.id in kept]
 
 
 class Direct:
@@ -93,7 +110,7 @@ class Direct:
                 turn.cite(answer)
                 unsettled = bool(turn.steps) and "question" in turn.steps[-1]
                 turn.evaluation.run.question = unsettled or _is_question(answer)
-                turn.evaluation.run.undone |= bool(turn.steps) and "error" in turn.steps[-1]
+                turn.evaluation.run.undone |= bool(turn.steps and turn.steps[-1].keys() & {"error", "undone"})
                 return answer
             self._follow(reply, calls)
 

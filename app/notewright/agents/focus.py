@@ -35,6 +35,8 @@ class Focus:
     asked: dict[str, Any] = field(default_factory=dict)
     # Since when a bare "why?" would ask about runs. Empty if it would ask about something else.
     accounted: str = ""
+    # The last turn of the peer that answered, for a message that goes on from it.
+    peer: dict[str, Any] = field(default_factory=dict)
 
     def look_at(self, request: str, answer: str, step: Step | None = None) -> None:
         step = step or {"name": "", "args": {}}

@@ -133,6 +133,11 @@ class Guided:
 
     def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
         turn, focus = self._turn, self._focus
+        if tool.id in turn.peers:
+            self._hand_on(
+                tool.id, request, follows or (focus.tool == tool.id and wording.refers_back(request))
+            )
+            return
         args: dict[str, Any] = dict.fromkeys(fill.copied(tool), focus.in_full(request, follows))
         args |= account.arguments(tool, request, turn.evaluation.caller.now.date())
         if follows and fill.takes_words(tool):
@@ -143,6 +148,22 @@ class Guided:
         if follows:
             args = focus.inherit(tool, args, turn.writes(tool.id))
         self._run(tool, request, self._without_stray_words(tool, args))
+
+    def _hand_on(self, name: str, request: str, goes_on: bool) -> None:
+        """A peer gets the person's own words, and its answer is shown as it is."""
+        turn, focus = self._turn, self._focus
+        step, focus.peer = turn.hand_on(name, request, focus.peer if goes_on else {})
+        answer, theirs = focus.peer["answer"], Focus(**focus.peer["focus"])
+        self._said.append(answer)
+        self._found.append(by_label(answer))
+        focus.look_at(request, answer, step)
+        focus.listed, focus.latest = theirs.listed, theirs.latest
+        if "question" in step:
+            options = theirs.asked.get("tools") or theirs.asked.get("options", [])
+            focus.asked = {"request": request, "tool": name, "argument": "message", "options": options}
+            turn.evaluation.run.question = self._halted = True
+        elif step.keys() & {"error", "undone"}:
+            turn.evaluation.run.undone = self._halted = True
 
     def _changed_part(self, tool: Scene, request: str) -> dict[str, Any]:
         """What "and the rice too" changes. The model has only seen whole requests, so code places it."""
@@ -309,6 +330,9 @@ class Guided:
         if kind == "no":
             asked["rest"] = []
             self._say("All right, I have left it.")
+            return True
+        if kind in ("yes", "detail") and asked.get("tool") in turn.peers:
+            self._hand_on(asked["tool"], reply, True)
             return True
         if kind == "yes" and len(options) == 1:
             picked = options[0]

@@ -144,9 +144,10 @@ class Runner:
             if yes and always and decided.agent:
                 # If its mod has gone, no rule is made, and the run says why it cannot go on.
                 with suppress(BadInput):
+                    self._catalog.refresh()
                     if "mod_key" in start:
-                        self._catalog.refresh()
                         self._scene_of(start)
+                    self._require_same_peer(run, decided.agent)
                     self._gate.rules.add(decided.agent, decided.capability, decided.folder)
         return self._evaluate(run, start, None, emit, cancel)[0]
 
@@ -189,6 +190,11 @@ class Runner:
             raise BadInput(f"The mod of {start['scene']} has been replaced since this run began. Ask again.")
         return scene
 
+    def _require_same_peer(self, run: Run, agent: str) -> None:
+        for entry in self._runs.trail(run.id):
+            if (entry["kind"], entry["name"]) == ("peer", agent) and (key := entry["data"].get("result")):
+                self._scene_of({"scene": agent, "mod_key": key})
+
     def register(self, begun: Begun) -> None:
         self._runs.add(begun.run, begun.start)
 
@@ -203,6 +209,7 @@ class Runner:
         run = replace(
             run, status="running", steps=[], refused=[], sources=[], answer="", error="", approval=None
         )
+        run.question = run.undone = False
         run.usage = dict.fromkeys(USAGE, 0)
         evaluation = self._evaluation(run, start, emit, cancel or Cancel())
         output = None

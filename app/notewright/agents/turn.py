@@ -11,15 +11,27 @@ from notewright.agents.citations import source, support, without_sources
 from notewright.agents.claims import Claims
 from notewright.agents.context import block_lines, reader, text_of
 from notewright.agents.parts import condense
-from notewright.agents.passages import SOUGHT, UNASKED, Sentence, quote, relevant, sentences_of
+from notewright.agents.passages import (
+    MOST_CHOSEN,
+    SOUGHT,
+    UNASKED,
+    Sentence,
+    passages,
+    quote,
+    relevant,
+    sentences_of,
+)
+from notewright.agents.peers import Peer
 from notewright.agents.prompt import MESSAGE_TOKENS, Budget
 from notewright.errors import BadInput, Forbidden, ModelError, NotewrightError, Question, Refused, unknown
+from notewright.gate.gate import NeedsApproval
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts
-from notewright.scenes.evaluator import Evaluation
+from notewright.scenes.evaluator import Errand, Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.templates import render
+from notewright.vault.files import is_markdown
 from notewright.vault.links import by_label
 
 # The share of what is left of the window that one note or result may take.
@@ -49,7 +61,13 @@ class Turn:
     history: list[dict[str, Any]]
     # False while checks have yet to pass the answer.
     streams: bool = True
+    # Those of the tools that are agents.
+    peers: dict[str, Peer] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
+    # Its steps, and all those of the agents that they ran.
+    steps_taken: int = 0
+    # How many of the run's changes were made before it was handed its work.
+    changes_before: int = 0
     # What was left out of the prompt, which the answer must own up to.
     cuts: list[str] = field(default_factory=list)
     # The person's and the vault's text that the model has seen.
@@ -57,27 +75,73 @@ class Turn:
     # Those sentences of it that came from a search or a tool, and can be cited.
     seen: list[Sentence] = field(default_factory=list)
     guidance: Callable[[], Guide] = Guide
+    skill_leans: Callable[[], dict[str, float]] = dict
 
-    def fire(self, name: str, args: Any) -> Step:
+    def fire(self, name: str, args: Any, errand: Errand | None = None) -> Step:
         """Run a tool. Its failure is a result like any other."""
-        if len(self.steps) >= self.max_steps:
-            raise self.stop(
-                f"The agent stopped at its limit of {self.max_steps} steps. Ask for less at a time."
-            )
-        step: Step = {"kind": "tool", "name": name, "args": args}
-        self.evaluation.emit(ToolStarted(name, args))
+        evaluation, outer, errand = self.evaluation, self.evaluation.errand, errand or Errand()
+        if self.steps_taken >= self.max_steps:
+            limit = f"its limit of {self.max_steps} steps"
+            if outer and self.steps_taken >= outer.steps_left - outer.steps_taken:
+                limit = "the limit of steps that it shares with its caller"
+            raise self.stop(f"The agent stopped at {limit}. Ask for less at a time.")
+        self.steps_taken += 1
+        step: Step = {"kind": "tool", "name": name, "args": args, "result": None, "open": True}
+        if name in self.peers:
+            step["peer"] = self.peers[name].agent.id
+        errand.step, errand.depth = step, outer.depth + 1 if outer else 0
+        errand.steps_left = self.max_steps - self.steps_taken
+        # Listed already, so that a run which ends or waits inside it shows what was done there.
+        listed = outer.step.setdefault("steps", []) if outer else evaluation.run.steps
+        listed.append(step)
+        evaluation.emit(ToolStarted(name, args, errand.depth))
+        changes = len(evaluation.changes)
         try:
-            step |= self._outcome(name, args)
+            _close(step, self._attempt(name, args, errand))
+        except BaseException as ending:
+            if "peer" not in step and "steps" not in step:
+                listed.pop()
+            elif not isinstance(ending, NeedsApproval):
+                _close(step, {"error": "The run ended during this call."})
+            raise
+        finally:
+            if len(evaluation.changes) > changes:
+                step["changed"] = True
+        self.steps_taken += errand.steps_taken
+        self.steps.append(step)
+        evaluation.emit(ToolFinished(step, errand.depth))
+        return step
+
+    def _attempt(self, name: str, args: Any, errand: Errand) -> Step:
+        evaluation = self.evaluation
+        before = evaluation.errand, evaluation.focus
+        evaluation.errand, evaluation.focus = errand, {}
+        try:
+            return self._outcome(name, args)
         except ModelError:
             raise
-        except NotewrightError as error:
-            step["error"] = str(error)
-            if isinstance(error, Question):
-                step["question"] = {"argument": error.argument, "options": list(error.options)}
-        self.steps.append(step)
-        self.evaluation.run.steps.append(step)
-        self.evaluation.emit(ToolFinished(step))
-        return step
+        except Question as error:
+            return {
+                "error": str(error),
+                "question": {"argument": error.argument, "options": list(error.options)},
+            }
+        except (NotewrightError, Stopped) as error:
+            # These end only the agent that met them.
+            if isinstance(error, Stopped) and error.status not in ("max_steps", "check_failed"):
+                raise
+            # What it changed before must be said, or the caller will ask for it again.
+            return {"error": "\n\n".join([*receipts(errand.step.get("steps", [])), str(error)])}
+        finally:
+            errand.focus = evaluation.focus
+            evaluation.errand, evaluation.focus = before
+
+    def hand_on(self, name: str, message: str, earlier: dict[str, Any]) -> tuple[Step, dict[str, Any]]:
+        """Ask a peer whose answer the person sees. Gives its turn too, which may be `earlier` next time."""
+        agent = self.peers[name].agent.id
+        errand = Errand([earlier] if earlier.get("agent") == agent else [], self.streams)
+        step = self.fire(name, {"message": message}, errand)
+        answer = step.get("error") or as_text(step["result"])
+        return step, {"agent": agent, "message": message, "answer": answer, "focus": errand.focus}
 
     def _outcome(self, name: str, args: Any) -> Step:
         if name not in self.tools:
@@ -87,10 +151,10 @@ class Turn:
         tool = self.tools[name]
         # Models write null for an argument that they mean to leave out.
         given = {key: value for key, value in args.items() if value is not None}
-        changes = len(self.evaluation.changes)
+        if name in self.peers:
+            tool.check_args(given)
+            return self.peers[name].ask(self.evaluation, given["message"])
         outcome: Step = {"result": self.evaluation.evaluate(tool, given)}
-        if len(self.evaluation.changes) > changes:
-            outcome["changed"] = True
         if tool.reply is not None:
             try:
                 outcome["reply"] = render(tool.reply, {"args": given, "result": outcome["result"]}).strip()
@@ -141,8 +205,16 @@ class Turn:
             return []
 
     def select(self, query: str, sentences: list[Sentence], least: float) -> list[Sentence]:
+        pick = relevant
+        if sentences and self.guidance().asked:
+            # A skill works on whole notes, where a question needs only its sentence.
+            paths = list(dict.fromkeys(each.path for each in sentences))[:MOST_CHOSEN]
+            whole = {path: self._read(path) for path in paths if is_markdown(path)}
+            rest = [each for each in sentences if not whole.get(each.path)]
+            pick, sentences = passages, [*(each for note in whole.values() for each in note), *rest]
+
         def work() -> list[dict[str, Any]]:
-            return [asdict(each) for each in relevant(query, sentences, self.calls.embedder, least)]
+            return [asdict(each) for each in pick(query, sentences, self.calls.embedder, least)]
 
         # On record, since the embedder may come or go before the run is continued.
         found = self.evaluation.trail.step("passages", "select", query, work) if sentences else []
@@ -163,18 +235,20 @@ class Turn:
 
     def cite(self, answer: str, question: str | None = None) -> None:
         """Add the sources that bear out an answer in the model's words."""
-        seen = list(self.seen)
-        for path in self.given:
-            with suppress(BadInput, Refused):
-                file = self.evaluation.call(reader(path), {"path": path})
-                hidden = block_lines(file.get("text", ""))
-                seen += [each for each in sentences_of(file) if each.line not in hidden]
+        seen = [*self.seen, *(each for path in self.given for each in self._read(path))]
         here = None if self.evaluation.run.trigger["kind"] == "console" else self.evaluation.caller.note
         seen = [each for each in seen if each.path not in ("", here)]
         found, sources = support(answer, question or self.message, seen), self.evaluation.run.sources
         for sentence in found.sentences if found.holds else ():
             if all((each["path"], each["place"]) != (sentence.path, sentence.place) for each in sources):
                 sources.append(source(sentence))
+
+    def _read(self, path: str) -> list[Sentence]:
+        with suppress(BadInput, Refused):
+            file = self.evaluation.call(reader(path), {"path": path})
+            hidden = block_lines(file.get("text", ""))
+            return [each for each in sentences_of(file) if each.line not in hidden]
+        return []
 
     def shorten(self, budget: Budget, what: str, text: str) -> str:
         """The text in its share of the window: in parts if it is too long, and cut only as a last resort."""
@@ -206,7 +280,7 @@ class Turn:
         return self._claims().stream(self.show)
 
     def _claims(self) -> Claims:
-        return Claims(self.evaluation.changes, self.texts, self.message)
+        return Claims(self.evaluation.changes[self.changes_before :], self.texts, self.message)
 
     def answer_of(self, reply: Reply) -> str:
         """The model's words, less any claim that the trail does not bear out."""
@@ -221,6 +295,11 @@ class Turn:
         if reply.cut:
             self.own_up("The answer was cut off at the model's length limit.")
         return answer
+
+
+def _close(step: Step, outcome: Step) -> None:
+    del step["result"], step["open"]
+    step |= outcome
 
 
 def material(result: Any) -> str:

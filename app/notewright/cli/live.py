@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import rich.progress
 
 T = TypeVar("T")
+INDENT = "  "
 
 
 def describe_call(name: str, args: Any) -> str:
@@ -71,13 +73,13 @@ class Live:
             case Notice(text):
                 self._clear()
                 tell(text, "yellow")
-            case ToolStarted(name, args):
+            case ToolStarted(name, args, depth):
                 self._clear()
                 self._preview = ""
-                tell(f"→ {one_line(describe_call(name, args))}", "dim")
-            case ToolFinished(step) if "error" in step:
+                tell(f"{INDENT * depth}→ {one_line(describe_call(name, args))}", "dim")
+            case ToolFinished(step, depth) if "error" in step:
                 self._clear()
-                tell(f"  {step['error']}", "yellow")
+                tell(textwrap.indent(step["error"], INDENT * (depth + 1)), "yellow")
 
     def _progress(self, event: Progress) -> None:
         if event.what != self._what:

@@ -12,7 +12,7 @@ from notewright.cli.options import JsonOption, VaultOption, command_line, open_w
 from notewright.cli.output import one_line, say, say_json, say_rows, tell
 from notewright.cli.session import Session
 from notewright.errors import BadInput, unknown
-from notewright.runs.run import Run
+from notewright.runs.run import Run, Step
 from notewright.runs.tree import Branch, duration, tree
 
 approvals = typer.Typer(name="approvals", help="Changes that wait for your yes.")
@@ -129,9 +129,8 @@ def show(
         return
     say("  ".join(filter(None, [run.id, run.started, run.agent, run.model, _status(run)])))
     say(f"> {run.message}")
-    for step in run.steps:
-        outcome = step["error"] if "error" in step else json.dumps(step.get("result"), ensure_ascii=False)
-        say(f"→ {describe_call(step['name'], step['args'])}\n  {one_line(outcome, 300)}")
+    for line in _calls(run.steps, ""):
+        say(line)
     usage = ", ".join(f"{name} {round(amount, 2)}" for name, amount in run.usage.items())
     say("\n".join(filter(None, [answer, run.error, *dict.fromkeys(changed), usage])))
     say(
@@ -143,6 +142,14 @@ def show(
 
 def _status(run: Run) -> str:
     return run.status + {"": "", "begun": ", partly undone", "done": ", undone"}[run.undo]
+
+
+def _calls(steps: list[Step], indent: str) -> Iterator[str]:
+    for step in steps:
+        outcome = step["error"] if "error" in step else json.dumps(step.get("result"), ensure_ascii=False)
+        yield f"{indent}→ {describe_call(step['name'], step['args'])}"
+        yield from _calls(step.get("steps", []), indent + "  ")
+        yield f"{indent}  {'It has not finished.' if step.get('open') else one_line(outcome, 300)}"
 
 
 def _lines(branches: list[Branch], indent: str, in_full: bool) -> Iterator[str]:

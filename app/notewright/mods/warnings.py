@@ -1,12 +1,13 @@
 """What does not stop a sound mod from loading, but its author should know."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from notewright.errors import BadInput, unknown
 from notewright.mods.cases import read_cases
 from notewright.mods.mod import Mod
-from notewright.scenes.catalog import Catalog
-from notewright.scenes.scene import edge
+from notewright.scenes.catalog import Call, Catalog
+from notewright.scenes.scene import Scene, edge
 from notewright.skills.scopes import built_in, skills_in
 
 
@@ -22,6 +23,38 @@ def _other_mods(mod: Mod, catalog: Catalog) -> Iterator[str]:
             if lacking := sorted({n for n in needed if not edge(n) and not mod.pack.grant.can_use(n)}):
                 message = f"{call.name} uses {', '.join(lacking)}, which this mod does not declare."
                 yield mod.located(scene, call.node, call.field, message)
+
+
+def _cycles(mod: Mod, catalog: Catalog) -> Iterator[str]:
+    told: set[frozenset[str]] = set()
+    for scene in mod.pack.scenes.values():
+        for call, called in _called(scene, catalog):
+            if (way := _way(called, scene, catalog)) and frozenset(way) not in told:
+                told.add(frozenset(way))
+                message = (
+                    f"This makes a cycle: {' -> '.join([scene.id, *way])}. "
+                    "A call that goes round it too often is stopped by the depth guard."
+                )
+                yield mod.located(scene, call.node, call.field, message)
+
+
+def _called(scene: Scene, catalog: Catalog) -> Iterator[tuple[Call, Scene]]:
+    for call in catalog.calls(scene):
+        with suppress(BadInput):
+            yield call, catalog.get(call.name, call.kind, scene.pack)
+
+
+def _way(start: Scene, goal: Scene, catalog: Catalog) -> list[str]:
+    """The ids on the shortest chain of calls from one to the other. Empty if there is none."""
+    ways, waiting = {start.id: [start.id]}, [start]
+    for scene in waiting:
+        if scene.id == goal.id:
+            return ways[goal.id]
+        for _, called in _called(scene, catalog):
+            if called.id not in ways:
+                ways[called.id] = [*ways[scene.id], called.id]
+                waiting.append(called)
+    return []
 
 
 def _descriptions(mod: Mod, catalog: Catalog) -> Iterator[str]:
@@ -54,6 +87,7 @@ def _skills(mod: Mod, catalog: Catalog) -> Iterator[str]:
 CHECKS: list[Callable[[Mod, Catalog], Iterator[str]]] = [
     _skills,
     _other_mods,
+    _cycles,
     _descriptions,
     _settings,
     _cases,

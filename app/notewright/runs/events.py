@@ -42,11 +42,14 @@ class ToolStarted:
 
     name: str
     args: Any
+    # How many calls it lies inside: a peer's own calls have 1.
+    depth: int = 0
 
 
 @dataclass(frozen=True)
 class ToolFinished:
     step: Step
+    depth: int = 0
 
 
 Event = Started | Text | Progress | Notice | ToolStarted | ToolFinished

@@ -1,5 +1,6 @@
 """A run, as front ends and scripts see it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -16,6 +17,8 @@ Status = Literal[
 ]
 
 # {"kind": "tool", "name", "args"} with "result" or "error", and "reply" if the tool renders one.
+# A call of a peer has its id in "peer". The calls of any agent that ran inside it are its "steps".
+# While one of those waits for an approval, it is "open", and its result is null.
 Step = dict[str, Any]
 
 
@@ -59,6 +62,18 @@ class Stopped(Exception):
         self.answer = answer
 
 
+def every_step(steps: list[Step]) -> Iterator[Step]:
+    """Each step, followed by those inside it."""
+    for step in steps:
+        yield step
+        yield from every_step(step.get("steps", []))
+
+
 def receipts(steps: list[Step]) -> list[str]:
     """What the steps changed, in their tools' words."""
-    return [step["reply"] for step in steps if step.get("changed") and "reply" in step]
+    found = []
+    for step in steps:
+        found += (
+            [step["reply"]] if step.get("changed") and "reply" in step else receipts(step.get("steps", []))
+        )
+    return found

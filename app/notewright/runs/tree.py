@@ -1,4 +1,4 @@
-"""A trail as a person reads it: tools hold their calls, and calls their approvals."""
+"""A trail as a person reads it: peers hold their tools, tools their calls, and calls their approvals."""
 
 import json
 from dataclasses import dataclass, field
@@ -32,6 +32,8 @@ def tree(trail: list[dict[str, Any]]) -> list[Branch]:
     tools: dict[tuple[str, ...], Branch] = {}
     # The call that has been asked about or begun, and has no outcome yet.
     call: Branch | None = None
+    # The id of the peer that the last entry asked. That entry's branch holds all that the peer did.
+    asked = ""
     for entry in trail:
         kind, name, at = entry["kind"], entry["name"], entry["at"]
         if kind == "end" and name == "needs_approval":
@@ -39,12 +41,15 @@ def tree(trail: list[dict[str, Any]]) -> list[Branch]:
         siblings = top
         for depth, scene in enumerate(entry["within"], 1):
             if (key := tuple(entry["within"][:depth])) not in tools:
-                tools[key] = Branch("tool", scene.partition(" ")[2], at)
-                siblings.append(tools[key])
+                if scene.partition(" ")[2] != asked or not siblings or siblings[-1].kind != "peer":
+                    siblings.append(Branch("tool", scene.partition(" ")[2], at))
+                tools[key], asked = siblings[-1], ""
             tools[key].seconds += entry["seconds"]
-            tools[key].failed |= kind == "call" and "error" in entry["data"]
+            # A peer may recover from the failure of one of its tools.
+            tools[key].failed |= kind == "call" and "error" in entry["data"] and tools[key].kind == "tool"
             siblings = tools[key].children
         branch = _branch(entry)
+        asked = name if kind == "peer" and not branch.failed else ""
         if kind in ("approval", "applying"):
             if call is None:
                 siblings.append(call := Branch("call", f"{name}: no outcome yet", at))
@@ -93,6 +98,9 @@ def _branch(entry: dict[str, Any]) -> Branch:
     elif kind == "skills":
         title = f"Followed the skill {', '.join(each['name'] for each in result)}"
         details = [(f"{each['name']} ({each['scope']}, {each['why']})", each["text"]) for each in result]
+    elif kind == "peer":
+        title = f"Asked {name}"
+        details = [("Message", given["message"]), ("Denied the use of", ", ".join(given["deny"]))]
     elif kind == "passages":
         title = "Chose what to quote" if name == "select" else "Checked the answer against the notes"
     elif kind == "call":

@@ -28,6 +28,11 @@ class Call(NamedTuple):
     kind: str | None
 
 
+def is_pattern(name: str) -> bool:
+    """`mod/*` stands for all of a mod's scenes, and `*/*` for those of every mod that is on."""
+    return name.endswith("/*")
+
+
 class Catalog:
     def __init__(self, node_types: Mapping[str, NodeType], capabilities: Mapping[str, Capability]) -> None:
         self.node_types = node_types
@@ -111,6 +116,16 @@ class Catalog:
     def _packed(self, kind: str | None) -> list[Scene]:
         return [s for pack in self.packs() for s in pack.scenes.values() if kind in (None, s.kind)]
 
+    def matching(self, pattern: str, kind: str, inside: Pack | None = None) -> list[Scene]:
+        """What a pattern stands for just now, which may be nothing."""
+        wanted, packs = pattern.removesuffix("/*"), {inside.name: inside} if inside else {}
+        for name in self._pack_names():
+            with suppress(BadInput):
+                if wanted in ("*", name) and name not in packs:
+                    packs[name] = self.pack(name)
+        fitting = (pack for name, pack in packs.items() if wanted in ("*", name))
+        return [scene for pack in fitting for scene in pack.scenes.values() if scene.kind == kind]
+
     def find(self, name: str, kind: str | None = None, inside: Pack | None = None) -> Scene | None:
         """The pack's scene that a name means, or None if it means a built-in one or the person's.
 
@@ -180,8 +195,8 @@ class Catalog:
             plain = [found for name in self._plain_ids(kind) if isinstance(found := self._check(name), Scene)]
         return plain + self._packed(kind)
 
-    def calls(self, scene: Scene) -> Iterator[Call]:
-        """Every scene that this one names. It need not be sound."""
+    def calls(self, scene: Scene, *, patterns: bool = False) -> Iterator[Call]:
+        """Every scene that this one names. It need not be sound. Only agents can be named by a pattern."""
         for name, node in scene.nodes.items():
             kind = self.node_types.get(str(node.get("type"))) if isinstance(node, dict) else None
             for field, wanted in kind.calls.items() if kind else ():
@@ -189,11 +204,11 @@ class Catalog:
                 listed = isinstance(written, list)
                 for number, item in enumerate(written if listed else [written]):
                     called = item.get("id") if isinstance(item, dict) else item
-                    if isinstance(called, str):
+                    if isinstance(called, str) and (patterns or wanted != "agent" or not is_pattern(called)):
                         yield Call(name, f"{field}.{number}" if listed else field, called, wanted)
 
     def changes_things(self, scene: Scene) -> bool:
-        """Whether the scene may do more than read. What only an edge names is assumed to."""
+        """Whether the scene may do more than read. What an edge or a pattern names is assumed to."""
         waiting, seen = [scene], set()
         while waiting:
             scene = waiting.pop()
@@ -201,7 +216,8 @@ class Catalog:
                 if name not in self.capabilities or self.capabilities[name].effects != READ:
                     return True
             try:
-                called = [self.get(call.name, call.kind, scene.pack) for call in self.calls(scene)]
+                calls = self.calls(scene, patterns=True)
+                called = [self.get(call.name, call.kind, scene.pack) for call in calls]
             except BadInput:
                 return True
             waiting += [each for each in called if each.id not in seen]

@@ -13,7 +13,7 @@ from notewright.gate.gate import Gate, require_use
 from notewright.gate.grant import Grant
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event
-from notewright.runs.run import Run, Stopped
+from notewright.runs.run import Run, Step, Stopped
 from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.packs import Pack
@@ -28,6 +28,22 @@ MOST_NODES, MOST_SECONDS = 200_000, 60.0
 # The characters and items of a value that a scene puts together.
 MOST_SIZE = 50_000_000
 _REFUSALS: dict[type, Any] = {OutOfScope: "scope", Denied: "denied", Forbidden: "forbidden"}
+
+
+@dataclass
+class Errand:
+    """An agent's tool call under way. Any agent inside it, a peer or a plain scene, works for that one."""
+
+    # The peer's own last turn, if the message goes on from it. The thread is never passed down.
+    history: list[dict[str, Any]] = field(default_factory=list)
+    # Whether the person is shown the answer as it is.
+    streams: bool = False
+    step: Step = field(default_factory=dict)
+    depth: int = 0
+    # The steps that the caller has left, which all inside share, and how many they have taken.
+    steps_left: int = 0
+    steps_taken: int = 0
+    focus: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -57,6 +73,9 @@ class Evaluation:
     agreed: frozenset[str] = frozenset()
     # Each pack's `$settings`, once read.
     pack_settings: dict[str, Any] = field(default_factory=dict)
+    # The agents at work, outermost first, and the innermost tool call under way.
+    agents: tuple[str, ...] = ()
+    errand: Errand | None = None
     _nodes: int = 0
     _seconds: float = 0
 
@@ -137,11 +156,22 @@ class Evaluation:
                 self.caller = replace(self.caller, agent=None)
             return self._evaluate(scene, args)
 
+    def require_depth(self, agent: Scene) -> None:
+        if len(self.agents) > (most := self.settings.delegation_depth):
+            raise BadInput(
+                f"{agent.id} was not asked: work may be handed on at most {most} deep, "
+                f"and this has reached that depth ({' → '.join(self.agents)})."
+            )
+
     def _evaluate(self, scene: Scene, args: Any) -> Any:
         if self.depth >= MOST_DEPTH:
             raise BadInput(f"Scenes call each other more than {MOST_DEPTH} deep, at {scene.id!r}.")
         self.count_node()
         scene.check_args(args)
+        agents = self.agents
+        if scene.is_agent:
+            self.require_depth(scene)
+            self.agents = (*agents, scene.id)
         self.depth += 1
         try:
             graph = _Graph(self, scene, {"input": defaults(scene.args) | args})
@@ -151,6 +181,7 @@ class Evaluation:
             raise BadInput(f"{scene.file}: its chain of nodes is too long. Split the scene.") from error
         finally:
             self.depth -= 1
+            self.agents = agents
 
 
 def require_size(size: int, where: str) -> None:

@@ -67,6 +67,11 @@ class Scene:
     def _validator(self) -> Draft202012Validator:
         return validator(self.args)
 
+    @cached_property
+    def is_agent(self) -> bool:
+        """Whether calling it hands work on. A tool may hold an agent's brain too."""
+        return self.kind == "agent" or any(node["type"] == "agent_brain" for node in self.nodes.values())
+
     def check_args(self, args: Any) -> None:
         if wrong := _misfits(self._validator, args):
             raise BadInput(f"Bad arguments for {self.id}: {in_a_line(wrong)}.")

@@ -214,8 +214,7 @@ class Console(QWidget):
         self.composer.put(words)
         self.composer.setFocus()
 
-    def _begin(self, found: tuple[list[dict[str, Any]], list[Thread]]) -> None:
-        agents, self._threads = found
+    def show_agents(self, agents: list[dict[str, Any]]) -> None:
         picker = self.composer.agent
         chosen = picker.currentData()
         picker.clear()
@@ -223,6 +222,10 @@ class Console(QWidget):
             picker.addItem(icon("robot-outline"), agent["id"], agent["id"])
             picker.setItemData(place, tip(agent["description"]), Qt.ItemDataRole.ToolTipRole)
         picker.choose(chosen)
+
+    def _begin(self, found: tuple[list[dict[str, Any]], list[Thread]]) -> None:
+        agents, self._threads = found
+        self.show_agents(agents)
         if self._threads and not self.conversation.thread_id and not self.conversation.turns:
             self.show_thread(self._threads[0].id, self._threads[0].agent)
         self._show_state()

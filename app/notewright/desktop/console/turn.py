@@ -6,7 +6,8 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from notewright.desktop.console.cards import ApprovalCard, ToolRow
+from notewright.desktop.console.calls import ToolRows
+from notewright.desktop.console.cards import ApprovalCard
 from notewright.desktop.console.context import Given, began_in, origin
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
@@ -15,7 +16,6 @@ from notewright.desktop.widgets import (
     Bar,
     button,
     column,
-    discard,
     icon_button,
     label,
     progress_text,
@@ -55,7 +55,9 @@ class Turn(QWidget):
         super().__init__()
         self.run: Run | None = None
         self.given = Given()
-        self.rows: list[ToolRow] = []
+        self._rows = ToolRows()
+        self._rows.note_clicked.connect(self.note_clicked)
+        self.rows = self._rows.rows
         self.cards: dict[str, ApprovalCard] = {}
         self._text = ""
         self._timer = QTimer(self, singleShot=True)
@@ -85,7 +87,7 @@ class Turn(QWidget):
         self.undone = label(role="muted")
         self.background = button("Continue in the background", self.background_asked.emit, "quiet")
         self._footer.setLayout(row(self._byline, self.copy, self.trail, None, self.undo, spacing=2))
-        self._rows, self._cards = column(spacing=0), column()
+        self._cards = column()
         self.setLayout(
             column(
                 *(self.origin, self.message, self.notices, self._rows, self._cards, self.answer),
@@ -120,12 +122,12 @@ class Turn(QWidget):
                 self._show_progress(event)
             case Notice(text):
                 self.add_notice(text)
-            case ToolStarted(name, args):
+            case ToolStarted(name, args, depth):
                 self._set_text("")
-                self._show_step(self._open_row(), {"name": name, "args": args})
+                self._rows.follow({"name": name, "args": args}, depth)
                 self._show_progress(Progress(f"Running {name}"))
-            case ToolFinished(step):
-                self._show_step(self._open_row(), step)
+            case ToolFinished(step, depth):
+                self._rows.follow(step, depth)
                 self._show_progress(Progress("Thinking"))
 
     def add_notice(self, text: str) -> None:
@@ -136,11 +138,7 @@ class Turn(QWidget):
         self.run = run
         self._show_progress(None)
         say(self.origin, origin(run, self.given))
-        steps = [step for step in run.steps if step.get("kind") == "tool"]
-        for place, step in enumerate(steps):
-            self._show_step(place, step)
-        while len(self.rows) > len(steps):
-            discard(self.rows.pop())
+        self._rows.show_steps([step for step in run.steps if step.get("kind") == "tool"])
         # What had been streamed is not stored, but the person may be reading it.
         self._set_text(run.answer or (self._text if run.status in CUT_SHORT else ""))
         for approval in approvals:
@@ -193,18 +191,6 @@ class Turn(QWidget):
             self._cards.addWidget(card)
         self.cards[approval.id].show_status(approval.status)
 
-    def _open_row(self) -> int:
-        """The place of the call that is under way, or of the next one."""
-        return len(self.rows) - 1 if self.rows and not self.rows[-1].finished else len(self.rows)
-
-    def _show_step(self, place: int, step: dict[str, object]) -> None:
-        if place == len(self.rows):
-            self.rows.append(ToolRow(step))
-            self.rows[-1].receipt.note_clicked.connect(self.note_clicked)
-            self._rows.addWidget(self.rows[-1])
-        elif step != self.rows[place].step:
-            self.rows[place].show_step(step)
-
     def _show_progress(self, progress: Progress | None) -> None:
         say(self.activity, progress_text(progress) if progress else "")
         self.bar.show_progress(progress if progress and progress.total else None)
@@ -218,8 +204,7 @@ class Turn(QWidget):
         """Draw the text so far, then rest. A long answer rests longer, so that typing stays smooth."""
         began = time.monotonic()
         self.answer.setVisible(bool(self._text))
-        for step in self.rows:
-            step.show_receipt(self._text)
+        self._rows.show_receipts(self._text)
         if self.answer.show_html(answer_html(self._text)):
             self._timer.start(max(FRAME_MS, int(4000 * (time.monotonic() - began))))
 

@@ -14,6 +14,7 @@ from notewright.runs.tree import Branch, duration
 LONGEST = 100_000
 PICTURES = {
     "tool": "wrench-outline",
+    "peer": "robot-outline",
     "call": "function-variant",
     "model": "chip",
     "decision": "source-branch",
