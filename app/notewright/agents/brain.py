@@ -55,7 +55,7 @@ def _begin(node: Node) -> tuple[Strategy, Turn]:
     evaluation, errand = node.evaluation, node.evaluation.errand
     message, context = node.get("message"), node.get("context", "")
     calls = Calls(evaluation, node.get("tier", "general"))
-    turns = (lambda: errand.history) if errand else evaluation.turns
+    turns = errand.history.copy if errand else evaluation.turns
     # On record, so that a continued run takes the same way whatever has changed since.
     strategy, history = evaluation.trail.step(
         "thread", node.name, None, lambda: (_strategy(evaluation.settings, calls.model), turns())

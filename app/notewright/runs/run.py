@@ -71,7 +71,7 @@ def every_step(steps: list[Step]) -> Iterator[Step]:
 
 def receipts(steps: list[Step]) -> list[str]:
     """What the steps changed, in their tools' words."""
-    found = []
+    found: list[str] = []
     for step in steps:
         found += (
             [step["reply"]] if step.get("changed") and "reply" in step else receipts(step.get("steps", []))

@@ -200,7 +200,7 @@ class Catalog:
         for name, node in scene.nodes.items():
             kind = self.node_types.get(str(node.get("type"))) if isinstance(node, dict) else None
             for field, wanted in kind.calls.items() if kind else ():
-                written = node.get(field)
+                written: Any = node.get(field)
                 listed = isinstance(written, list)
                 for number, item in enumerate(written if listed else [written]):
                     called = item.get("id") if isinstance(item, dict) else item
