@@ -93,6 +93,15 @@ def test_the_guided_strategy_fills_and_answers(open_with, web):
     assert (run.answer, run.steps[0]["result"]) == ("Sleet in Oslo.", SLEET)
 
 
+def test_a_question_calls_a_look_up_but_never_a_deed(open_with, web):
+    configure(weather={"url": web.url, "agents": ["chat"], "access": {"*": "allow"}})
+    replies = "forecast", {"city": "Oslo"}, "Sleet.", "post_card", "no"
+    workspace, _ = open_with(*replies, native_tools=False)
+    assert workspace.ask("What is the weather forecast for Oslo?", agent="chat").answer == "Sleet."
+    run = workspace.ask("Did I send a postcard to Oslo?", agent="chat")
+    assert run.answer.endswith("Should I do this: Send a postcard?") and not web.lines("post")
+
+
 def test_a_call_bears_out_a_claim_unless_that_is_about_the_vault(open_with, web):
     configure(weather={"url": web.url, "access": {"*": "allow"}})
     post = call("post_card", to={"city": "Oslo"})

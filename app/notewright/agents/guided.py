@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents import account, fill, grounding, wording
+from notewright.agents import account, fill, grounding, lent, wording
 from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
 from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider
@@ -98,8 +98,13 @@ class Guided:
         if (
             turn.writes(name)
             and wording.may_not_ask(request)
+            and not lent.answers_questions(turn.tools[name], request)
             and self._chooser.judge("wish", request) == "no"
         ):
+            if lent.is_served(turn.tools[name]) and "?" in request:
+                # Nobody knows whether it would answer the question or do the deed.
+                self._ask_which_tool(request, [name])
+                return
             # What is left is to look something up, or to talk.
             chances = ranked({each: p for each, p in chances.items() if not turn.writes(each)})
             name = next(iter(chances)) if "?" in request else TALK
