@@ -27,7 +27,7 @@ def test_the_model_only_picks_sentences_and_one_yes_adds_them_all(workspace, roo
     text = "Rent went up. Ana will ring the bank by 2026-03-04. Ben to pack next Friday.\n"
     (root / "Sync 2026-02-30.md").write_text(text)
     workspace.mods.enable("meeting-tasks")
-    workspace.model.replies = ["remark", "action", "action"]
+    workspace.model.replies = ["past", "future", "future"]
     run, _ = workspace.run_scene("tasks_from_meeting", {"title": "Sync"})
     assert workspace.decide(run.approval, True).status == "done"
     added = "- [ ] Ana will ring the bank by 2026-03-04 📅 2026-03-04\n- [ ] Ben to pack next Friday\n"
