@@ -26,7 +26,11 @@ VERBLESS = 6.0
 TIMED = 1.5
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
-JOINER = re.compile(r"(?:[,;.!?]+ +(?:and +)?| +and +| +(?=then ))(?:(?:then|also|after that,?) +)*", re.I)
+JOINER = re.compile(
+    r"(?:[,;.!?]+ +| +[-–—] +| +(?=(?:and|then) ))"
+    r"(?:(?:oh|and|then|also|plus|finally|afterwards|after that|once (?:it|that)['’]s \w+),? +)*",
+    re.I,
+)
 LINE_END = re.compile(r"(?<![:\s])[ \t\r]*\n\s*")
 MOST_JOINERS = 4
 # Leans towards two requests: a linking word such as "and", a second half that starts as some example does,
@@ -115,13 +119,13 @@ class Chooser:
         joiners = [first_line] if lines else list(JOINER.finditer(message))[:MOST_JOINERS]
         for joiner in filter(None, joiners):
             first, second = message[: joiner.start()], message[joiner.end() :]
-            link = "" if lines else joiner[0].lstrip(",;.!? ")
+            link = "" if lines else joiner[0].lstrip(",;.!?-–— ")
             if wording.is_quoting(first) or min(len(first.split()), len(second.split())) < 2:
                 continue
             if wording.CONDITION.match(first) or wording.CONDITION.match(second):
                 break
             # After a question, a statement only adds to it.
-            asked = "?" in joiner[0] and not wording.STATES.match(second)
+            asked = "?" in joiner[0] and ("?" in second or not wording.STATES.match(second))
             lean = self._two(first, link or "?" * asked, second)
             if self.judge("split", f"{first} | {link}{second}", {"two": lean}) != "two":
                 continue

@@ -103,6 +103,12 @@ def free_text(tool: Scene) -> str | None:
     return names[0] if len(names) == 1 and not is_copied(tool, names[0]) else None
 
 
+def written(tool: Scene) -> str | None:
+    """The argument that holds the text to be written: of several, such as a title and a body, the last."""
+    plain = [name for name, p in properties(tool).items() if "format" not in p and is_text(tool, name)]
+    return plain[-1] if plain and _is_quoted(tool, plain[-1]) and not is_copied(tool, plain[-1]) else None
+
+
 def takes_words(tool: Scene) -> bool:
     """Whether every argument is a date, the name of something, or the free text."""
     plain = [
@@ -153,7 +159,7 @@ class Fill:
         if takes_time(self.tool) and (time := wording.time_span(self.request, self.now)):
             dates = [time]
         fields = {name: self._field(name, dates, len(dated)) for name in properties(self.tool)}
-        required = [n for n in fields if _blank(self.tool, n) or n in self.tool.args.get("required", [])]
+        required = [n for n in fields if _blank(self.tool, n) or n in self._required()]
         return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
 
     def _field(self, name: str, dates: list[wording.Span], dated: int) -> dict[str, Any]:
@@ -190,12 +196,17 @@ class Fill:
     def read(self, reply: str) -> dict[str, Any]:
         """The arguments that the request really gave."""
         try:
-            written = json.loads(reply)
+            filled = json.loads(reply)
         except ValueError:
             return {}
-        if not isinstance(written, dict):
+        if not isinstance(filled, dict):
             return {}
-        given = {name: _tidy(value) for name, value in written.items() if self._is_given(name, value)}
+        given = {name: _tidy(value) for name, value in filled.items() if self._is_given(name, value)}
+        body = written(self.tool) or ""
+        if body in given and self.request.count(str(given[body])) == 1 and body not in self._required():
+            # Words that were said once do not serve as a title and again as its text.
+            others = (str(value) for name, value in given.items() if name != body)
+            given[body] = "" if any(str(given[body]) in other for other in others) else given[body]
         # The words that say what to write do not also say where.
         free = free_text(self.tool) or ""
         text, where = str(given.get(free, "")), str(given.get((subject(self.tool) or ("",))[0], ""))
@@ -210,8 +221,10 @@ class Fill:
 
     def _is_aside(self, name: str) -> bool:
         """Whether the argument is a note that the request may name besides."""
-        required = self.tool.args.get("required", [])
-        return properties(self.tool)[name].get("format") == "note" and name not in required
+        return properties(self.tool)[name].get("format") == "note" and name not in self._required()
+
+    def _required(self) -> list[str]:
+        return list(self.tool.args.get("required", []))
 
     def _is_given(self, name: str, value: Any) -> bool:
         schema = properties(self.tool).get(name)

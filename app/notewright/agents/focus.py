@@ -8,14 +8,18 @@ from itertools import product
 from typing import Any
 
 from notewright.agents import fill, wording
+from notewright.agents.passages import shared, terms
 from notewright.gate.capability import Caller
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 from notewright.vault.finding import exactly
+from notewright.vault.matching import Candidate, leaders, rank
 
 MOST_ITEMS = 100
 # An earlier answer up to this long is added to text that points at it.
 ASIDE_CHARACTERS = 200
+LOOK_UPS = ("search_knowledge", "calculate")
+ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 THAT_DAY = re.compile(r"\b(?:(?:that|the same) (?:day|date)|(?:for|by|due|until) then)\b", re.I)
 
 
@@ -65,10 +69,23 @@ class Focus:
         return f"{self.request} {request}".strip() if follows or wording.refers_back(request) else request
 
     def with_answer(self, request: str, same_message: bool) -> str:
-        """The request after the short answer that it points at."""
-        looked_up = same_message and self.tool == "search_knowledge"
-        pointing = (looked_up or wording.refers_back(request)) and 0 < len(self.answer) <= ASIDE_CHARACTERS
-        return f"{self.answer} {request}" if pointing else request
+        """The request after the short answer that it points at, and any figures given along with that."""
+        looked_up = same_message and self.tool in LOOK_UPS
+        if not ((looked_up or wording.refers_back(request)) and 0 < len(self.answer) <= ASIDE_CHARACTERS):
+            return request
+        *remarks, _ = re.split(r"(?<=[.!]) +", self.request if looked_up else "")
+        return " ".join([*(each for each in remarks if re.search(r"\d", each)), self.answer, request])
+
+    def kind(self) -> str:
+        """What "it" would be just now: a "task", a "note", or neither."""
+        if not self.latest or self.tool in LOOK_UPS:
+            return ""
+        return "task" if self.latest[0]["task"] else "note"
+
+    def note(self) -> str | None:
+        """The one note that the last step was in."""
+        notes = {item["note"] for item in self.latest}
+        return notes.pop() if len(notes) == 1 and self.kind() else None
 
     def inherit(self, tool: Scene, args: dict[str, Any], writes: bool) -> dict[str, Any]:
         """A follow-up's arguments: the last call's, except for what it says anew."""
@@ -103,12 +120,20 @@ class Focus:
                     meant = here if here and wording.THIS_NOTE.search(request) else self._meant(kind, value)
                     choices[name] = meant or here or [None]
                     continue
+                if kind == "task" and isinstance(value, str):
+                    value = self._among_listed(value) or value
+                elif kind == "note" and value is None and self.kind() == "note":
+                    value = self.note() if wording.IN_THERE.search(request) else None
+            elif kind == "topic" and wording.IN_THERE.search(request):
+                value = value if value and not wording.is_reference(value) else self.note()
             elif kind == "date" and value is None and THAT_DAY.search(request):
                 value = self._day(caller.now.date())
             elif not kind and isinstance(value, str) and fill.is_text(tool, name):
                 quoted = re.search(rf"[\"“'‘]{re.escape(value)}[\"”'’]", request)
                 if value and not quoted and not fill.is_copied(tool, name):
-                    value = self._spelt_out(name, value, same_message)
+                    value = self._spelt_out(name, value)
+            if same_message and name == fill.written(tool):
+                value = self._with_finding(request, value)
             choices[name] = [value]
         return [
             {name: value for name, value in zip(choices, values, strict=True) if value is not None}
@@ -116,8 +141,30 @@ class Focus:
         ]
 
     def _day(self, today: date) -> str | None:
-        days = wording.date_spans(self.answer, today)
-        return self.answer[slice(*days[0])] if len(days) == 1 else None
+        # A receipt gives a weekday beside its date.
+        days = set(ISO_DAY.findall(self.answer))
+        days = days or {self.answer[slice(*span)] for span in wording.date_spans(self.answer, today)}
+        return days.pop() if len(days) == 1 else None
+
+    def _among_listed(self, words: str) -> str | None:
+        """Words that fit several tasks in the vault may fit one alone in the list just shown."""
+        tasks = [item["task"] for item in self.listed if item["task"]] if self.latest == self.listed else []
+        fits = leaders(rank(words, [Candidate(task) for task in tasks]))
+        return tasks[fits[0].place] if len(fits) == 1 and fits[0].all_found else None
+
+    def _with_finding(self, request: str, text: str | None) -> str | None:
+        """What a message has just had looked up goes into the text that it then asks for, if that is about it."""
+        if self.tool not in LOOK_UPS or not 0 < len(self.answer) <= ASIDE_CHARACTERS:
+            return text
+        points = wording.points_back(THAT_DAY.sub("", request))
+        if text is None:
+            return self.answer if points else None
+        found = terms(self.answer) - shared(terms(self.answer), self.request)
+        about = points or (shared(terms(text), self.request) and not THAT_DAY.search(request))
+        return self._beside(text) if about and found - shared(found, text) else text
+
+    def _beside(self, text: str) -> str:
+        return f"{text} ({' '.join(self.answer.split()).rstrip('.')})"
 
     def _meant(self, kind: str, reference: str) -> list[str]:
         # Several tasks or passages of one note are one note.
@@ -125,7 +172,7 @@ class Focus:
         latest = list(dict.fromkeys(item[kind] for item in self.latest))
         return [each for each in wording.referents(reference, [i[kind] for i in self.listed], latest) if each]
 
-    def _spelt_out(self, name: str, text: str, same_message: bool) -> str | None:
+    def _spelt_out(self, name: str, text: str) -> str | None:
         """Text that will stand alone in a note cannot say "it" or "him"."""
         if wording.is_reference(text) and wording.place(text) is None:
             if self.changed:
@@ -135,12 +182,11 @@ class Focus:
         about_someone = {"him", "her"} & {*wording.words(text)} and wording.has_a_name(self.answer)
         if (
             self.tool == "search_knowledge"
-            and (same_message or about_someone)
-            and wording.refers_back(text)
+            and about_someone
             and not wording.has_a_name(text)
             and 0 < len(self.answer) <= ASIDE_CHARACTERS
         ):
-            return f"{text} ({' '.join(self.answer.split()).rstrip('.')})"
+            return self._beside(text)
         return text
 
 

@@ -12,6 +12,8 @@ from notewright.vault.matching import Candidate, rank
 # Below this confidence the vault is consulted, for a tool at least this likely. Naming a task or note that
 # exists multiplies the odds of the tools that act on one.
 CLOSE_CALL, WORTH_A_LOOK, NAMED = 0.85, 0.04, 12.0
+# How much likelier "it" makes the tools that act on the kind of thing just shown or changed.
+IN_VIEW = 4.0
 # Words that fit a task this far, though not wholly, count neither for it nor against it.
 RESEMBLES = 0.5
 
@@ -38,6 +40,22 @@ def _resembles_a_task(turn: Turn, words: str) -> bool:
 def ranked(chances: dict[str, float]) -> dict[str, float]:
     total = sum(chances.values())
     return {name: chances[name] / total for name in sorted(chances, key=lambda name: -chances[name])}
+
+
+def in_view(turn: Turn, kind: str, request: str, chances: dict[str, float]) -> dict[str, float]:
+    """Weigh the chances by what "it" would be: a "task", a "note", or neither."""
+    if not (kind and wording.points_back(request)):
+        return ranked(chances)
+    fitting = [name for name, tool in turn.tools.items() if (fill.subject(tool) or ("", ""))[1] == kind]
+    return ranked({name: p * (IN_VIEW if name in fitting else 1) for name, p in chances.items()})
+
+
+def same_note(turn: Turn, tool: Scene, request: str, args: dict[str, Any]) -> dict[str, Any]:
+    """A message that has just changed a note, and names no other, goes on with that one."""
+    argument, kind = fill.subject(tool) or ("", "")
+    words = args.get(argument)
+    named = words and (wording.names_a_note(words, request) or exists(turn, "note", words))
+    return {argument: "it"} if kind == "note" and fill.written(tool) and not named else {}
 
 
 def settle(turn: Turn, voice: Voice, request: str, chances: dict[str, float]) -> dict[str, float]:

@@ -91,7 +91,7 @@ class Guided:
         last, again = focus.tool or TALK, chances.pop(FOLLOW_UP, 0)
         follows = last if again > chances.get(last, 0) else ""
         chances[last] = chances.get(last, 0) + again
-        chances = ranked(chances)
+        chances = grounding.in_view(turn, focus.kind(), request, chances)
         if next(iter(chances)) != follows:
             chances = grounding.settle(turn, self._voice, request, chances)
         name, second = [*chances, TALK][:2]
@@ -147,6 +147,8 @@ class Guided:
             args = self._voice.arguments(tool, said) | args
         if follows:
             args = focus.inherit(tool, args, turn.writes(tool.id))
+        if turn.steps and focus.changed and focus.kind() == "note":
+            args |= grounding.same_note(turn, tool, request, args)
         self._run(tool, request, self._without_stray_words(tool, args))
 
     def _hand_on(self, name: str, request: str, goes_on: bool) -> None:

@@ -52,6 +52,12 @@ LINKING = re.compile(
 LACKS_A_VERB = re.compile(r"(?i)(?:the|my|our|to)\b(?!.*\b(?:is|are|was|were|has|have|needs?|can|should)\b)")
 STATES = re.compile(r"(?i)(?:the|there|this|that|it|my|our|i|we|he|she|they)\b")
 NAME = re.compile(r"(?<=[^.!?\s] )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+# What follows "write that" or stands in quotes is the person's own text, so its pronouns point at nothing.
+DICTATED = re.compile(
+    r"\"[^\"]*\"|“[^”]*”|(?<!\w)['‘].*?['’](?!\w)"
+    r"|\bthat (?:(?i:the|my|our|i|we|he|she|it|they|there)|[A-Z]\w+)\b.*"
+)
+IN_THERE = re.compile(r"(?i)\b(?:in|into|on|to|under) (?:there|it|that (?:note|page|list))\b")
 CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather"}
 # A part of the day alone, as in "take the bins out tonight", is a task's due day rather than a time.
 _TIME_WORDS = re.compile(
@@ -156,6 +162,11 @@ def is_empty(text: str) -> bool:
 
 def refers_back(text: str) -> bool:
     return bool(set(words(text)) & (SINGULAR | PLURAL | PERSONS) - {"all", "this", "there"})
+
+
+def points_back(request: str) -> bool:
+    """Whether the request itself refers back, apart from any text that it dictates."""
+    return refers_back(DICTATED.sub("", request))
 
 
 def may_not_ask(text: str) -> bool:
