@@ -1,0 +1,1 @@
+"""Tables: `.base` files whose rows are notes."""
