@@ -36,7 +36,8 @@ class Date:
     def plus(self, span: "Duration") -> "Date":
         months = int(span.months)
         rest = timedelta(seconds=span.seconds + (span.months - months) * MONTH)
-        return Date(self.at + relativedelta(months=months) + rest, self.timed or bool(rest.seconds))
+        at = self.at + relativedelta(months=months) if months else self.at
+        return Date(at + rest, self.timed or bool(rest.seconds))
 
 
 @dataclass(frozen=True)

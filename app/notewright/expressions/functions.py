@@ -1,9 +1,9 @@
 """The functions, methods and fields that an expression can use."""
 
+import html
 import random
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from itertools import islice
@@ -14,16 +14,21 @@ from notewright.expressions.dates import (
     Date,
     Duration,
     format_date,
-    read_date,
     read_duration,
     relative,
 )
+from notewright.expressions.files import FILE_FIELDS, Display, File, Link, tag_key
 from notewright.expressions.patterns import Marks, Regex
 from notewright.expressions.syntax import Fault, unknown
 from notewright.expressions.values import (
+    KINDS,
+    NUMBER,
     Context,
+    as_date,
+    as_link,
     equal,
     fits,
+    is_empty,
     kind,
     milliseconds,
     operate,
@@ -32,30 +37,32 @@ from notewright.expressions.values import (
 )
 
 
-@dataclass(frozen=True)
 class Function:
-    # The kinds of its arguments. "?" marks an optional one, and "*" any number of them or lists of them.
-    takes: str
-    # Called with the context, then a method's own value, then the arguments.
-    body: Callable[..., Any]
+    def __init__(self, takes: str, body: Callable[..., Any]) -> None:
+        # The kinds of its arguments. "?" marks an optional one, and "*" any number of them or lists of them.
+        self.takes = takes
+        # Called with the context, then a method's own value, then the arguments.
+        self.body = body
+        self._options = [each.rstrip("?*").split("|") for each in takes.split()]
+        self._least = sum(each[-1] not in "?*" for each in takes.split())
+        self._many = "*" in takes
 
     def check_count(self, name: str, count: int) -> None:
-        kinds = self.takes.split()
-        least = sum(each[-1] not in "?*" for each in kinds)
-        if count < least or (count > len(kinds) and "*" not in self.takes):
-            raise Fault(f"Wrong number of arguments. Write {name}({', '.join(kinds)}).")
+        if count < self._least or (count > len(self._options) and not self._many):
+            raise Fault(f"Wrong number of arguments. Write {name}({', '.join(self.takes.split())}).")
 
-    def arguments(self, name: str, values: list[Any]) -> list[Any]:
+    def call(self, name: str, context: Context, own: list[Any], values: list[Any]) -> Any:
         self.check_count(name, len(values))
-        kinds = self.takes.split()
-        if "*" in self.takes:
-            values = _flat(values)
-            kinds *= len(values)
-        for value, wanted in zip(values, kinds, strict=False):
-            options = wanted.rstrip("?*").split("|")
-            if options != ["any"] and kind(value) not in options:
+        if self._many:
+            values = [value for value in _flat(values) if value is not None]
+        for place, value in enumerate(values):
+            options = self._options[0 if self._many else place]
+            if options[0] != "any" and kind(value) not in options:
+                # A property that a note lacks must not stop a filter.
+                if value is None:
+                    return None
                 raise Fault(f"{name}() takes a value of type {' or '.join(options)}, not {kind(value)}.")
-        return values
+        return self.body(context, *own, *values)
 
 
 def _flat(values: list[Any]) -> list[Any]:
@@ -67,7 +74,7 @@ def _number(context: Context, value: Any) -> Decimal | None:
         return Decimal(round(value.at.replace(tzinfo=context.zone).timestamp() * 1000))
     if isinstance(value, Duration):
         return milliseconds(value)
-    if isinstance(value, str) and not re.fullmatch(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", value.strip()):
+    if isinstance(value, str) and not NUMBER.fullmatch(value.strip()):
         raise Fault(f"“{value[:40]}” is not a number.")
     return None if value is None else +Decimal(value)
 
@@ -80,6 +87,26 @@ def _round(context: Context, number: Decimal, digits: Decimal | int = 0) -> Deci
 
 def _mean(context: Context, *numbers: Decimal) -> Decimal | None:
     return sum(numbers, Decimal(0)) / len(numbers) if numbers else None
+
+
+def _median(context: Context, *numbers: Decimal) -> Decimal | None:
+    return _mean(context, *sorted(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
+
+
+def _stddev(context: Context, *numbers: Decimal) -> Decimal | None:
+    mean = _mean(context, *numbers)
+    if mean is None:
+        return None
+    return (sum(((number - mean) ** 2 for number in numbers), Decimal(0)) / len(numbers)).sqrt()
+
+
+def _extreme(pick: Callable[..., Any]) -> Function:
+    def body(context: Context, *values: Decimal | Date) -> Any:
+        if len(set(map(type, values))) > 1:
+            raise Fault("Cannot compare a value of type number with one of type date.")
+        return pick(values, default=None)
+
+    return Function("number|date*", body)
 
 
 def _repeat(context: Context, text: str, count: Decimal) -> str:
@@ -126,11 +153,14 @@ def _split(context: Context, text: str, separator: str | Regex, most: Decimal | 
     return pieces if most is None else pieces[: int(most)]
 
 
-def _has(context: Context, whole: str | list[Any], part: Any) -> bool:
+def _has(context: Context, whole: str | list[Any] | Link, part: Any) -> bool:
     if isinstance(whole, list):
         return any(equal(item, part, context) for item in whole)
+    # One link where a list of them is usual.
+    if isinstance(whole, Link) and isinstance(part, Link | File):
+        return whole.key == part.key
     context.weigh(whole)
-    return part is not None and to_text(part) in whole
+    return part is not None and to_text(part) in str(whole)
 
 
 def _join(context: Context, items: list[Any], separator: str = ",") -> str:
@@ -142,7 +172,8 @@ def _sort(context: Context, items: list[Any]) -> list[Any]:
     def key(item: Any) -> tuple[bool, str, Any]:
         if isinstance(item, Decimal | Date | Duration):
             return False, kind(item), item.total if isinstance(item, Duration) else item
-        return item is None, kind(item), to_text(item).casefold()
+        text = item.name if isinstance(item, Link | File) else to_text(item)
+        return item is None, kind(item), text.casefold()
 
     return sorted(items, key=key)
 
@@ -151,7 +182,8 @@ def _unique(context: Context, items: list[Any]) -> list[Any]:
     kept: list[Any] = []
     alike: dict[str, list[Any]] = {}
     for item in items:
-        seen = alike.setdefault("" if isinstance(item, dict) else to_text(item), [])
+        text = item.key if isinstance(item, Link | File) else "" if isinstance(item, dict) else to_text(item)
+        seen = alike.setdefault(tag_key(text), [])
         if not _has(context, seen, item):
             seen.append(item)
             kept.append(item)
@@ -162,6 +194,47 @@ def _day(at: datetime) -> Date:
     return Date(datetime.combine(at.date(), time.min), timed=False)
 
 
+def _link(context: Context, to: str | Link | File, label: Any = None) -> Link:
+    link = as_link(to, context)
+    link = link.link() if isinstance(link, File) else link
+    return link if label is None else Link(link.target, to_text(label), link.path)
+
+
+def _file(context: Context, to: str | Link | File) -> File | None:
+    path = as_link(to, context).path
+    return File(path) if path else None
+
+
+def _image(context: Context, source: str | Link | File) -> Display:
+    link = as_link(source, context)
+    return Display("image", link.path or (link.target if isinstance(link, Link) else ""))
+
+
+def _read(context: Context, owner: Link | File, name: str) -> Any:
+    """A field of the file. A link that leads nowhere has nothing in it."""
+    found = context.files.read(owner.path, "file", name) if owner.path else []
+    context.step(len(found))
+    return found
+
+
+def _links_to(context: Context, owner: Link | File, other: str | Link | File) -> bool:
+    key = as_link(other, context).key
+    return any(link.key == key for link in _read(context, owner, "links"))
+
+
+def _has_tag(context: Context, owner: Link | File, *wanted: str) -> bool:
+    starts = tuple(tag_key(tag) + "/" for tag in wanted)
+    tags = _read(context, owner, "tags")
+    context.step(len(tags) * len(starts) / 50)
+    return any((tag_key(tag) + "/").startswith(starts) for tag in tags)
+
+
+def _in_folder(context: Context, owner: Link | File, folder: str) -> bool:
+    folder = folder.strip("/").casefold()
+    return owner.path is not None and (not folder or owner.path.casefold().startswith(folder + "/"))
+
+
+_LINKISH = "string|link|file"
 _NUMBER = {
     "abs": Function("", lambda c, n: abs(n)),
     "ceil": Function("", lambda c, n: n.to_integral_value(ROUND_CEILING)),
@@ -172,30 +245,54 @@ _NUMBER = {
 
 # `if`, `filter`, `map` and `reduce` are the evaluator's, as they choose which arguments to evaluate.
 GLOBALS = {
-    "date": Function("string|date|null", lambda c, x: read_date(x, c.zone) if isinstance(x, str) else x),
+    "date": Function("string|date|link|file", lambda c, x: x if isinstance(x, Date) else as_date(x, c)),
     "duration": Function("string|duration|null", lambda c, x: read_duration(x) if isinstance(x, str) else x),
     "now": Function("", lambda c: Date(c.now, timed=True)),
     "today": Function("", lambda c: _day(c.now)),
     "number": Function("string|number|boolean|date|duration|null", _number),
     "list": Function("any", lambda c, x: x if isinstance(x, list) else [] if x is None else [x]),
-    "min": Function("number*", lambda c, *numbers: min(numbers, default=None)),
-    "max": Function("number*", lambda c, *numbers: max(numbers, default=None)),
+    "min": _extreme(min),
+    "max": _extreme(max),
     "sum": Function("number*", lambda c, *numbers: sum(numbers, Decimal(0))),
     "mean": Function("number*", _mean),
+    "median": Function("number*", _median),
+    "stddev": Function("number*", _stddev),
     "pow": Function("number number", lambda c, base, power: operate("**", base, power, c)),
     "random": Function("", lambda c: Decimal(repr(random.random()))),
+    "link": Function(f"{_LINKISH} any?", _link),
+    "file": Function(_LINKISH, _file),
+    "image": Function(_LINKISH, _image),
+    "icon": Function("string", lambda c, name: Display("icon", name)),
+    "html": Function("string", lambda c, text: Display("html", text)),
+    "escapeHTML": Function("any", lambda c, x: html.escape(to_text(x))),
+    # Early versions of Bases wrote these two.
+    "not": Function("any", lambda c, x: not truthy(x)),
+    "empty": Function("any", lambda c, x: is_empty(x)),
 } | {name: Function(f"number {each.takes}", each.body) for name, each in _NUMBER.items()}
 
 _ANY = {
-    "isEmpty": Function("", lambda c, x: x in (None, "", [], {})),
+    "isEmpty": Function("", lambda c, x: is_empty(x)),
     "isTruthy": Function("", lambda c, x: truthy(x)),
-    "isType": Function("string", lambda c, x, name: kind(x) == name.lower()),
+    "isType": Function(
+        "string", lambda c, x, name: (x.kind if isinstance(x, Display) else kind(x)) == name.lower()
+    ),
     "toString": Function("", lambda c, x: to_text(x)),
 }
-_SEQUENCE = {
+_CONTAINS = {
     "contains": Function("any", _has),
     "containsAll": Function("any*", lambda c, x, *parts: all(_has(c, x, part) for part in parts)),
     "containsAny": Function("any*", lambda c, x, *parts: any(_has(c, x, part) for part in parts)),
+}
+_FILE = {
+    "asFile": Function("", _file),
+    "asLink": Function("any?", _link),
+    "hasLink": Function(_LINKISH, _links_to),
+    "linksTo": Function(_LINKISH, _links_to),
+    "hasProperty": Function("string", lambda c, x, name: name in _read(c, x, "properties")),
+    "hasTag": Function("string*", _has_tag),
+    "inFolder": Function("string", _in_folder),
+}
+_SEQUENCE = _CONTAINS | {
     "reverse": Function("", lambda c, x: x[::-1]),
     "slice": Function("number number?", lambda c, x, a, b=None: x[int(a) : None if b is None else int(b)]),
 }
@@ -229,37 +326,61 @@ _METHODS = {
     }
     | {
         name: Function("", lambda c, items, name=name: call(name, items, c))
-        for name in ("min", "max", "sum", "mean")
+        for name in ("min", "max", "sum", "mean", "median", "stddev")
     },
     "object": {
         "keys": Function("", lambda c, mapping: list(mapping)),
         "values": Function("", lambda c, mapping: list(mapping.values())),
     },
     "regex": {"matches": Function("string|null", lambda c, r, text: any(r.find(text or "", c.step)))},
+    "link": _FILE | _CONTAINS,
+    "file": _FILE,
 }
 METHOD_NAMES = frozenset(_ANY).union(*_METHODS.values())
+_BY_TYPE = {sort: _ANY | _METHODS.get(name, {}) for sort, name in KINDS.items()}
 
 
 def call(name: str, values: list[Any], context: Context) -> Any:
-    function = GLOBALS[name]
-    return function.body(context, *function.arguments(name, values))
+    return GLOBALS[name].call(name, context, [], values)
 
 
-def call_method(owner: Any, name: str, values: list[Any], context: Context) -> Any:
-    methods = _ANY | _METHODS.get(kind(owner), {})
+def call_method(name: str, values: list[Any], context: Context) -> Any:
+    """The first value is the method's own."""
+    owner = values[0]
+    methods = _BY_TYPE[type(owner)]
     if name in methods:
-        return methods[name].body(context, owner, *methods[name].arguments(name, values))
-    # A property that a note lacks must not stop a filter.
+        return methods[name].call(name, context, values[:1], values[1:])
     if owner is None:
         return None
+    # In a note these are text, and may be meant as such.
+    if isinstance(owner, Link | Date) and name in _METHODS["string"]:
+        text = owner.target if isinstance(owner, Link) else str(owner)
+        return call_method(name, [text, *values[1:]], context)
     raise Fault(unknown(f"{kind(owner)} method", name, methods))
 
 
-def field(owner: Any, key: Any) -> Any:
+def _of_link(link: Link, key: str, context: Context) -> Any:
+    """A link, as `this` is one, gives its note's properties."""
+    if link.path is None:
+        return None
+    value = None if key in ("file", "properties") else context.files.read(link.path, "note", key)
+    # Not `size` or the like: a note that lacks that property would add its bytes to a sum.
+    if value is None and key in ("file", "properties", "name", "basename", "path"):
+        return context.files.read(link.path, "file", key)
+    return value
+
+
+def field(owner: Any, key: Any, context: Context) -> Any:
     fields: dict[str, float] = {}
     match owner, key:
         case None, _:
             return None
+        case Link(), _:
+            return _of_link(owner, to_text(key), context)
+        case File(), _:
+            if key not in FILE_FIELDS:
+                raise Fault(unknown("file field", to_text(key)[:40], FILE_FIELDS))
+            return context.files.read(owner.path, "file", key)
         case dict(), _:
             return owner.get(to_text(key))
         case list() | str(), Decimal():
