@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from notewright.blocks.running import Blocks
     from notewright.mods.mods import Mods
     from notewright.scenes.catalog import Catalog
+    from notewright.tables.tables import Tables
 
 # How often closing a vault tidies it, for people who never run the scheduler.
 TIDY_SECONDS = 6 * 3600
@@ -97,6 +98,7 @@ class Wiring:
         self._closed = False
         self._wiring = threading.Lock()
         self._wired: _SceneParts | None = None
+        self._tables: Tables | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -115,6 +117,8 @@ class Wiring:
         self._closed = True
         if not self._host:
             self.models.close()
+        if self._tables:
+            self._tables.close()
         self.vault.close()
         self.index.close()
         self.state.close()
@@ -176,6 +180,15 @@ class Wiring:
     @property
     def mods(self) -> "Mods":
         return self._parts.mods
+
+    @property
+    def tables(self) -> "Tables":
+        with self._wiring:
+            if self._tables is None:
+                from notewright.tables.tables import Tables
+
+                self._tables = Tables(self.vault, self.clock, self.state.path.parent)
+            return self._tables
 
     @contextmanager
     def _throwaway(self, root: Path, now: datetime | None) -> Iterator[tuple["Catalog", "Runner"]]:

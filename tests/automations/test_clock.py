@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from notewright.automations.schedule import parse_schedule
-from notewright.workspace import Workspace, local_time
+from notewright.vault.times import local_time
+from notewright.workspace import Workspace
 from tests.automations.desk import BERLIN, block
 
 STEP = timedelta(minutes=30)

@@ -19,6 +19,7 @@ from notewright.cli import (
     records,
     scenes,
     serve,
+    tables,
     window,
 )
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
@@ -34,6 +35,8 @@ for group in (automations.automations, inbox.reminders, history.versions, histor
     app.add_typer(group)
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
+app.command()(tables.table)
+app.add_typer(tables.tables)
 
 
 @app.callback(invoke_without_command=True)

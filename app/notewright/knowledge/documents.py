@@ -2,10 +2,12 @@
 
 import importlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, NotewrightError
 from notewright.knowledge.formats import limits
 from notewright.knowledge.formats.limits import Unreadable
 
@@ -40,21 +42,30 @@ class Part:
 
 def extract(file: Path) -> list[Part]:
     """The parts that hold text. BadInput, naming the file and the cause, if there are none to be had."""
+    with opened(file) as data:
+        return _parts(data, file.suffix.lower())
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[bytes]:
+    """The bytes of a file that is what its name says. A fault in parsing them becomes BadInput."""
     try:
-        return _extract(file)
+        suffix = file.suffix.lower()
+        if suffix not in _KINDS:
+            raise Unreadable(f"is not a document. The name of one ends in {', '.join(_KINDS)}.")
+        data = _load(file, limits.FILE_BYTES if suffix in (".pdf", *_OFFICE) else limits.TEXT_BYTES)
+        _check_kind(data, suffix)
+        yield data
     except Unreadable as error:
         raise BadInput(f"{file.name} {error}") from error
+    except NotewrightError:
+        raise
     except Exception as error:
         # The parsers raise every kind of exception at damaged input.
         raise BadInput(f"{file.name} {limits.BROKEN}") from error
 
 
-def _extract(file: Path) -> list[Part]:
-    suffix = file.suffix.lower()
-    if suffix not in _KINDS:
-        raise Unreadable(f"is not a document. The name of one ends in {', '.join(_KINDS)}.")
-    data = _load(file, limits.FILE_BYTES if suffix in (".pdf", *_OFFICE) else limits.TEXT_BYTES)
-    _check_kind(data, suffix)
+def _parts(data: bytes, suffix: str) -> list[Part]:
     reader = importlib.import_module(f"notewright.knowledge.formats.{_KINDS[suffix][0]}")
     parts, size = [], 0
     for place, lines in reader.read(data):

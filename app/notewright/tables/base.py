@@ -78,6 +78,7 @@ class View:
     sort: tuple[Sort, ...]
     group_by: Sort | None
     limit: int | None
+    # Keyed as in `order`, however the field is spelt.
     summaries: dict[str, str]
     settings: dict[str, Any]
     problems: tuple[str, ...]
@@ -220,15 +221,17 @@ def _view(data: Any, number: int) -> View:
     if not isinstance(summaries, dict):
         problems.append("The view's summaries are left out: each must be of the form “field: Sum”.")
         summaries = {}
+    order = _texts(data.get("order")) or ("file.name",)
+    shown = {field_of(name): name for name in order}
     return View(
         name=_text(data.get("name")) or ("Table" if number == 1 else f"View {number}"),
         type=data["type"] if data.get("type") in VIEW_TYPES else "table",
         filters=data.get("filters"),
-        order=_texts(data.get("order")) or ("file.name",),
+        order=order,
         sort=tuple(filter(None, sorts)),
         group_by=_sort(group, problems) if group else None,
         limit=int(limit or 0) or None,
-        summaries={key: _text(each) for key, each in summaries.items() if each},
+        summaries={shown.get(field_of(key), key): _text(each) for key, each in summaries.items() if each},
         settings=data,
         problems=tuple(problems),
     )

@@ -41,31 +41,26 @@ class Edit:
 def apply(
     vault: Vault,
     planned: Sequence[Edit],
-    who: str = PERSON,
-    run: str | None = None,
-    *,
     progress: Callable[[int, int], object] = lambda done, total: None,
     cancel: Cancel | None = None,
 ) -> list[Change]:
-    """Make all of them. If one fails, or on cancelling, those before it are taken back."""
+    """Make all of them, as the person. If one fails, or on cancelling, those before it are taken back."""
     made: list[Change] = []
     try:
         for edit in planned:
             (cancel or Cancel()).check()
-            made.append(vault.write(edit.path, edit.before, edit.after, who, run))
+            made.append(vault.write(edit.path, edit.before, edit.after, PERSON))
             progress(len(made), len(planned))
     except (NotewrightError, Cancelled):
         for change in reversed(made):
             # The first fault is the one to tell of.
             with suppress(NotewrightError):
-                take_back(vault, [change], who, run)
+                take_back(vault, [change])
         raise
     return made
 
 
-def take_back(
-    vault: Vault, changes: Sequence[Change], who: str = PERSON, run: str | None = None
-) -> list[Change]:
+def take_back(vault: Vault, changes: Sequence[Change]) -> list[Change]:
     """Undo the changes, keeping later edits. Conflict, with nothing changed, if one stands in the way.
 
     Taking back what this gives is a redo.
@@ -75,7 +70,7 @@ def take_back(
     for change in reversed(changes):
         path = change.path
         if path not in now:
-            now[path] = wanted[path] = vault.read(path).text if vault.exists(path) else None
+            now[path] = wanted[path] = vault.read(path).text if (vault.root / path).is_file() else None
         text = wanted[path]
         if text == change.after:
             wanted[path] = change.before
@@ -83,9 +78,7 @@ def take_back(
             wanted[path] = revert(change.before, change.after, text)
         if text != change.after and (wanted[path] is None or None in (change.before, change.after)):
             raise Conflict(f"{path} has been changed since, so nothing was undone.")
-    return [
-        vault.write(path, now[path], text, who, run) for path, text in wanted.items() if text != now[path]
-    ]
+    return [vault.write(path, now[path], text, PERSON) for path, text in wanted.items() if text != now[path]]
 
 
 def file_name(title: str) -> str:

@@ -30,7 +30,7 @@ def export(result: Result, file: Path) -> None:
         draft.replace(file)
 
 
-def to_csv(result: Result) -> str:
+def to_csv(result: Result, newline: str = "\r\n") -> str:
     """Text that a spreadsheet would run gets a ' in front, which an import takes off again."""
 
     def written(value: Any) -> str:
@@ -39,9 +39,12 @@ def to_csv(result: Result) -> str:
         text = _text(value)
         return "'" + text if _RUNS.match(text) else text
 
-    stream = io.StringIO()
-    csv.writer(stream).writerows([written(value) for value in row] for row in _grid(result))
-    return stream.getvalue()
+    lines = []
+    for row in _grid(result):
+        # With any other line end, the writer would not put a cell that holds a CR in quotes.
+        csv.writer(stream := io.StringIO()).writerow(map(written, row))
+        lines.append(stream.getvalue().removesuffix("\r\n") + newline)
+    return "".join(lines)
 
 
 def to_xlsx(result: Result) -> bytes:

@@ -156,14 +156,12 @@ class Store:
         """False if it takes a listing to tell what changed."""
         file = os.path.join(self._root, path)  # noqa: PTH118
         was_file = facts.pop(path, None) is not None
-        if "/." in "/" + path or "\0" in path or not files.is_text(path):
+        if "/." in "/" + path or "\0" in path or Path(path).anchor or not files.is_text(path):
             return False
         # Like the rest of the vault, tables leave symlinks out: they would count a note twice.
         if os.path.realpath(file) == os.path.normpath(file) and os.path.isfile(file):  # noqa: PTH113
-            known = was_file or not Path(path).anchor
-            if known:
-                facts[path] = Facts(self._root, path)
-            return known
+            facts[path] = Facts(self._root, path)
+            return True
         return was_file and not os.path.lexists(file)
 
     def _scan(self, old: dict[str, Facts]) -> dict[str, Facts]:

@@ -16,7 +16,7 @@ Test = Callable[[str], bool | Failed]
 _COMPUTED = re.compile(r"\b(?:ai|formula)[.\[]")
 
 
-def test_of(filters: Any, sheet: Sheet) -> Test:
+def as_test(filters: Any, sheet: Sheet) -> Test:
     """BadInput if the filters are wrong whatever the row."""
     if filters is None or filters == "":
         return lambda path: True
@@ -47,7 +47,7 @@ def _joined(word: str, parts: list[Any], sheet: Sheet) -> Test:
     parts = sorted(
         (part for part in parts if part not in (None, "")), key=lambda p: bool(_COMPUTED.search(str(p)))
     )
-    tests = [test_of(part, sheet) for part in parts]
+    tests = [as_test(part, sheet) for part in parts]
     if not tests:
         return lambda path: True
     settles, then = word != "and", word == "or"

@@ -51,6 +51,14 @@ class Plan:
     remarks: list[str]
     edits: list[Edit]
 
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": self.base,
+            "fields": [{"id": each.id, "label": each.label, "type": each.type} for each in self.columns],
+            "rows": [{"path": path, "cells": cells} for path, cells in self.rows.items()],
+            "remarks": self.remarks,
+        }
+
 
 @dataclass
 class _Column:
@@ -103,8 +111,9 @@ def plan(file: Path, folder: str, options: Options) -> Plan:
     rows = {
         paths[row]: {each.name: each.values[row] for each in kept if row in each.values} for row in numbers
     }
-    edits = [Edit(f"{folder}.base", None, design.text(), f"Create the table {folder}.base")]
-    edits += [Edit(path, None, note_with(cells), f"Create the note {path}") for path, cells in rows.items()]
+    edits = [Edit(path, None, note_with(cells), f"Create the note {path}") for path, cells in rows.items()]
+    # Last, so that an import that died half way never looks like a whole table.
+    edits.append(Edit(f"{folder}.base", None, design.text(), f"Create the table {folder}.base"))
     return Plan(f"{folder}.base", shown, rows, grid.remarks, edits)
 
 

@@ -30,12 +30,17 @@ def natural(text: str) -> bytes:
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), folded(text)).encode(errors="replace")
 
 
-def sort_key(value: Any, descending: bool = False) -> tuple[int, Any]:
-    """Empty and failed cells come last in both directions. Keys of either direction sort upwards."""
+def sort_key(value: Any, descending: bool = False, choices: tuple[str, ...] = ()) -> tuple[int, Any]:
+    """Empty and failed cells come last in both directions. Keys of either direction sort upwards.
+
+    A select's values stand in the order of its choices.
+    """
     while type(value) is list and len(value) == 1:
         value = value[0]
     sort = type(value)
-    if sort is Decimal or sort is bool:
+    if sort is str and value in choices:
+        rank, number = -1, float(choices.index(value))
+    elif sort is Decimal or sort is bool:
         rank, number = 0, float(value)
     elif sort is Date:
         rank, number = 1, (value.at - datetime.min).total_seconds()

@@ -10,10 +10,6 @@ from notewright.vault.text import bare_lines, hunks, splice
 _EMBED = re.compile(r"!\[\[([^\[\]|#\n]+\.base(?:#[^\[\]|\n]*?)?)(?:\\?\|[^\[\]\n]*)?\]\]", re.IGNORECASE)
 
 
-def is_base(path: str) -> bool:
-    return path.lower().endswith(".base")
-
-
 @dataclass(frozen=True)
 class Place:
     """A table in a note."""

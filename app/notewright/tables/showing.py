@@ -7,9 +7,9 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput
 from notewright.expressions.files import File
 from notewright.expressions.values import Context
-from notewright.tables.base import Field, View, field_of
+from notewright.tables.base import Field, Sort, View, field_of
 from notewright.tables.fields import column_of
-from notewright.tables.filters import Test, test_of
+from notewright.tables.filters import Test, as_test
 from notewright.tables.ordering import identity, natural, sort_key
 from notewright.tables.result import Column, Failed, Group, Problem, Result, Row
 from notewright.tables.sheet import STEPS_AT_LEAST, Sheet
@@ -22,10 +22,10 @@ class Showing:
         self.sheet = sheet
         self._path = path
         self._problems = [*sheet.base.problems, *view.problems]
-        self._sorts = [(field_of(each.field), each.descending) for each in view.sort]
-        self._problems += filter(None, (sheet.base.fault_of(field) for field, _ in self._sorts))
+        self._sorts = [self._ordered(each) for each in view.sort]
+        self._problems += filter(None, (sheet.base.fault_of(field) for field, *_ in self._sorts))
         try:
-            self._test: Test = test_of([sheet.base.data.get("filters"), view.filters], sheet)
+            self._test: Test = as_test([sheet.base.data.get("filters"), view.filters], sheet)
         except BadInput as error:
             self._problems.append(f"No rows are shown, since a filter is wrong. {error}")
             self._test = lambda path: False
@@ -49,8 +49,8 @@ class Showing:
             passes = path in visible and self._test(path)
             if passes is True:
                 key: tuple[Any, ...] = ()
-                for field, descending in self._sorts:
-                    key += sort_key(value(path, field), descending)
+                for field, descending, choices in self._sorts:
+                    key += sort_key(value(path, field), descending, choices)
                 keys.append((*key, natural(File(path).name), path))
             elif isinstance(passes, Failed):
                 self._undecided[path] = Problem(
@@ -115,18 +115,15 @@ class Showing:
         return [rows[path].cells[name] if path in rows else value(path, field) for path in paths]
 
     def _summaries(self, paths: list[str], context: Context) -> dict[str, Any]:
-        """Keyed as in `order`, however the view's `summaries` spell the field."""
-        shown = {field_of(name): name for name in self.view.order} if self.view.summaries else {}
-        found = {}
-        for written, summary in self.view.summaries.items():
-            name = shown.get(field_of(written), written)
-            found[name] = summarise(summary, self._values(paths, name), self.sheet.base.summaries, context)
-        return found
+        return {
+            name: summarise(summary, self._values(paths, name), self.sheet.base.summaries, context)
+            for name, summary in self.view.summaries.items()
+        }
 
     def _groups(self, rows: list[Row], context: Context) -> list[Group]:
         if self.view.group_by is None:
             return []
-        field, descending = field_of(self.view.group_by.field), self.view.group_by.descending
+        field, descending, choices = self._ordered(self.view.group_by)
         found: dict[Hashable, tuple[Any, list[Row]]] = {}
         for row in rows:
             if row.path not in self._grouped:
@@ -137,13 +134,13 @@ class Showing:
             if key not in found:
                 found[key] = value, []
             found[key][1].append(row)
-        # A select's groups stand in the order of its choices.
-        choices: list[Hashable] = list(self.sheet.base.setting(field).choices[:: -1 if descending else 1])
-
-        def place(key: Hashable) -> tuple[Any, ...]:
-            return choices.index(key) if key in choices else len(choices), sort_key(found[key][0], descending)
-
         return [
             Group(value, members, self._summaries([row.path for row in members], context))
-            for value, members in map(found.__getitem__, sorted(found, key=place))
+            for value, members in sorted(
+                found.values(), key=lambda each: sort_key(each[0], descending, choices)
+            )
         ]
+
+    def _ordered(self, sort: Sort) -> tuple[Field, bool, tuple[str, ...]]:
+        field = field_of(sort.field)
+        return field, sort.descending, self.sheet.base.setting(field).choices

@@ -10,9 +10,10 @@ from datetime import datetime
 from typing import Any
 
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, OutOfScope, Refused, unknown
+from notewright.errors import BadInput, Refused, unknown
 from notewright.expressions.files import FILE_FIELDS
 from notewright.expressions.values import decimals
+from notewright.gate.grant import Grant
 from notewright.tables.adding import needs_of
 from notewright.tables.base import Base, Field, View, field_of, parse_base
 from notewright.tables.design import Design
@@ -28,9 +29,8 @@ from notewright.tables.sheet import AiTask, Answers, Sheet
 from notewright.tables.showing import Showing
 from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
+from notewright.vault.shelf import out_of_scope
 from notewright.vault.vault import Change, Vault
-
-CanRead = Callable[[str], bool]
 
 
 @dataclass
@@ -44,20 +44,17 @@ class Shared:
     lock: threading.RLock
 
 
-def out_of_scope(name: str) -> OutOfScope:
-    return OutOfScope(f'"{name}" lies outside this run\'s folder. Widen the scope to reach it.')
-
-
 class Table:
-    """It follows the vault, its own base included. Its methods block, and may be called from any thread."""
+    """It follows the vault, its own base included, and sees only what its grant may read.
 
-    def __init__(
-        self, shared: Shared, source: Source, view: str | None, this: str, can_read: CanRead
-    ) -> None:
+    Its methods block, and may wait for the text of an open note. So the window calls them on workers.
+    """
+
+    def __init__(self, shared: Shared, source: Source, view: str | None, this: str, grant: Grant) -> None:
         self._shared = shared
         self.source = source
         self.this = this
-        self.can_read = can_read
+        self.grant = grant
         self._showing: Showing | None = None
         self._text, line = source.base_in(shared.vault.text_of_listed(source.path))
         self.base: Base = parse_base(self._text, source.path, line)
@@ -110,8 +107,8 @@ class Table:
 
     def cell_edit(self, path: str, field: str, value: Any, *, agent: bool = False) -> Edit:
         """Work out the change that sets a cell. None or "" empties it."""
-        if not self.can_read(path):
-            raise out_of_scope(path)
+        if not self.grant.can_write(path):
+            raise out_of_scope(path, self.grant)
         name = self.field(field)
         with self._current() as showing:
             self._check_writer(agent)
@@ -136,21 +133,17 @@ class Table:
         title: str = "",
         cells: Mapping[str, Any] | None = None,
         *,
-        folder: str = "",
         agent: bool = False,
     ) -> Edit:
-        """Work out a new note that passes the view's simple filters. A title in use gets a number.
-
-        `folder` is used if neither the filters nor the other rows say where it belongs.
-        """
+        """Work out a new note that passes the view's simple filters. A title in use gets a number."""
         given = {self.field(name): value for name, value in (cells or {}).items()}
         named = given.pop("file.name", "")
         with self._current() as showing:
             self._check_writer(agent)
-            needs = needs_of(showing, folder or posixpath.dirname(self.this))
+            needs = needs_of(showing, self.grant.folder or posixpath.dirname(self.this))
             path = Names(showing.sheet.notes.visible).free(needs.folder, title or str(named or ""))
-            if not self.can_read(path):
-                raise out_of_scope(needs.folder or path)
+            if not self.grant.can_write(path):
+                raise out_of_scope(needs.folder or path, self.grant)
             properties = needs.properties
             if agent and (computed := properties.keys() & self.base.ai.keys()):
                 properties = {key: each for key, each in properties.items() if key not in computed}
@@ -251,7 +244,7 @@ class Table:
                 showing.sheet.begin(now)
                 showing.update(showing.sheet.forget(touched), cancel)
                 return showing
-        notes = Notes(facts, self.can_read, now.tzinfo)
+        notes = Notes(facts, self.grant.can_read, now.tzinfo)
         types = obsidian_types(shared.vault.root)
         sheet = Sheet(str(self.source), self.base, notes, types, self.this, shared.answers)
         sheet.begin(now)

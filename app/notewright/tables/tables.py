@@ -5,27 +5,28 @@ import threading
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from notewright.errors import BadInput, Question, unknown
+from notewright.errors import BadInput, NotewrightError, Question, unknown
 from notewright.expressions.files import File, split_link
+from notewright.gate.grant import Grant
+from notewright.tables.base import parse_base
 from notewright.tables.design import new_design
 from notewright.tables.edits import Edit, file_name
 from notewright.tables.facts import Store
 from notewright.tables.ordering import natural
-from notewright.tables.places import Source, is_base, tables_in
+from notewright.tables.places import Source, tables_in
 from notewright.tables.sheet import Answers
-from notewright.tables.table import CanRead, Shared, Table, out_of_scope
-from notewright.vault.files import is_markdown
+from notewright.tables.table import Shared, Table
+from notewright.vault.files import is_base, is_markdown
 from notewright.vault.links import Links, path_key
+from notewright.vault.shelf import out_of_scope
 from notewright.vault.vault import Vault
 
 if TYPE_CHECKING:
     from notewright.tables.importing import Options, Plan
 
-
-def everything(path: str) -> bool:
-    return True
+EVERYWHERE = Grant()
 
 
 class Tables:
@@ -41,11 +42,19 @@ class Tables:
         self._shared = Shared(vault, store, clock, answers, threading.RLock())
 
     def close(self) -> None:
-        with self._shared.lock:
-            self._shared.store.close()
+        # Without the lock, whose holder may be waiting for the thread that closes.
+        self._shared.store.close()
 
-    def bases(self, can_read: CanRead = everything) -> list[str]:
-        return sorted(path for path in self._paths() if is_base(path) and can_read(path))
+    def listing(self, grant: Grant = EVERYWHERE) -> list[dict[str, Any]]:
+        """{path, views, error} of each `.base` file."""
+        found: list[dict[str, Any]] = []
+        for path in sorted(filter(grant.can_read, filter(is_base, self._paths()))):
+            try:
+                views = parse_base(self._shared.vault.text_of_listed(path), path).views
+                found.append({"path": path, "views": [view.name for view in views], "error": None})
+            except NotewrightError as error:
+                found.append({"path": path, "views": [], "error": str(error)})
+        return found
 
     def open(
         self,
@@ -54,16 +63,16 @@ class Tables:
         *,
         this: str | None = None,
         line: int | None = None,
-        can_read: CanRead = everything,
+        grant: Grant = EVERYWHERE,
     ) -> Table:
         """`name` is a base's path or name, an embed, or a note: its first table, or the one on `line`.
 
         `this` is by default the note that shows the table, or else the base. Both must be readable.
         """
         paths = self._paths()
-        this = _find(this, paths, can_read, "", "this") if this else None
+        this = _find(this, paths, grant, "", "this") if this else None
         target, named = (name, "") if name in paths else _split(name)
-        path = _find(target, paths, can_read, this or "", "table")
+        path = _find(target, paths, grant, this or "", "table")
         source = Source(path)
         if is_markdown(path):
             places = tables_in(self._shared.vault.text_of_listed(path))
@@ -74,20 +83,22 @@ class Tables:
             this, source = this or path, Source(path, places[0].block)
             if places[0].embed:
                 target, embedded = _split(places[0].embed)
-                source, named = Source(_find(target, paths, can_read, path, "table")), named or embedded
+                source, named = Source(_find(target, paths, grant, path, "table")), named or embedded
         elif not is_base(path):
             raise BadInput(f"{path} is not a table. The name of one ends in .base.")
-        return Table(self._shared, source, view or named, this or source.path, can_read)
+        return Table(self._shared, source, view or named, this or source.path, grant)
 
     def candidates(self, table: Table, field: str) -> list[str]:
         """The notes that a relation may link to: those of its target, or all."""
         [column] = table.result(fields=[table.field(field)]).columns
         if is_base(_split(column.target)[0]):
-            target = self.open(column.target, this=table.this, can_read=table.can_read)
+            target = self.open(column.target, this=table.this, grant=table.grant)
             return [row.path for row in target.result(fields=[]).rows]
         start = path_key(column.target.strip("/") + "/").lstrip("/")
         found = (
-            p for p in self._paths() if is_markdown(p) and table.can_read(p) and path_key(p).startswith(start)
+            p
+            for p in self._paths()
+            if is_markdown(p) and table.grant.can_read(p) and path_key(p).startswith(start)
         )
         return sorted(found, key=lambda path: (natural(File(path).name), path))
 
@@ -130,7 +141,8 @@ def _split(name: str) -> tuple[str, str]:
     return target.strip(), view.strip()
 
 
-def _find(name: str, paths: Iterable[str], can_read: CanRead, source: str, argument: str) -> str:
+def _find(name: str, paths: Iterable[str], grant: Grant, source: str, argument: str) -> str:
+    can_read = grant.can_read
     name = name if name in paths else split_link(name)[0].replace("\\", "/").removeprefix("./")
     found = name if name in paths else None
     if not found and name:
@@ -145,7 +157,7 @@ def _find(name: str, paths: Iterable[str], can_read: CanRead, source: str, argum
             if len(same) > 1:
                 raise Question(f"Which do you mean by “{name}”: {' or '.join(same)}?", tuple(same), argument)
     if found and not can_read(found):
-        raise out_of_scope(name)
+        raise out_of_scope(name, grant)
     if found:
         return found
     if argument == "this":

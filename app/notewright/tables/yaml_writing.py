@@ -44,7 +44,8 @@ def lines_of(data: dict[str, Any] | list[Any], indent: str = "") -> list[str]:
     lines = []
     if isinstance(data, dict):
         for key, value in data.items():
-            head = f"{indent}{_inline(key)}:"
+            # Front matter is told from prose by its first key, which a colon would cut short.
+            head = indent + _inline(key, '"' if ":" in key else None) + ":"
             lines += [head, *lines_of(value, indent + "  ")] if _is_nested(value) else [head + _tail(value)]
         return lines
     for item in data:

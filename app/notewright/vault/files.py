@@ -39,6 +39,10 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith(".md")
 
 
+def is_base(path: str) -> bool:
+    return path.lower().endswith(".base")
+
+
 def is_document(path: str) -> bool:
     # Office keeps a lock file named "~$..." beside an open document.
     return path.lower().endswith(DOCUMENT_SUFFIXES) and not path.rpartition("/")[2].startswith("~$")
@@ -62,7 +66,7 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def real_path(root: Path, path: str) -> str:
+def real_path(root: Path, path: str, is_kind: Callable[[str], bool] = is_markdown) -> str:
     """Where a note's path leads, symlinks followed. BadInput unless both are notes in the vault."""
     if not is_text(path) or "\0" in path:
         raise BadInput(f"{path!a} holds characters that a note's path cannot.")
@@ -71,13 +75,13 @@ def real_path(root: Path, path: str) -> str:
         raise BadInput(f'{path} leaves the vault. Give a path inside it, such as "Projects/Plan.md".')
     if any(part.startswith(".") for part in parts):
         raise BadInput(f"{path} is hidden: names that begin with a dot are not notes.")
-    if not is_markdown(path):
+    if not is_kind(path):
         raise BadInput(f'"{path}" is not a note. The name of a note ends in .md.')
     target = Path(os.path.realpath(root / path))
     if not target.is_relative_to(root):
         raise BadInput(f"{path} is a link that leaves the vault. Move the note itself into the vault.")
     real = target.relative_to(root).as_posix()
-    if "/." in "/" + real or not is_markdown(real) or not is_text(real):
+    if "/." in "/" + real or not is_kind(real) or not is_text(real):
         raise BadInput(f"{path} is a link to something that is not a note.")
     return real
 

@@ -108,7 +108,7 @@ class Vault:
             return files.decode(stream.read())[0]
 
     def read_disk(self, path: str) -> Note:
-        file = self.root / self.real(path)
+        file = self.root / self._real(path)
         with files.explained(f"read {path}"):
             data = files.read_bytes(file)
             if data is None:
@@ -227,7 +227,7 @@ class Vault:
         return path in self._buffers
 
     def subscribe(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
-        """Hear which notes, documents or folders changed. Returns the function that ends it."""
+        """Hear which notes, bases, documents or folders changed. Returns the function that ends it."""
         key = object()
         self._subscribers[key] = callback
 
@@ -251,14 +251,18 @@ class Vault:
         if watcher:
             watcher.close()
 
+    def _real(self, path: str) -> str:
+        """A base is read and written as a note is. To `real` and `exists`, and so to agents, it is none."""
+        return files.real_path(self.root, path, files.is_base if files.is_base(path) else files.is_markdown)
+
     def _buffer(self, path: str) -> Buffer | None:
-        real = self.real(path)
+        real = self._real(path)
         return self._buffers.get(path, self._buffers.get(real))
 
     def _write_disk(
         self, path: str, change: Callable[[str | None], str | None], who: str, run: str | None
     ) -> Change:
-        real = self.real(path)
+        real = self._real(path)
         with files.explained(f"save {path}"), self._locked():
             for _ in range(ATTEMPTS):
                 with suppress(_Moved):

@@ -48,7 +48,7 @@ class Watcher(events.FileSystemEventHandler):
             paths = {p.relative_to(self._root).as_posix() for p in places if p.is_relative_to(self._root)}
             paths = {path for path in paths if "/." not in "/" + path and files.is_text(path)}
             if not (event.is_directory or (DELETED_MAY_BE_FOLDER and event.event_type == "deleted")):
-                paths = set(filter(files.is_note_or_document, paths))
+                paths = {path for path in paths if files.is_note_or_document(path) or files.is_base(path)}
         else:
             return
         with self._lock:

@@ -12,14 +12,8 @@ from notewright.knowledge.formats.limits import Places, Unreadable
 
 
 def read(data: bytes) -> Places:
-    text = plain.decode(data).rstrip("\0\x1a")
-    # Excel's way to name the separator.
-    if named := re.match(r'"?sep=(.)"?[\r\n]', text):
-        separator, text = named[1], text[named.end() :]
-    else:
-        separator = max("\t;,|", key=lambda each: _evenness(text[:100_000], each))
     rows, cells = [], 0
-    for record in _records(text, separator):
+    for record in split(data)[1]:
         rows.append(tables.row([re.sub(r'^="(.*)"$', r"\1", cell) for cell in record]))
         cells += len(rows[-1].cells)
         if cells > limits.CELLS:
@@ -28,6 +22,21 @@ def read(data: bytes) -> Places:
     for first in islice((row for row in rows if len(row.cells) > 1), 1):
         first.marked = not tables.figures(first.cells)
     yield "", tables.lines(rows)
+
+
+def split(data: bytes) -> tuple[str, list[list[str]]]:
+    """The separator, and each row's cells."""
+    text = plain.decode(data).rstrip("\0\x1a")
+    # Excel's way to name the separator.
+    if named := re.match(r'"?sep=(.)"?(?:\r\n|[\r\n])', text):
+        return named[1], _records(text[named.end() :], named[1])
+    start = text[:100_000]
+    separator = max("\t;,|", key=lambda each: _evenness(start, each))
+    # In a file of one column, a stray comma or bar is part of its cell.
+    first, *others = [line for line in start.splitlines()[:200] if line.strip()] or [""]
+    if separator not in first and sum(separator in line for line in others) * 3 < len(others):
+        separator = "\x1f"
+    return separator, _records(text, separator)
 
 
 def _evenness(text: str, separator: str) -> int:
