@@ -55,8 +55,13 @@ def age(note):
 
 
 def latest(key):
-    """Newest first, then those without a date, and by name among equals."""
-    return lambda note: (-(note.get(key) or date.min).toordinal(), note.name.lower())
+    """Newest first, then those with something else, then those with nothing, and by name among equals."""
+
+    def place(note):
+        value = note.get(key)
+        return (0, -value.toordinal()) if isinstance(value, date) else (1 if value else 2, 0), by_name(note)
+
+    return place
 
 
 def by_name(note):
@@ -89,7 +94,7 @@ def rules(notes):
         ("Shows#Last seen", None): (lambda n: n.is_a("Shows") and n.get("last"), latest("last"), None),
         ("Ratings#Ratings", None): (rated, latest("last"), None),
         ("Ratings#Recent", None): (
-            lambda n: rated(n) and n.get("last") and (NOW.date() - n["last"]).days < 60,
+            lambda n: rated(n) and isinstance(n.get("last"), date) and (NOW.date() - n["last"]).days < 60,
             latest("last"),
             None,
         ),

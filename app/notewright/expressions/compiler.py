@@ -9,10 +9,10 @@ from typing import Any
 
 from notewright.expressions.dates import Duration
 from notewright.expressions.files import FILE_FIELDS, File, Link
-from notewright.expressions.functions import GLOBALS, METHOD_NAMES, call, call_method, field
+from notewright.expressions.functions import GLOBALS, METHOD_NAMES, call, field, method_for
 from notewright.expressions.patterns import Regex
 from notewright.expressions.syntax import Fault, Node, parse, unknown, unquote
-from notewright.expressions.values import ORDER, Context, decimals, kind, operate, to_text, truthy
+from notewright.expressions.values import LIGHT, ORDER, Context, decimals, kind, operate, to_text, truthy
 
 Code = Callable[[Context], Any]
 
@@ -143,7 +143,7 @@ class _Compiler:
         return run
 
     def _field(self, node: Node) -> Code:
-        owner, name, at = node.parts[0], node.text, node.at
+        owner, name, at = node.parts[0], node.text if node.kind == "field" else "", node.at
         key = _constant(name) if node.kind == "field" else self.code(node.parts[1])
         if self._row and owner.kind == "name" and owner.text in ("note", "formula", "ai", "file"):
             group = owner.text
@@ -159,11 +159,14 @@ class _Compiler:
         def run(c: Context) -> Any:
             try:
                 # Taking one item costs the same however large the list is.
-                value, wanted = first(c), key(c)
-                c.weigh(wanted)
+                value, wanted = first(c), name or key(c)
+                if not name:
+                    c.weigh(wanted)
                 if through:
-                    if isinstance(value, Link | File):
-                        return value.path and c.files.read(value.path, _GROUPS[through], to_text(wanted))
+                    if type(value) is File or type(value) is Link:
+                        return value.path and c.files.read(
+                            value.path, _GROUPS[through], name or to_text(wanted)
+                        )
                     value = field(value, through, c)
                 return field(value, wanted, c)
             except _FAULTS as error:
@@ -218,7 +221,26 @@ class _Compiler:
         name = node.text
         if name not in METHOD_NAMES:
             raise Fault(unknown("method", name, [*METHOD_NAMES, *_LOOPS]))
-        return self._applied(node, node.parts, functools.partial(call_method, name))
+        codes, at = [self.code(part) for part in node.parts], node.at
+        # A table's rows mostly bring the same types, which are then checked once.
+        by_types: dict[tuple[type, ...], Callable[..., Any]] = {}
+
+        def run(c: Context) -> Any:
+            try:
+                values = [code(c) for code in codes]
+                types = tuple(map(type, values))
+                for value in values:
+                    if type(value) not in LIGHT:
+                        c.weigh(value)
+                body = by_types.get(types) or by_types.setdefault(types, method_for(name, types))
+                result = body(c, *values)
+                if type(result) not in LIGHT:
+                    c.weigh(result)
+            except _FAULTS as error:
+                raise _placed(error, at) from None
+            return result
+
+        return run
 
     def _loop(self, node: Node) -> Code:
         name, at = node.text, node.at

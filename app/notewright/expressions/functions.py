@@ -51,6 +51,13 @@ class Function:
         if count < self._least or (count > len(self._options) and not self._many):
             raise Fault(f"Wrong number of arguments. Write {name}({', '.join(self.takes.split())}).")
 
+    def takes_as_they_are(self, types: tuple[type, ...]) -> bool:
+        """Whether `call` would pass arguments of these types straight to the body."""
+        fitting = (
+            each[0] == "any" or KINDS[sort] in each for sort, each in zip(types, self._options, strict=False)
+        )
+        return not self._many and self._least <= len(types) <= len(self._options) and all(fitting)
+
     def call(self, name: str, context: Context, own: list[Any], values: list[Any]) -> Any:
         self.check_count(name, len(values))
         if self._many:
@@ -80,9 +87,10 @@ def _number(context: Context, value: Any) -> Decimal | None:
 
 
 def _round(context: Context, number: Decimal, digits: Decimal | int = 0) -> Decimal:
-    if abs(int(digits)) > 100:
+    places = int(digits)
+    if abs(places) > 100:
         raise Fault("Give at most 100 digits.")
-    return number.scaleb(int(digits)).to_integral_value(ROUND_HALF_UP).scaleb(-int(digits))
+    return number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
 
 
 def _mean(context: Context, *numbers: Decimal) -> Decimal | None:
@@ -344,7 +352,15 @@ def call(name: str, values: list[Any], context: Context) -> Any:
     return GLOBALS[name].call(name, context, [], values)
 
 
-def call_method(name: str, values: list[Any], context: Context) -> Any:
+def method_for(name: str, types: tuple[type, ...]) -> Callable[..., Any]:
+    """What to call with the context, the method's own value and its arguments, when they have these types."""
+    method = _BY_TYPE[types[0]].get(name)
+    if method and method.takes_as_they_are(types[1:]):
+        return method.body
+    return lambda context, *values: _call_method(name, list(values), context)
+
+
+def _call_method(name: str, values: list[Any], context: Context) -> Any:
     """The first value is the method's own."""
     owner = values[0]
     methods = _BY_TYPE[type(owner)]
@@ -355,7 +371,7 @@ def call_method(name: str, values: list[Any], context: Context) -> Any:
     # In a note these are text, and may be meant as such.
     if isinstance(owner, Link | Date) and name in _METHODS["string"]:
         text = owner.target if isinstance(owner, Link) else str(owner)
-        return call_method(name, [text, *values[1:]], context)
+        return _call_method(name, [text, *values[1:]], context)
     raise Fault(unknown(f"{kind(owner)} method", name, methods))
 
 

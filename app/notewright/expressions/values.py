@@ -40,7 +40,8 @@ KINDS = {
     File: "file",
     Display: "display",
 }
-_LIGHT = frozenset({type(None), bool, Decimal, Date, Duration, File})
+# Values of these types have one size.
+LIGHT = frozenset({type(None), bool, Decimal, Date, Duration, File})
 _LINKISH = (Link, File, str)
 ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ARITHMETIC = {
@@ -84,7 +85,7 @@ class Context:
     def weigh(self, value: Any, depth: int = 0) -> int:
         """Count a value's characters and items, and charge for them, since work on it grows with them."""
         sort = type(value)
-        if sort in _LIGHT:
+        if sort in LIGHT:
             return 1
         if sort is list or sort is dict:
             if depth >= MAX_DEPTH:

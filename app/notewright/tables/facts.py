@@ -22,6 +22,7 @@ FORMAT = 1
 _LINK = re.compile(
     r"(!?)(?:\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?:<([^<>\n]+)>|([^()\s]+))(?: \"[^\"\n]*\")?\))"
 )
+_BINARY = getattr(os, "O_BINARY", 0)
 _MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t")
 
 
@@ -52,10 +53,22 @@ class Facts:
         self._body: Body | None = None
 
     def front(self) -> Front:
-        return self._front or self._load(False)[0]
+        if self._front is None:
+            try:
+                lines = bare_lines(self._text())
+                self._front = read_front(lines, markdown.front_length(lines))
+            except OSError as error:
+                self.stamp = ""
+                self._front = Front({}, {"": f"It cannot be read: {error.strerror}. Check the file."})
+        return self._front
 
     def body(self) -> Body:
-        return self._body or self._load(True)[1] or _NOTHING
+        if self._body is None:
+            try:
+                self._body = _body_of(self._text())
+            except OSError:
+                self.stamp, self._body = "", _NOTHING
+        return self._body
 
     def prose(self) -> str:
         """The text below the front matter."""
@@ -79,28 +92,20 @@ class Facts:
     def _text(self) -> str:
         if self.buffered is not None or not files.is_markdown(self.path):
             return self.buffered or ""
-        with open(f"{self._root}/{self.path}", "rb", buffering=0) as stream:  # noqa: PTH123
-            return files.decode(stream.readall())[0]
-
-    def _load(self, with_body: bool) -> tuple[Front, Body | None]:
+        # Half the time of open(), which counts when every note is read.
+        handle = os.open(f"{self._root}/{self.path}", os.O_RDONLY | _BINARY)
         try:
-            text = self._text()
-        except OSError as error:
-            self.stamp, self._body = "", _NOTHING
-            self._front = Front({}, {"": f"It cannot be read: {error.strerror}. Check the file."})
-            return self._front, self._body
-        lines = bare_lines(text)
-        length = markdown.front_length(lines)
-        self._front = self._front or read_front(lines, length)
-        prose = "\n".join(lines[length:])
-        if "[" not in prose and "#" not in prose:
-            self._body = _NOTHING
-        elif with_body:
-            self._body = _body_of(text, prose)
-        return self._front, self._body
+            data = b""
+            while more := os.read(handle, len(data) + 16_384):
+                data += more
+        finally:
+            os.close(handle)
+        return files.decode(data)[0]
 
 
-def _body_of(text: str, prose: str) -> Body:
+def _body_of(text: str) -> Body:
+    lines = bare_lines(text)
+    prose = "\n".join(lines[markdown.front_length(lines) :])
     if not _LINK.search(prose) and not markdown.TAG.search(prose):
         return _NOTHING
     if _MAY_HOLD_CODE.search(prose):
@@ -124,7 +129,7 @@ class Store:
         self._root = str(vault.root)
         self._file = file
         self._facts: dict[str, Facts] | None = None
-        self._open: set[str] = set()
+        self._open: dict[str, str] = {}
         self._saved = b""
         self._announced: set[str] = set()
         self._hearing = threading.Lock()
@@ -138,18 +143,19 @@ class Store:
         """Takes in what the vault announced, and `changed`. A folder there, such as "", lists all anew."""
         with self._hearing:
             paths, self._announced = self._announced | set(changed), set()
+        facts, opened = self._facts, self._vault.open_notes()
+        texts = {path: self._vault.text_of_listed(path) for path in opened}
+        if facts is not None and not paths and texts == self._open:
+            return facts
         # Callers keep the dict that they were given.
-        facts = dict(self._facts or {})
+        facts = dict(facts or {})
         listed = [self._look_at(path, facts) for path in paths]
         if self._facts is None or not all(listed):
             facts = self._scan(facts)
-        opened = set(filter(self._vault.is_open, facts))
-        for path in (self._open - opened) & facts.keys():
-            facts[path] = Facts(self._root, path)
-        for path in opened:
-            if (text := self._vault.text_of_listed(path)) != facts[path].buffered:
-                facts[path] = Facts(self._root, path, buffered=text)
-        self._facts, self._open = facts, opened
+        for path in (self._open.keys() | opened) & facts.keys():
+            if texts.get(path) != facts[path].buffered:
+                facts[path] = Facts(self._root, path, buffered=texts.get(path))
+        self._facts, self._open = facts, texts
         return facts
 
     def _look_at(self, path: str, facts: dict[str, Facts]) -> bool:

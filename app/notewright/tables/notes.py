@@ -16,6 +16,7 @@ from notewright.vault.links import Links, path_key
 
 LINK = re.compile(r"!?\[\[[^\[\]\n]+\]\]")
 DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.]*(?:Z|[+-][0-9:]+)?)?")
+_CHECKED = {"true": True, "yes": True, "false": False, "no": False}
 _DECIMAL = re.compile(r"[+-]?[0-9]{1,30}(?:\.[0-9]+)?")
 
 
@@ -41,6 +42,8 @@ class Notes:
     def update(self, facts: dict[str, Facts]) -> set[str] | None:
         """The paths whose values may have changed. None if links now lead elsewhere: start afresh."""
         old = self._all
+        if facts is old:
+            return set()
         changed = {path for path, each in facts.items() if old.get(path) is not each}
         added = changed - old.keys()
         gone = old.keys() - facts.keys() if len(old) + len(added) > len(facts) else set()
@@ -84,31 +87,28 @@ class Notes:
     def value(self, data: Any, source: str, kind: str = "") -> Any:
         """A property as expressions see it. `kind` is its declared type, if it has one."""
         sort = type(data)
-        if sort is list:
-            return [self.value(item, source, "" if kind == "list" else kind) for item in data]
         if kind == "list" and data is not None:
-            return [self.value(data, source)]
+            return [self.value(item, source) for item in (data if sort is list else [data])]
         if sort is str:
             if data[-2:] == "]]" and LINK.fullmatch(data):
                 return self.link(data, source)
             if data[4:5] == "-" and kind not in ("text", "select"):
-                return self._date(data)
+                return self._dates.get(data) or self._date(data)
             if kind == "number" and _DECIMAL.fullmatch(data.strip()):
                 return Decimal(data)
-            if kind == "checkbox":
-                return {"true": True, "yes": True, "false": False, "no": False}.get(data.lower(), data)
-            return data
+            return _CHECKED.get(data.lower(), data) if kind == "checkbox" else data
         if sort is int or sort is float:
             number = Decimal(data if sort is int else repr(data))
             return to_text(number) if kind in ("text", "select") else number
+        if sort is list:
+            return [self.value(item, source, kind) for item in data]
         return {key: self.value(item, source) for key, item in data.items()} if sort is dict else data
 
     def _date(self, text: str) -> Date | str:
-        if text not in self._dates:
-            self._dates[text] = text
-            if DATE.fullmatch(text):
-                with suppress(Fault, OverflowError, ValueError, OSError):
-                    self._dates[text] = read_date(text, self._zone)
+        self._dates[text] = text
+        if DATE.fullmatch(text):
+            with suppress(Fault, OverflowError, ValueError, OSError):
+                self._dates[text] = read_date(text, self._zone)
         return self._dates[text]
 
     def file_field(self, path: str, key: str) -> Any:

@@ -1,15 +1,17 @@
 """Works out the values of one table's rows, and remembers which other files each of them rests on."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from notewright.cancel import Cancel
 from notewright.expressions.compiler import Compiled, compiled
 from notewright.expressions.evaluate import explain
 from notewright.expressions.files import File, Files, Link, Tag
 from notewright.expressions.syntax import MAX_DEPTH, Fault
-from notewright.expressions.values import MAX_STEPS, Context, from_data, is_empty, to_data
+from notewright.expressions.values import LIGHT, MAX_STEPS, Context, from_data, is_empty, to_data
 from notewright.tables.base import BODY, AiField, Base, Field, field_of
 from notewright.tables.notes import Notes
 from notewright.tables.result import Failed
@@ -18,7 +20,6 @@ from notewright.tables.result import Failed
 STEPS_AT_LEAST, STEPS_PER_FILE = 2 * MAX_STEPS, 5000
 # How many operations may wait on Python's stack for the formulas that they use.
 _STACK = 120
-_COSTLY = frozenset({"tags", "links", "embeds", "backlinks", "properties"})
 _UNSET = object()
 
 _Cell = tuple[str, str, str]
@@ -65,20 +66,22 @@ class Sheet(Files):
         self._this = File(this).link()
         self._answers = answers
         self._declared: dict[str, str] = {}
-        self._kept: dict[str, dict[tuple[str, str], Any]] = {}
+        self._formulas = {name: _formula(source) for name, source in base.formulas.items()}
+        # By field, then by path.
+        self._kept: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
         # By path: the rows that read that file, and those that read what was worked out for it.
-        self._readers: dict[str, set[str]] = {}
-        self._followers: dict[str, set[str]] = {}
+        self._readers: dict[str, set[str]] = defaultdict(set)
+        self._followers: dict[str, set[str]] = defaultdict(set)
         self._working: dict[_Cell, None] = {}
         self._stack = 0
         self._spent: dict[str, float] = {}
         self.ai_states: dict[str, dict[str, str]] = {}
         self.unfilled: dict[str, dict[str, AiTask]] = {}
-        self.begin(datetime.min)
+        self.begin(datetime.min, Cancel())
 
-    def begin(self, now: datetime) -> None:
+    def begin(self, now: datetime, cancel: Cancel) -> None:
         """Set the clock, and give each expression its steps anew."""
-        self.now = now
+        self.now, self._cancel = now, cancel
         self._context = Context(now, files=self)
         self._context.this = self._this
         self._allowed = STEPS_AT_LEAST + STEPS_PER_FILE * len(self.notes.visible)
@@ -90,7 +93,7 @@ class Sheet(Files):
         waiting = list(dirty)
         while waiting:
             path = waiting.pop()
-            for kept in (self._kept, self.ai_states, self.unfilled):
+            for kept in (*self._kept.values(), self.ai_states, self.unfilled):
                 kept.pop(path, None)
             more = self._followers.pop(path, set()) - dirty
             dirty |= more
@@ -104,14 +107,22 @@ class Sheet(Files):
             self._declared[key] = own or self._types.get(key.casefold(), "")
         return self._declared[key]
 
-    def value(self, path: str, field: Field) -> Any:
-        """A cell."""
-        context = self._context
-        context.path, context.left = path, MAX_STEPS
-        try:
-            return self.read(path, field[0], field[1])
-        except Fault as fault:
-            return Failed(str(fault))
+    def cells(self, paths: list[str], field: Field) -> list[Any]:
+        """The field's value in each of these rows, or Failed."""
+        if fault := self.base.fault_of(field):
+            return [Failed(fault)] * len(paths)
+        kept, (group, key), cancel = self._kept[field], field, self._cancel
+        if group == "note":
+            kind, value_of = self.declared(key), self._property
+            kept |= {path: value_of(path, key, kind) for path in paths if path not in kept}
+        else:
+            for path in paths:
+                if path not in kept:
+                    cancel.check()
+                    kept[path] = (
+                        self._file_field(path, key) if group == "file" else self._computed((path, group, key))
+                    )
+        return [kept[path] for path in paths]
 
     def run(self, path: str, source: str, code: Compiled) -> Any:
         """The value of an expression for this row, or Failed."""
@@ -124,7 +135,7 @@ class Sheet(Files):
                 raise Fault("It takes too many steps over all the rows. Simplify it.")
             value = code.run(context)
             # The result stays in memory, so all of it counts.
-            spent += context.weigh(value)
+            spent += 1 if type(value) in LIGHT else context.weigh(value)
         except Fault as fault:
             value = Failed(str(fault) if isinstance(fault, _Passed) else explain(source, fault))
         finally:
@@ -138,47 +149,41 @@ class Sheet(Files):
     def read(self, path: str, group: str, key: str) -> Any:
         reader = self._context.path
         if path != reader:
-            edges = self._readers if group in ("note", "file") else self._followers
-            edges.setdefault(path, set()).add(reader)
-        facts = self.notes.visible.get(path)
-        if facts is None:
-            return None
-        if group == "note":
-            properties, broken = facts.front()
-            if broken and key in broken:
-                raise _passed(broken[key], path, reader)
-            return self._property(path, key, properties.get(key))
-        if group == "file" and key in ("name", "path", "folder", "ext"):
-            return self.notes.file_field(path, key)
-        kept = self._kept.get(path) or self._kept.setdefault(path, {})
-        value = kept.get((group, key), _UNSET)
+            (self._readers if group in ("note", "file") else self._followers)[path].add(reader)
+        kept = self._kept[group, key]
+        value = kept.get(path, _UNSET)
         if value is _UNSET:
-            if fault := self.base.fault_of(Field(group, key)) if key not in self._known(group) else "":
+            if path not in self.notes.visible:
+                return None
+            if group == "note":
+                value = self._property(path, key, self.declared(key))
+            elif not (group == "formula" and key in self._formulas) and (
+                fault := self.base.fault_of(Field(group, key))
+            ):
                 raise _Passed(fault)
-            value = self._file_field(path, key) if group == "file" else self._computed((path, group, key))
-            kept[group, key] = value
+            else:
+                value = self._file_field(path, key) if group == "file" else self._computed((path, group, key))
+            kept[path] = value
         if type(value) is Failed:
             raise _passed(value.cause, path, reader)
         return value
 
-    def _known(self, group: str) -> Iterable[str]:
-        return self.base.formulas if group == "formula" else self.base.ai if group == "ai" else _COSTLY
-
-    def _property(self, path: str, key: str, data: Any) -> Any:
-        if data is None:
-            return None
-        value = self.notes.value(data, path, self.declared(key))
-        if type(value) is list:
-            self._context.step(len(value))
-            if key == "tags":
-                return [Tag(item.lstrip("#")) if type(item) is str else item for item in value]
+    def _property(self, path: str, key: str, kind: str) -> Any:
+        properties, broken = self.notes.visible[path].front()
+        if key in broken:
+            return Failed(broken[key])
+        value = self.notes.value(properties.get(key), path, kind)
+        if key == "tags" and type(value) is list:
+            return [Tag(item.lstrip("#")) if type(item) is str else item for item in value]
         return value
 
     def _file_field(self, path: str, key: str) -> Any:
         if key != "properties":
             return self.notes.file_field(path, key)
-        properties = self.notes.visible[path].front().properties
-        return {name: self._property(path, name, data) for name, data in properties.items()}
+        properties, broken = self.notes.visible[path].front()
+        return {
+            name: self._property(path, name, self.declared(name)) for name in properties if name not in broken
+        }
 
     def _computed(self, cell: _Cell) -> Any:
         working = self._working
@@ -204,18 +209,14 @@ class Sheet(Files):
         if group == "ai":
             self._stack += 10
             value = self._ai(path, self.base.ai[key])
+        elif isinstance(code := self._formulas[key], Compiled):
+            self._stack += 3 + min(code.size, MAX_DEPTH)
+            value = self.run(path, self.base.formulas[key], code)
         else:
-            source = self.base.formulas[key]
-            try:
-                code = compiled(source, row=True) if source.strip() else None
-            except Fault as fault:
-                value = Failed(explain(source, fault))
-            else:
-                self._stack += 3 + min(code.size if code else 0, MAX_DEPTH)
-                value = code and self.run(path, source, code)
+            value = code
         self._stack = stack
         del self._working[cell]
-        self._kept.setdefault(path, {})[group, key] = value
+        self._kept[group, key][path] = value
         return value
 
     def _ai(self, path: str, field: AiField) -> Any:
@@ -259,6 +260,13 @@ class Sheet(Files):
             name: facts.prose() if name == BODY else to_data(self.read(path, *field_of(name)))
             for name in ("file.name", *names)
         }
+
+
+def _formula(source: str) -> Compiled | Failed | None:
+    try:
+        return compiled(source, row=True) if source.strip() else None
+    except Fault as fault:
+        return Failed(explain(source, fault))
 
 
 def _passed(cause: str, path: str, reader: str) -> _Passed:

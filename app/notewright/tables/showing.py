@@ -5,7 +5,6 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput
-from notewright.expressions.files import File
 from notewright.expressions.values import Context
 from notewright.tables.base import Field, Sort, View, field_of
 from notewright.tables.fields import column_of
@@ -14,6 +13,7 @@ from notewright.tables.ordering import identity, natural, sort_key
 from notewright.tables.result import Column, Failed, Group, Problem, Result, Row
 from notewright.tables.sheet import STEPS_AT_LEAST, Sheet
 from notewright.tables.summaries import summarise
+from notewright.vault.files import title_of
 
 
 class Showing:
@@ -23,7 +23,8 @@ class Showing:
         self._path = path
         self._problems = [*sheet.base.problems, *view.problems]
         self._sorts = [self._ordered(each) for each in view.sort]
-        self._problems += filter(None, (sheet.base.fault_of(field) for field, *_ in self._sorts))
+        ordered_by = [field_of(each.field) for each in (*view.sort, view.group_by) if each]
+        self._problems += filter(None, map(sheet.base.fault_of, ordered_by))
         try:
             self._test: Test = as_test([sheet.base.data.get("filters"), view.filters], sheet)
         except BadInput as error:
@@ -34,54 +35,56 @@ class Showing:
         self._undecided: dict[str, Problem] = {}
         self._rows: dict[str, Row] = {}
         self._faults: dict[str, list[Problem]] = {}
-        self._grouped: dict[str, tuple[Hashable, Any]] = {}
+        self._columns: dict[str, Column] = {}
+        # The rows that were dropped since the last result.
+        self._dropped: dict[str, Row] = {}
 
     def update(self, paths: Collection[str], cancel: Cancel) -> None:
         if not paths:
             return
-        value, visible = self.sheet.value, self.sheet.notes.visible
-        keys = [key for key in self._keys if key[-1] not in paths]
-        for kept in (self._undecided, self._rows, self._faults, self._grouped):
-            for path in paths if kept else ():
-                kept.pop(path, None)
+        self._dropped |= {path: self._rows.pop(path) for path in self._rows.keys() & paths}
+        for kept in (self._undecided, self._faults):
+            for path in kept.keys() & paths:
+                del kept[path]
+        passing, visible = [], self.sheet.notes.visible
         for path in paths:
             cancel.check()
             passes = path in visible and self._test(path)
             if passes is True:
-                key: tuple[Any, ...] = ()
-                for field, descending, choices in self._sorts:
-                    key += sort_key(value(path, field), descending, choices)
-                keys.append((*key, natural(File(path).name), path))
+                passing.append(path)
             elif isinstance(passes, Failed):
-                self._undecided[path] = Problem(
-                    path, "", f"It is left out, as a filter failed. {passes.cause}"
-                )
+                cause = f"It is left out, as a filter failed. {passes.cause}"
+                self._undecided[path] = Problem(path, "", cause)
+        parts: list[Sequence[Any]] = []
+        for field, descending, choices in self._sorts:
+            cells = self.sheet.cells(passing, field)
+            parts += zip(*[sort_key(cell, descending, choices) for cell in cells], strict=True)
+        self._keys = [key for key in self._keys if key[-1] not in paths]
+        self._keys += zip(*parts, map(natural, map(title_of, passing)), passing, strict=True)
         # After an edit they are all but sorted, which takes one pass.
-        keys.sort()
-        self._keys = keys
+        self._keys.sort()
 
     def paths(self, *, limited: bool = True) -> list[str]:
         return [key[-1] for key in self._keys[: self.view.limit if limited else None]]
 
-    def column(self, name: str, values: list[Any] | None = None) -> Column:
+    def column(self, name: str) -> Column:
+        """A property's type goes by all the rows that pass, so that a limit does not change it."""
         field, sheet = field_of(name), self.sheet
-        if values is None:
-            values = self._values(self.paths(limited=False), name)
+        paths = self.paths(limited=field.group != "note")
         hinted = sheet.declared(field.key) if field.group == "note" else ""
-        return column_of(name, field, sheet.base.setting(field), hinted, values)
+        return column_of(name, field, sheet.base.setting(field), hinted, sheet.cells(paths, field))
 
-    def result(self, cancel: Cancel, order: Sequence[str] | None = None) -> Result:
+    def result(self, order: Sequence[str] | None = None) -> Result:
         """With `order`, those columns are shown in place of the view's."""
-        own = order is None
-        fields = [(name, field_of(name)) for name in (self.view.order if order is None else order)]
-        kept, faults = (self._rows, self._faults) if own else ({}, {})
         paths = self.paths()
-        for path in paths:
-            if path not in kept:
-                cancel.check()
-                kept[path] = self._row(path, fields, faults)
-        rows = [kept[path] for path in paths]
-        columns = [self.column(name, [row.cells[name] for row in rows]) for name, _ in fields]
+        if order is None:
+            faults = self._faults
+            fresh = self._rows_of([path for path in paths if path not in self._rows], self.view.order, faults)
+            self._rows |= fresh
+            rows, columns = [self._rows[path] for path in paths], self._own_columns(fresh)
+        else:
+            faults = {}
+            rows, columns = list(self._rows_of(paths, order, faults).values()), list(map(self.column, order))
         context = Context(self.sheet.now, files=self.sheet)
         context.left = 5 * STEPS_AT_LEAST
         summaries = self._summaries(paths, context)
@@ -95,28 +98,46 @@ class Showing:
             rows = [row for group in groups for row in group.rows]
         return Result(self.view, columns, rows, groups, summaries, errors, len(self._keys))
 
-    def _row(self, path: str, fields: list[tuple[str, Field]], faults: dict[str, list[Problem]]) -> Row:
-        sheet = self.sheet
-        cells = {name: sheet.value(path, field) for name, field in fields}
-        broken = sheet.notes.visible[path].front().broken
-        if broken or Failed in map(type, cells.values()):
-            found = [Problem(path, name, cell.cause) for name, cell in cells.items() if type(cell) is Failed]
-            told = {problem.message for problem in found}
-            faults[path] = found + [
-                Problem(path, "", cause) for cause in broken.values() if cause not in told
-            ]
-        states = sheet.ai_states.get(path)
-        if not states:
-            return Row(path, cells, {})
-        return Row(path, cells, {n: states[f.key] for n, f in fields if f.group == "ai" and f.key in states})
+    def _own_columns(self, fresh: dict[str, Row]) -> list[Column]:
+        """A column is looked through again only if one of its cells may have changed."""
+        old, self._dropped = self._dropped, {}
+        same_rows = fresh.keys() == old.keys() and not self.view.limit
+        for name in self.view.order:
+            # Unlike ==, this tells true from 1.
+            changed = (repr(row.cells[name]) != repr(old[path].cells[name]) for path, row in fresh.items())
+            if name not in self._columns or not same_rows or any(changed):
+                self._columns[name] = self.column(name)
+        return list(self._columns.values())
 
-    def _values(self, paths: list[str], name: str) -> list[Any]:
-        field, rows, value = field_of(name), self._rows if name in self.view.order else {}, self.sheet.value
-        return [rows[path].cells[name] if path in rows else value(path, field) for path in paths]
+    def _rows_of(
+        self, paths: list[str], order: Sequence[str], faults: dict[str, list[Problem]]
+    ) -> dict[str, Row]:
+        """What is wrong with them is put in `faults`."""
+        sheet, fields = self.sheet, {name: field_of(name) for name in order}
+        columns = [sheet.cells(paths, field) for field in fields.values()]
+        rows = {
+            path: Row(path, dict(zip(fields, cells, strict=False)), {})
+            for *cells, path in zip(*columns, paths, strict=True)
+        }
+        for name, cells in zip(fields, columns, strict=True):
+            for path, cell in zip(paths, cells, strict=True) if Failed in map(type, cells) else ():
+                if type(cell) is Failed:
+                    faults.setdefault(path, []).append(Problem(path, name, cell.cause))
+        for path in paths:
+            for cause in sheet.notes.visible[path].front().broken.values():
+                if all(problem.message != cause for problem in faults.setdefault(path, [])):
+                    faults[path].append(Problem(path, "", cause))
+        for name, field in fields.items():
+            for path in paths if field.group == "ai" else ():
+                if state := sheet.ai_states.get(path, {}).get(field.key):
+                    rows[path].ai[name] = state
+        return rows
 
     def _summaries(self, paths: list[str], context: Context) -> dict[str, Any]:
         return {
-            name: summarise(summary, self._values(paths, name), self.sheet.base.summaries, context)
+            name: summarise(
+                summary, self.sheet.cells(paths, field_of(name)), self.sheet.base.summaries, context
+            )
             for name, summary in self.view.summaries.items()
         }
 
@@ -125,20 +146,13 @@ class Showing:
             return []
         field, descending, choices = self._ordered(self.view.group_by)
         found: dict[Hashable, tuple[Any, list[Row]]] = {}
-        for row in rows:
-            if row.path not in self._grouped:
-                value = self.sheet.value(row.path, field)
-                key = identity(value)
-                self._grouped[row.path] = key, None if key is None else value
-            key, value = self._grouped[row.path]
-            if key not in found:
-                found[key] = value, []
+        for row, value in zip(rows, self.sheet.cells([row.path for row in rows], field), strict=True):
+            if (key := identity(value)) not in found:
+                found[key] = None if key is None else value, []
             found[key][1].append(row)
         return [
             Group(value, members, self._summaries([row.path for row in members], context))
-            for value, members in sorted(
-                found.values(), key=lambda each: sort_key(each[0], descending, choices)
-            )
+            for value, members in sorted(found.values(), key=lambda x: sort_key(x[0], descending, choices))
         ]
 
     def _ordered(self, sort: Sort) -> tuple[Field, bool, tuple[str, ...]]:

@@ -76,7 +76,7 @@ class Table:
         What the vault announced is taken in. `changed` names more: files, or "" to look at everything anew.
         """
         with self._current(changed, cancel) as showing:
-            return showing.result(cancel or Cancel(), fields)
+            return showing.result(fields)
 
     def fields(self) -> list[Column]:
         """The view's columns, and then every other field that its rows have."""
@@ -101,7 +101,7 @@ class Table:
     def unfilled(self, cancel: Cancel | None = None) -> list[AiTask]:
         """The `ai` cells that the view shows, sorts or filters by, and that are missing or stale."""
         with self._current((), cancel) as showing:
-            showing.result(cancel or Cancel())
+            showing.result()
             tasks = showing.sheet.unfilled
             return [task for path in sorted(tasks) if is_markdown(path) for task in tasks[path].values()]
 
@@ -241,13 +241,13 @@ class Table:
         if showing and not rewritten and "" not in changed and showing.sheet.now.date() == now.date():
             touched = showing.sheet.notes.update(facts)
             if touched is not None:
-                showing.sheet.begin(now)
+                showing.sheet.begin(now, cancel)
                 showing.update(showing.sheet.forget(touched), cancel)
                 return showing
         notes = Notes(facts, self.grant.can_read, now.tzinfo)
         types = obsidian_types(shared.vault.root)
         sheet = Sheet(str(self.source), self.base, notes, types, self.this, shared.answers)
-        sheet.begin(now)
+        sheet.begin(now, cancel)
         showing = Showing(self.source.path, self.view, sheet)
         showing.update(notes.visible, cancel)
         return showing

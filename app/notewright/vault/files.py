@@ -9,9 +9,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from notewright.errors import BadInput, NotewrightError
 
@@ -19,8 +19,7 @@ TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A note or document as a listing finds it."""
 
     # The path itself, or where it leads if it is a symlink.
@@ -119,7 +118,7 @@ def scan(
         for each in found:
             path = prefix + each.name
             inside = not folder or path.startswith(folder + "/")
-            with suppress(OSError):
+            try:
                 if each.is_dir(follow_symlinks=False):
                     if inside:
                         folders.append(path)
@@ -129,6 +128,8 @@ def scan(
                     stat = each.stat()
                     if real := _linked(root, path, wanted) if each.is_symlink() else path:
                         notes[path] = Entry(real, stat.st_mtime, stamp_of(stat) if is_settled(stat) else "")
+            except OSError:
+                continue
     return dict(sorted(notes.items())), sorted(folders)
 
 

@@ -120,10 +120,15 @@ def front_length(lines: list[str]) -> int:
     """How many lines the front matter takes, with its two rules."""
     if not lines or lines[0].rstrip() != "---":
         return 0
-    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
-    # Two rules around prose are not front matter.
-    first = next((line for line in lines[1:end] if line.strip() and not line.startswith("#")), "")
-    return end + 1 if end and (not first or first.startswith("{") or _KEY.match(first)) else 0
+    first = ""
+    for number in range(1, len(lines)):
+        line = lines[number].rstrip()
+        if line in ("---", "..."):
+            # Two rules around prose are not front matter.
+            return number + 1 if not first or first[0] == "{" or _KEY.match(first) else 0
+        if not first and line[:1] != "#":
+            first = line
+    return 0
 
 
 def _percent_comments(lines: list[str], skipped: set[int]) -> set[int]:

@@ -226,6 +226,9 @@ class Vault:
     def is_open(self, path: str) -> bool:
         return path in self._buffers
 
+    def open_notes(self) -> set[str]:
+        return set(self._buffers)
+
     def subscribe(self, callback: Callable[[set[str]], None]) -> Callable[[], None]:
         """Hear which notes, bases, documents or folders changed. Returns the function that ends it."""
         key = object()
