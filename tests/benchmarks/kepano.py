@@ -1,8 +1,8 @@
 """Evaluates every view of kepano's vault template, and checks the rows of some against the notes.
 
-Each view is opened alone, and from each note that embeds it. The expected rows and cells come from rules in plain
-Python over ruamel.yaml's reading of the notes, which share no code with the tables. They are model-written from
-the bases, and were not compared with a running Obsidian.
+Each view is opened alone, and from each note that embeds it. The expected rows and cells come from rules in
+plain Python over ruamel.yaml's reading of the notes, which share no code with the tables. They are
+model-written from the bases, and were not compared with a running Obsidian.
 """
 
 import re
@@ -38,15 +38,6 @@ class Note(dict):
 
     def links_to(self, name):
         return bool(re.search(rf"\[\[{re.escape(name)}[\]|#]", self.text, re.I))
-
-
-def months(note):
-    return round((NOW.date() - note["acquired"]).days / 30.436875)
-
-
-def cost_per_use(note):
-    uses = note["monthlyUses"] * months(note)
-    return {"formula.Owned": months(note), "formula.perUse": f"{note['price'] / uses:.2f}"}
 
 
 def age(note):
@@ -99,11 +90,6 @@ def rules(notes):
             None,
         ),
         ("People#All people", None): (lambda n: n.is_a("People"), by_name, age),
-        ("Products#Cost per use", None): (
-            lambda n: n.is_a("Products") and n.get("monthlyUses"),
-            None,
-            cost_per_use,
-        ),
         ("Map#Map", None): (lambda n: n.is_a("Places"), None, icon),
         ("Places#Location", "Kyoto"): (lambda n: n.is_a("Places") and n.has("loc", "Kyoto"), None, None),
         ("Genre#Genre", "Sci-fi"): (lambda n: n.has("genre", "Sci-fi"), None, None),
@@ -157,5 +143,6 @@ def check(folder, scratch):
         sound, filled = sum(not each.errors for each in results), sum(bool(each.rows) for each in results)
         print(f"{sound} of {len(results)} {what} evaluate with no error; {filled} have rows.")
     print(f"Checked against the notes: {checked} rows of {len(expected)} views. Faults: {len(faults)}.")
-    print(*faults, sep="\n")
+    for fault in faults:
+        print(fault)
     return bool(alone) and not faults

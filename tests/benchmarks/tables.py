@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.tables [--only speed|kepano] [--rounds 5] [--kepano DIR]
 
-The view is of orders, with a relation to a customer, two formulas of which one reads through the relation, and
-a sort by that one. Each round is a new process, timed once its imports are done, until every cell is there.
+The view is of orders, with a relation to a customer, two formulas of which one reads through the relation,
+and a sort by that one. Each round is a new process, timed from after its imports until every cell is there.
 "First" has never seen the vault; "again" follows a process that has. The files are in the page cache.
 An edit is timed from the call that saves the cell until the view has the new rows in their new order.
 

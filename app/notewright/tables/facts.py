@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from notewright.tables.front import Front, read_front
+from notewright.tables.front import Front, front_of
 from notewright.vault import files, markdown
 from notewright.vault.text import bare_lines
 from notewright.vault.vault import Vault
@@ -55,8 +55,7 @@ class Facts:
     def front(self) -> Front:
         if self._front is None:
             try:
-                lines = bare_lines(self._text())
-                self._front = read_front(lines, markdown.front_length(lines))
+                self._front = front_of(self._text())
             except OSError as error:
                 self.stamp = ""
                 self._front = Front({}, {"": f"It cannot be read: {error.strerror}. Check the file."})

@@ -12,6 +12,7 @@ from notewright.tables.yaml_writing import lines_of, rewrite, same
 from notewright.vault.markdown import front_length
 from notewright.vault.text import BOM, bare_lines, splice, split_lines
 
+_USUAL = re.compile(r"---\n(\w.*?)\n---\n", re.DOTALL)
 _KEY = re.compile(r"""(["']?)(.+?)\1[ \t]*:(?:\s|$)""")
 _GOES_ON = re.compile(r"$|[\s#\]}]|-(?:\s|$)")
 
@@ -22,8 +23,13 @@ class Front(NamedTuple):
     broken: dict[str, str]
 
 
-def read_front(lines: list[str], length: int) -> Front:
-    """`length` is the note's `front_length`. A fault costs only the key that it is in."""
+def front_of(text: str) -> Front:
+    """A fault costs only the key that it is in."""
+    usual = _USUAL.match(text)
+    if usual and (simple := load_simple(usual[1].split("\n"))):
+        return Front(simple, {})
+    lines = bare_lines(text)
+    length = front_length(lines)
     if not length:
         unclosed = len(lines) > 1 and lines[0].rstrip() == "---" and load_simple(lines[1:2])
         return Front(
@@ -47,11 +53,6 @@ def read_front(lines: list[str], length: int) -> Front:
         with suppress(Broken):
             return Front(_mapping(inside), {})
     return front
-
-
-def front_of(text: str) -> Front:
-    lines = bare_lines(text)
-    return read_front(lines, front_length(lines))
 
 
 def note_with(properties: dict[str, Any], body: str = "") -> str:

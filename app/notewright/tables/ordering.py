@@ -12,7 +12,7 @@ from notewright.expressions.files import File, Link, Tag, tag_key
 from notewright.expressions.values import is_empty, to_text
 from notewright.tables.result import Failed, cell_text
 
-_DIGITS = re.compile("[0-9]+")
+_DIGITS = re.compile("([0-9]+)")
 _BACKWARDS = bytes(range(255, -1, -1))
 
 
@@ -27,7 +27,10 @@ def folded(text: str) -> str:
 
 def natural(text: str) -> bytes:
     """Puts "Part 2" before "part 10"."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), folded(text)).encode(errors="replace")
+    parts = _DIGITS.split(folded(text))
+    for place in range(1, len(parts), 2):
+        parts[place] = parts[place].zfill(20)
+    return "".join(parts).encode(errors="replace")
 
 
 def sort_key(value: Any, descending: bool = False, choices: tuple[str, ...] = ()) -> tuple[int, Any]:

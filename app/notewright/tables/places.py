@@ -1,4 +1,4 @@
-"""Where a base is written: in a `.base` file, or in a note's `base` block. And the tables that a note shows."""
+"""Where a base is written: in a `.base` file, or in a note's `base` block. And the tables in a note."""
 
 import re
 from dataclasses import dataclass

@@ -111,17 +111,19 @@ class Sheet(Files):
         """The field's value in each of these rows, or Failed."""
         if fault := self.base.fault_of(field):
             return [Failed(fault)] * len(paths)
-        kept, (group, key), cancel = self._kept[field], field, self._cancel
+        kept, (group, key) = self._kept[field], field
+        missing = [path for path in paths if path not in kept]
         if group == "note":
-            kind, value_of = self.declared(key), self._property
-            kept |= {path: value_of(path, key, kind) for path in paths if path not in kept}
+            kind = self.declared(key)
+            kept |= {path: self._property(path, key, kind) for path in missing}
+        elif group == "file":
+            kept |= {path: self._file_field(path, key) for path in missing}
         else:
-            for path in paths:
+            for path in missing:
+                self._cancel.check()
+                # An earlier row may have needed it.
                 if path not in kept:
-                    cancel.check()
-                    kept[path] = (
-                        self._file_field(path, key) if group == "file" else self._computed((path, group, key))
-                    )
+                    self._computed((path, group, key))
         return [kept[path] for path in paths]
 
     def run(self, path: str, source: str, code: Compiled) -> Any:

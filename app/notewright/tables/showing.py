@@ -16,6 +16,11 @@ from notewright.tables.summaries import summarise
 from notewright.vault.files import title_of
 
 
+def _mark(cell: Any) -> object:
+    """All that a column's type and choices can take from the cell."""
+    return repr(cell) if isinstance(cell, str | list) else type(cell)
+
+
 class Showing:
     def __init__(self, path: str, view: View, sheet: Sheet) -> None:
         self.view = view
@@ -99,12 +104,11 @@ class Showing:
         return Result(self.view, columns, rows, groups, summaries, errors, len(self._keys))
 
     def _own_columns(self, fresh: dict[str, Row]) -> list[Column]:
-        """A column is looked through again only if one of its cells may have changed."""
+        """A column is looked through again only if its type or its choices may have changed."""
         old, self._dropped = self._dropped, {}
         same_rows = fresh.keys() == old.keys() and not self.view.limit
         for name in self.view.order:
-            # Unlike ==, this tells true from 1.
-            changed = (repr(row.cells[name]) != repr(old[path].cells[name]) for path, row in fresh.items())
+            changed = (_mark(row.cells[name]) != _mark(old[path].cells[name]) for path, row in fresh.items())
             if name not in self._columns or not same_rows or any(changed):
                 self._columns[name] = self.column(name)
         return list(self._columns.values())

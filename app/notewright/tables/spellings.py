@@ -24,7 +24,8 @@ _DIGITS = {
 }
 _PLAIN = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "−": "-", "–": "-"})
 _TIME = re.compile(
-    r"(?i)(?:,? +(?:at +)?|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(z|utc|[+-]\d\d:?\d\d)?$"
+    r"(?i)(?:,? +(?:at +)?|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?"
+    r" ?(z|utc|[+-]\d\d:?\d\d)?$"
 )
 _WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _FIGURES = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?")

@@ -1,5 +1,6 @@
 """One view of one base, opened for one reader."""
 
+import gc
 import posixpath
 import re
 import threading
@@ -220,7 +221,7 @@ class Table:
 
     @contextmanager
     def _current(self, changed: Iterable[str] = (), cancel: Cancel | None = None) -> Iterator[Showing]:
-        with self._shared.lock, decimals():
+        with self._shared.lock, decimals(), _uncollected():
             # Work that is broken off leaves it half done, so it is put back only at the end.
             showing, self._showing = self._showing, None
             showing = self._updated(showing, set(changed), cancel or Cancel())
@@ -265,6 +266,18 @@ class Table:
         self._index = min(self._index, len(names) - 1)
         self.base, self._text = base, text
         return True
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Rows are many small objects without cycles. Searching them for garbage took a tenth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _loose(name: str) -> str:

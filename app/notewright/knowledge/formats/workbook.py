@@ -44,7 +44,7 @@ class Sheet:
                     yield number, column, cell, self._uncalculated(cell, sources[column]) if sources else ""
 
     def fill_merged(self, rows: dict[int, dict[int, str]]) -> None:
-        """Repeat a cell that is merged downwards in each of its rows. The streaming reader gives no merges."""
+        """Repeat a cell that is merged downwards in each of its rows. The streaming reader does not."""
         left = limits.CELLS * 10
         for area in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', self._source):
             column, top, _, bottom = (each or 0 for each in range_boundaries(area.decode()))

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from notewright.store.state import open_state
+from notewright.tables.tables import Tables
+from notewright.vault.vault import Vault
+from tests.conftest import NOW
+
+LIBRARY = {
+    "People/Ursula Le Guin.md": "---\nborn: 1929-10-21\ncountry: US\n---\n",
+    "People/Stanisław Lem.md": "---\nborn: 1921-09-12\ncountry: PL\n---\n",
+    "Books/Earthsea.md": '---\nauthor: "[[Ursula Le Guin]]"\npages: 205\nprice: 7.1\ndone: true\n'
+    "bought: 2026-01-05\nshelf: hall\ntags: [fantasy, classic]\n---\nA wizard.\n",
+    "Books/The Dispossessed.md": "---\nauthor: [[Ursula Le Guin|UKL]]\npages: 387\nprice: 9.2\ndone: false\n"
+    "bought: 2026-02-20\nshelf: study\n---\nTwo worlds. #politics/anarchy\n",
+    "Books/Solaris.md": '---\nauthor: "[[Stanisław Lem]]"\npages: 204\nbought: 2025-02-11\nshelf: hall\n---\n',
+    "Books.base": """\
+# My books
+filters: file.inFolder("Books")
+formulas:
+  double: pages * 2
+  country: author.country
+views:
+  - type: table
+    name: All
+    order: [file.name, author, pages, formula.double]
+""",
+}
+
+
+@pytest.fixture
+def vault(root, home):
+    state = open_state(home)
+    vault = Vault(root, state, lambda: NOW)
+    yield vault
+    vault.close()
+    state.close()
+
+
+@pytest.fixture
+def tables(vault):
+    return Tables(vault, lambda: NOW)
+
+
+@pytest.fixture
+def put(root):
+    def put(path, text=""):
+        file = root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return file
+
+    return put
+
+
+@pytest.fixture
+def get(root):
+    return lambda path: (root / path).read_bytes().decode()
+
+
+@pytest.fixture
+def books(put, tables):
+    for path, text in LIBRARY.items():
+        put(path, text)
+    return tables.open("Books")
+
+
+@pytest.fixture
+def view(books, put, tables):
+    """A view of the books as JSON data, with the given keys. `base` adds keys to the base."""
+
+    def view(base=None, **keys):
+        put("V.base", json.dumps({"filters": 'file.inFolder("Books")', **(base or {}), "views": [keys]}))
+        return tables.open("V.base").result().to_json()
+
+    return view

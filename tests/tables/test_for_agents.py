@@ -1,0 +1,110 @@
+"""What agents' work rests on: scope, planned edits, queries and the values of `ai` fields."""
+
+import pytest
+
+from notewright.errors import BadInput, Forbidden, OutOfScope, Question, Refused
+from notewright.gate.capability import Caller
+from notewright.gate.grant import Grant
+from notewright.tables.asking import Query, ask
+from notewright.tables.conditions import Condition
+from notewright.tables.sheet import Answer
+from notewright.tables.tables import Tables
+from tests.conftest import NOW
+from tests.tables.shown import column, names
+
+BRANCH = Grant(folder="Books")
+SOLARIS = "Books/Solaris.md"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "author.country",
+        "author.asFile().properties",
+        'file("People/Stanisław Lem.md").size',
+        'link("Stanisław Lem").formula.name',
+        "file.links.map(value.file.path).join('')",
+        "file.backlinks",
+    ],
+)
+def test_scope_holds_through_relations(books, put, tables, formula):
+    put("Diary.md", "[[Solaris]]")
+    put("Books/B.base", f"formulas:\n  name: file.name\n  x: {formula}\nviews:\n  - order: [formula.x]\n")
+    assert column(tables.open("B"), "formula.x")["Solaris"]
+    scoped = tables.open("B", grant=BRANCH)
+    assert not column(scoped, "formula.x")["Solaris"]
+    assert all(row.path.startswith("Books/") for row in scoped.result().rows)
+
+
+def test_nothing_outside_the_scope_is_opened_or_changed(books, put, tables):
+    put("Books/B.base", "views:\n  - order: [country, author]\n"), put("Books/A.md", "![[Books.base]]")
+    for name, this in (("Books.base", None), ("Books/A.md", None), ("B", "Stanisław Lem")):
+        with pytest.raises(OutOfScope):
+            tables.open(name, this=this, grant=BRANCH)
+    with pytest.raises(Forbidden):
+        tables.open("Books.base", grant=Grant(folders=("Books",)))
+    assert [each["path"] for each in tables.listing(BRANCH)] == ["Books/B.base"]
+    table = tables.open("B", grant=Grant(folder="Books", notes=frozenset({"People/Stanisław Lem.md"})))
+    assert column(table, "country")["Stanisław Lem"] == "PL"
+    assert "People/Ursula Le Guin.md" not in tables.candidates(table, "author")
+    with pytest.raises(OutOfScope):
+        table.cell_edit("People/Stanisław Lem.md", "country", "X", agent=True)
+
+
+def test_an_edit_waits_until_its_proposal_is_applied(books, vault, get):
+    edit = books.cell_edit(SOLARIS, "pages", 1, agent=True)
+    proposal = edit.proposal(vault, Caller(Grant(), NOW, "assistant"), "done")
+    assert "-pages: 204\n+pages: 1" in proposal.diff
+    assert get(SOLARIS) == edit.before
+    assert (proposal.apply(), get(SOLARIS)) == ("done", edit.after)
+
+
+def test_agents_change_only_rows_and_only_if_the_base_allows(books):
+    with pytest.raises(BadInput, match="is not a row"):
+        books.cell_edit("People/Stanisław Lem.md", "pages", 1, agent=True)
+    books.change_base(lambda design: design.allow_agent_writes(False))
+    for edit in (
+        lambda: books.cell_edit(SOLARIS, "pages", 1, agent=True),
+        lambda: books.row_edit("A", agent=True),
+    ):
+        with pytest.raises(Refused, match="agentWrites"):
+            edit()
+    books.set_cell(SOLARIS, "pages", 1)
+    assert column(books, "pages")["Solaris"] == 1
+
+
+def test_ai_values_are_looked_up_and_a_persons_own_wins(books, vault):
+    known = {"Earthsea": Answer("sea"), "Solaris": Answer("sea", stale=True)}
+    table = Tables(vault, lambda: NOW, answers=lambda task: known.get(task.inputs["file.name"])).open("Books")
+    table.change_base(lambda design: design.add_ai("topic", "About?", inputs=["pages", "file.body"]))
+    assert [row.ai["ai.topic"] for row in table.result().rows] == ["fresh", "stale", "missing"]
+    _, task = table.unfilled()
+    assert task.inputs == {
+        "file.name": "The Dispossessed",
+        "pages": 387,
+        "file.body": "Two worlds. #politics/anarchy",
+    }
+    known["The Dispossessed"] = Answer("moon")
+    table.result([task.path])
+    table.set_cell(SOLARIS, "ai.topic", "mind")
+    assert (list(column(table, "ai.topic").values()), table.unfilled()) == (["sea", "mind", "moon"], [])
+    with pytest.raises(BadInput, match="read-only"):
+        table.cell_edit(SOLARIS, "topic", "x", agent=True)
+    table.change_base(lambda design: design.set_filters(['ai.topic == "sea"']))
+    assert names(table) == ["Earthsea"]
+
+
+def test_a_query_takes_loose_words(books):
+    where = [Condition("Author", "is", "le guin"), Condition("done", "is not", True)]
+    found = ask(books, Query(where), NOW.date())
+    assert (names(found), found["count"]) == (["The Dispossessed"], 1)
+    found = ask(books, Query([Condition("bought", "is", "February")], "sum", "pages"), NOW.date())
+    assert (found["total"], found["remarks"]) == (387, ["“February” is taken as 2026-02-01 to 2026-02-28."])
+    with pytest.raises(Question):
+        ask(books, Query([Condition("bought", "is", "01/02")]), NOW.date())
+
+
+def test_a_query_totals_all_that_match_whatever_it_lists(books):
+    found = ask(books, Query(total="sum", of="pages", group_by="shelf", limit=1), NOW.date())
+    assert (found["total"], len(found["rows"])) == (796, 1)
+    assert [tuple(group.values()) for group in found["groups"]] == [("hall", 2, 409), ("study", 1, 387)]
