@@ -12,8 +12,8 @@ LIBRARY = {
     "People/Stanisław Lem.md": "---\nborn: 1921-09-12\ncountry: PL\n---\n",
     "Books/Earthsea.md": '---\nauthor: "[[Ursula Le Guin]]"\npages: 205\nprice: 7.1\ndone: true\n'
     "bought: 2026-01-05\nshelf: hall\ntags: [fantasy, classic]\n---\nA wizard.\n",
-    "Books/The Dispossessed.md": "---\nauthor: [[Ursula Le Guin|UKL]]\npages: 387\nprice: 9.2\ndone: false\n"
-    "bought: 2026-02-20\nshelf: study\n---\nTwo worlds. #politics/anarchy\n",
+    "Books/The Dispossessed.md": "---\nauthor: [[Ursula Le Guin|UKL]]\npages: 387\nprice: 9.2\n"
+    "done: false\nbought: 2026-02-20\nshelf: study\n---\nTwo worlds. #politics/anarchy\n",
     "Books/Solaris.md": '---\nauthor: "[[Stanisław Lem]]"\npages: 204\nbought: 2025-02-11\nshelf: hall\n---\n',
     "Books.base": """\
 # My books

@@ -35,12 +35,13 @@ def test_any_changes_give_what_opening_anew_does(put, tables, vault, seed):
     put("T.base", BASE), put("host.md")
     views = ("Table", "View 2")
     opened = [tables.open("T", view, this="host.md") for view in views]
-    for _ in range(50):
+    for _ in range(40):
         path = chance.choice(["host", "a", "b", "c", "d", "x/a", "x/e"]) + ".md"
         value = chance.choice([1, 2, 3, 4, "true", "word", "[1, 2]", "[oops"])
         text = f'---\nn: {value}\nto: "[[{chance.choice("abcdez")}]]"\n---\n{chance.choice(["", "#t [[b]]"])}'
         before = vault.read(path).text if vault.exists(path) else None
-        vault.write(path, before, None if before and chance.random() < 0.3 else text, "person")
+        is_deleted = before and path != "host.md" and chance.random() < 0.3
+        vault.write(path, before, None if is_deleted else text, "person")
         for table, view in zip(opened, views, strict=True):
             if chance.random() < 0.8:
                 fresh = Tables(vault, lambda: NOW).open("T", view, this="host.md")

@@ -17,7 +17,10 @@ ROWS = {
     "In/Café.md": {"Zip": "01234", "Cost": 1234.5, "Day": "2026-03-14", "Paid": True},
     "In/Train.md": {"Zip": "90210", "Cost": -8, "Day": "2026-01-02", "Paid": False},
 }
-GERMAN = "Item;Zip;Cost;Day;Paid\r\nCafé;01234;1.234,50 €;14.03.2026;WAHR\r\nTrain;90210;-8,00 €;2.1.2026;FALSCH\r\n"
+GERMAN = (
+    "Item;Zip;Cost;Day;Paid\r\nCafé;01234;1.234,50 €;14.03.2026;WAHR\r\n"
+    "Train;90210;-8,00 €;2.1.2026;FALSCH\r\n"
+)
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_any_mapping_can_become_any_other(old, new):
     [
         ("a:   1   # why\nb: 010\n", 2, "a:   2   # why\nb: 010\n"),
         ("a: 'x'\n", "it's", "a: 'it''s'\n"),
-        ('"a": x\n', "y", '"a": y\n'),
+        ('"a": x\n', "z", '"a": z\n'),
         ("a: |\n  one\n  two\n\n# kept\nb: 1\n", "x", "a: x\n\n# kept\nb: 1\n"),
         ("a:\n- x # first\n- 'y'\nb: 1\n", ["x", "y", "z"], "a:\n- x # first\n- 'y'\n- z\nb: 1\n"),
         ("a: [ x,y ]\n", ["x", "z"], "a: [ x,z ]\n"),

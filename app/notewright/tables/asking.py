@@ -204,8 +204,13 @@ def _by_words(
     wanted = folded(split_link(word)[0] if word.endswith("]]") else word)
     if column.id in ("tags", "file.tags"):
         wanted = wanted.lstrip("#")
-    distinct = {identity(item): item for item in items if not isinstance(item, Failed)}
-    fits = {key for key, item in distinct.items() if any(_TEXT[operator](n, wanted) for n in _names(item))}
+    # Links to one note may differ in their labels, and any of those will do.
+    spelt: dict[Hashable, set[str]] = {}
+    distinct = {}
+    for item in (item for item in items if not isinstance(item, Failed)):
+        distinct[identity(item)] = Link(item.target) if isinstance(item, Link) else item
+        spelt.setdefault(identity(item), set()).update(_names(item))
+    fits = {key for key, names in spelt.items() if any(_TEXT[operator](name, wanted) for name in names)}
     if not fits and operator == "is" and (column.type == "relation" or column.id == "file.name"):
         part = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
         fits = {key for key, item in distinct.items() if part.search(folded(cell_text(item)))}
