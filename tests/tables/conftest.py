@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from notewright.store.state import open_state
 from notewright.tables.tables import Tables
-from notewright.vault.vault import Vault
 from tests.conftest import NOW
+from tests.vault import conftest
+
+state, vault, put, get = conftest.state, conftest.vault, conftest.put, conftest.get
 
 LIBRARY = {
     "People/Ursula Le Guin.md": "---\nborn: 1929-10-21\ncountry: US\n---\n",
@@ -14,7 +15,8 @@ LIBRARY = {
     "bought: 2026-01-05\nshelf: hall\ntags: [fantasy, classic]\n---\nA wizard.\n",
     "Books/The Dispossessed.md": "---\nauthor: [[Ursula Le Guin|UKL]]\npages: 387\nprice: 9.2\n"
     "done: false\nbought: 2026-02-20\nshelf: study\n---\nTwo worlds. #politics/anarchy\n",
-    "Books/Solaris.md": '---\nauthor: "[[Stanisław Lem]]"\npages: 204\nbought: 2025-02-11\nshelf: hall\n---\n',
+    "Books/Solaris.md": '---\nauthor: "[[Stanisław Lem]]"\npages: 204\n'
+    "bought: 2025-02-11\nshelf: hall\n---\n",
     "Books.base": """\
 # My books
 filters: file.inFolder("Books")
@@ -30,33 +32,8 @@ views:
 
 
 @pytest.fixture
-def vault(root, home):
-    state = open_state(home)
-    vault = Vault(root, state, lambda: NOW)
-    yield vault
-    vault.close()
-    state.close()
-
-
-@pytest.fixture
 def tables(vault):
     return Tables(vault, lambda: NOW)
-
-
-@pytest.fixture
-def put(root):
-    def put(path, text=""):
-        file = root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return file
-
-    return put
-
-
-@pytest.fixture
-def get(root):
-    return lambda path: (root / path).read_bytes().decode()
 
 
 @pytest.fixture

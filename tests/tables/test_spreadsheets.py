@@ -43,6 +43,9 @@ def plan(tables, tmp_path):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         GERMAN.encode("cp1252"),
+        CLEAN.replace("2026-03-14", "46095").replace("2026-01-02", "46024"),
+        CLEAN.replace("1234.5", "１２３４．５").replace("Café", "Café\xa0\0"),
+        f"```csv\n{CLEAN}```\n",
         "sep=;\r\n" + GERMAN,
         "Spending\nMade on 2026-04-01\n\n" + CLEAN,
         "Spending,,,,\n,,,,\n" + CLEAN.replace("true\n", "true\n\n,,,,\n") + "Total,,1226.5,,\n",
@@ -90,6 +93,13 @@ def test_what_can_be_read_two_ways_is_asked(plan, content, argument, answers):
     assert (asked.value.argument, asked.value.options) == (argument, tuple(answers))
     for answer, value in answers.items():
         assert plan(content, **{argument: answer}).rows == {"In/A.md": {"X": value}}
+
+
+def test_what_is_left_out_is_told(plan):
+    planned = plan("Remark,Item,Mass,Cost\n,,kg,\nRipe,Fig,1,#DIV/0!\n,Nut,2,5\nRed,Plum,3,6\n")
+    assert list(planned.rows) == ["In/Fig.md", "In/Nut.md", "In/Plum.md"]
+    assert planned.rows["In/Fig.md"] == {"Remark": "Ripe", "Mass": 1}
+    assert planned.remarks == ["Row 2 is left out: “kg”.", "Cost: “#DIV/0!” is taken as empty."]
 
 
 def test_a_file_without_a_header_is_asked_about(plan):

@@ -231,7 +231,7 @@ def _total(total: str, column: Column | None, rows: list[Row], remarks: list[str
         return Decimal(len(rows))
     sort = Date if column.type == "date" and total in ("min", "max") else Decimal
     items = [item for row in rows for item in _items(row.cells[column.id]) if not isinstance(item, Failed)]
-    values = [item for item in items if type(item) is sort]
+    values: list[Any] = [item for item in items if type(item) is sort]
     if column.type not in ("number", "list") and sort is Decimal and column.source and not values:
         raise BadInput(f"{column.label} holds no numbers, so it has no {total}. Choose another field.")
     if others := len(items) - len(values):

@@ -50,6 +50,7 @@ def to_csv(result: Result, newline: str = "\r\n") -> str:
 def to_xlsx(result: Result) -> bytes:
     from openpyxl import Workbook
     from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
 
     book = Workbook()
     sheet = book.worksheets[0]
@@ -62,7 +63,7 @@ def to_xlsx(result: Result) -> bytes:
     for head, values in zip(sheet[1], zip(*grid[:200], strict=True), strict=False):
         head.font = Font(bold=True)
         longest = max(len(_text(value)) for value in values)
-        sheet.column_dimensions[head.column_letter].width = min(max(longest + 2, 10), 60)
+        sheet.column_dimensions[get_column_letter(head.column or 1)].width = min(max(longest + 2, 10), 60)
     stream = io.BytesIO()
     book.save(stream)
     return stream.getvalue()

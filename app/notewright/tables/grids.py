@@ -45,7 +45,7 @@ def read_grid(file: Path, sheet: str = "") -> Grid:
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text).strip().strip("\ufeff\u200b")
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ").strip("\0\ufeff\u200b").strip()
 
 
 def _delimited(data: bytes) -> Grid:

@@ -15,11 +15,13 @@ from notewright.tables.front import note_with
 from notewright.tables.grids import Grid, read_grid
 from notewright.tables.notes import LINK
 from notewright.tables.result import Column
-from notewright.tables.spellings import MARKS, ORDERS, read_day, read_number
+from notewright.tables.spellings import MARKS, ORDERS, read_day, read_number, read_serial
 from notewright.tables.yaml_writing import Bare
 from notewright.vault.files import storable, title_of
 
 _NOTHING = frozenset({"n/a", "#n/a", "na", "null", "nan", "none", "-", "–", "—", "--", "\\n"})
+_NOTHING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!"}
+_OF_DATES = re.compile(r"(?i)\b(?:date|day|datum)\b")
 _TRUE, _FALSE = ("true", "wahr", "vrai", "yes"), ("false", "falsch", "faux", "no")
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum:?|summe:?|gesamt:?")
 
@@ -151,6 +153,14 @@ def _header_row(grid: Grid, name: str) -> int:
     return number
 
 
+def _holds_units(rows: list[dict[int, str]]) -> bool:
+    """Whether the first row has nothing but a short word, such as "kg", above columns of figures."""
+    return len(rows) > 2 and all(
+        len(text) < 12 and not _is_figure(text) and all(_is_figure(row.get(column, "")) for row in rows[1:20])
+        for column, text in rows[0].items()
+    )
+
+
 def _columns(grid: Grid, options: Options, name: str) -> tuple[list[_Column], list[int]]:
     """The columns, and the numbers of the rows that hold data."""
     if options.header is not None and str(options.header) not in map(str, (0, *grid.rows)):
@@ -165,9 +175,12 @@ def _columns(grid: Grid, options: Options, name: str) -> tuple[list[_Column], li
         first, *others = rows[number].values()
         is_total = _TOTAL.fullmatch(first) and others and all(map(_is_figure, others))
         is_footer = len(header) > 1 and grid.lengths.get(number) == 1 and number - 1 not in grid.rows
-        if not (is_total or is_footer):
+        if not (is_total or is_footer or (first == "```" and not others)):
             break
         left_out.append(number)
+        del rows[number]
+    if at and _holds_units(list(rows.values())):
+        left_out.append(number := min(rows))
         del rows[number]
     for number in sorted(left_out):
         grid.remarks.append(f"Row {number} is left out: “{' '.join(grid.rows[number].values())[:60]}”.")
@@ -244,6 +257,9 @@ def _read_values(columns: list[_Column], grid: Grid, options: Options, name: str
             readings.clear()
         column.unit = units.pop() if readings and units else ""
     for column, as_days, as_numbers in zip(columns, days, numbers, strict=True):
+        means_date = options.types.get(column.name, "date" * bool(_OF_DATES.search(column.name))) == "date"
+        if means_date and not as_days and (as_days := _readings(column, ("",), lambda x, _: read_serial(x))):
+            grid.remarks.append(f"{column.name}: its numbers are taken as a spreadsheet's count of days.")
         if as_days:
             values = _chosen(as_days, options.date_order, _proven(days))
             if values is None:
@@ -305,4 +321,4 @@ def _title_column(columns: list[_Column], wanted: str) -> _Column:
     most = max(len(column.texts) for column in columns)
     varied = [column for column in texts if len(set(column.values.values())) * 2 > most]
     worded = [column for column in varied if not any(text.isdigit() for text in column.texts.values())]
-    return (named or worded or varied or texts or columns)[0]
+    return (named or sorted(worded, key=lambda each: -len(each.values)) or varied or texts or columns)[0]

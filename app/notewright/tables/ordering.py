@@ -9,7 +9,7 @@ from typing import Any
 
 from notewright.expressions.dates import Date, Duration
 from notewright.expressions.files import File, Link, Tag, tag_key
-from notewright.expressions.values import is_empty, to_text
+from notewright.expressions.values import is_empty, kind, to_text
 from notewright.tables.result import Failed, cell_text
 
 _DIGITS = re.compile("([0-9]+)")
@@ -69,4 +69,4 @@ def identity(value: Any) -> Hashable:
         return Link, value.key
     if isinstance(value, Tag):
         return tag_key(value)
-    return Failed if isinstance(value, Failed) else (type(value), to_text(value))
+    return ("failed", "") if isinstance(value, Failed) else (kind(value), to_text(value))

@@ -1,7 +1,7 @@
 """Numbers and dates as people and spreadsheets spell them."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from notewright.tables.grids import Exact
@@ -23,6 +23,8 @@ _DIGITS = {
     for mark, other in (MARKS, MARKS[::-1])
 }
 _PLAIN = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "−": "-", "–": "-"})
+# Full-width digits and signs.
+_PLAIN |= {code: chr(code - 0xFEE0) for code in range(0xFF0B, 0xFF1B)}
 _TIME = re.compile(
     r"(?i)(?:,? +(?:at +)?|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?"
     r" ?(z|utc|[+-]\d\d:?\d\d)?$"
@@ -71,6 +73,13 @@ def read_day(text: str, order: str) -> str | None:
     if zone[1:]:
         zone = f"{zone[:3]}:{zone[-2:]}"
     return moment.isoformat() + zone if clock else moment.date().isoformat()
+
+
+def read_serial(text: str) -> str | None:
+    """A spreadsheet's count of days, for the years from 1970 to 2099."""
+    if not re.fullmatch(r"[0-9]{5}(?:\.[0-9]+)?", text) or not 25_569 <= float(text) < 73_051:
+        return None
+    return (datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))).isoformat()
 
 
 def _parts(text: str, order: str) -> tuple[str, str, str] | None:
