@@ -55,6 +55,15 @@ def shipped(folder: Literal["scenes", "mods", "resources"]) -> Path:
     return inside if inside.is_dir() else package.parents[1] / folder
 
 
+def app_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("notewright")
+    except metadata.PackageNotFoundError:
+        return "(from source, not installed)"
+
+
 def read_text(path: Path) -> str:
     """Read a settings, scene or prompt file, however an editor saved it."""
     try:
@@ -73,6 +82,8 @@ def save_in_home(name: str, text: str) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             draft = Path(scratch, name)
+            # It may hold secrets.
+            draft.touch(mode=0o600)
             draft.write_text(text, encoding="utf-8")
             draft.replace(home / name)
     except OSError as error:
@@ -94,12 +105,18 @@ class Settings(BaseModel):
     last_vault: str = ""
     # How long finished trails are kept, and with them the means to undo their runs.
     keep_days: int = Field(30, ge=1)
+    # How many times over work may be handed from one agent to another.
+    delegation_depth: int = Field(3, ge=0, le=7)
+    # What all the model calls of one run may read and write. Tokens from a cache are free.
+    run_tokens: int = Field(300_000, ge=1)
     # Closing the window leaves the app running in the tray, where there is one.
     stay_in_tray: bool = False
     # For search: "" for the default, a name from the catalogue, or "ollama:NAME".
     embedder: str = ""
     # Glob patterns for files and folders that are not indexed.
     skip: list[str] = []
+    # What a turn's skills may take of the prompt. None goes by whether the model is local.
+    skill_tokens: int | None = Field(None, ge=0)
 
     @classmethod
     def load(cls) -> "Settings":

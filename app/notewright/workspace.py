@@ -4,16 +4,18 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.gate.capability import Caller
-from notewright.gate.grant import Grant
+from notewright.gate.grant import READ, Grant
 from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
-from notewright.settings import home_dir, shipped
+from notewright.settings import home_dir, require_unpaused, shipped
+from notewright.store.database import to_json
 from notewright.undo import Undone
 from notewright.wiring import Wiring
 
@@ -43,6 +45,7 @@ class Workspace(Wiring):
         """
         from notewright.agents.context import gather
 
+        self.servers.check_new(emit, cancel)
         given = gather(self.vault, self.call, text, notes, selection, open_note)
         run = self._parts.runner.ask(
             text,
@@ -92,6 +95,11 @@ class Workspace(Wiring):
     def answer_of(self, run: Run) -> str:
         return self.automations.fires.answer(run) if "automation" in run.trigger else run.answer
 
+    def reply_of(self, run: Run, args: Any) -> str:
+        """What came of `run_scene` with these arguments, for a person: worded as a fire's result is."""
+        as_fire = replace(run, trigger={"do": "scene", "args": args}, refused=[])
+        return self.automations.fires.answer(as_fire)
+
     def send_to_background(self, run: str) -> None:
         """From now on the run gives way to others, and tells the inbox when it ends or needs a yes."""
         self.runs.send_to_background(run)
@@ -129,7 +137,27 @@ class Workspace(Wiring):
             self.models.get()
 
     def call(self, capability: str, args: Any) -> Any:
+        if capability not in self.capabilities:
+            self.servers.check_new(wanted=capability)
+        if capability not in self.capabilities and (why := self.servers.why_not(capability)):
+            raise BadInput(why)
         return self._gate.call_as_person(capability, args, Caller(Grant(), self.clock()))
+
+    def call_for(self, grant: Grant, client: str, capability: str, args: Any) -> tuple[Any, str | None]:
+        """An MCP client's call. The person's yes is the grant. A change is a run, whose id is given too."""
+        require_unpaused()
+        if grant.effects == READ or self._gate.only_reads(capability):
+            return self._gate.call_as_person(capability, args, Caller(grant, self.clock())), None
+        runner, scene = self._parts.runner, self.catalog.load(shipped("resources") / "call.json")
+        call, trigger = {"name": capability, "args": args}, {"kind": "mcp", "note": None}
+        # As `agreed`, loose words are not guessed at: nobody sees the change first.
+        begun = runner.begin(scene, call, client, trigger, grant, approve=True, agreed=[capability])
+        begun.run.message = f"{capability} {to_json(args)}"[:200]
+        runner.register(begun)
+        run, result = runner.evaluate(begun, ignore, None)
+        if run.status != "done":
+            raise NotewrightError(run.error or "The change was stopped.")
+        return result, run.id
 
     def search(self, text: str, k: int = 5) -> list[dict[str, Any]]:
         return self.index.search(text, k)
@@ -164,11 +192,26 @@ class Workspace(Wiring):
         return self.catalog.faults()
 
     def agents(self) -> list[dict[str, Any]]:
+        """`peers` holds the ids of those that each can ask just now."""
+        from notewright.agents.peers import find_peers
+
+        catalog = self.catalog
         return [
             {"id": scene.id, "description": scene.description}
-            | {key: scene.listed(key) for key in ("tools", "peers")}
-            for scene in self.catalog.scenes("agent")
+            | {"tools": scene.listed("tools")}
+            | {"peers": [peer.agent.id for peer in find_peers(scene.listed("peers"), scene, catalog)[0]]}
+            for scene in catalog.scenes("agent")
         ]
+
+    def skills(self, agent: str | None = None) -> list[dict[str, Any]]:
+        """Drafts and broken ones too. With an `agent`, without those that are other agents' own."""
+        from notewright.agents.guidance import own_folder
+        from notewright.skills.listing import summaries
+
+        folders: dict[Path, list[str]] = {}
+        for scene in [self.catalog.get(agent, "agent")] if agent else self.catalog.scenes("agent"):
+            folders.setdefault(own_folder(scene), []).append(scene.id)
+        return summaries(self.skill_scopes, self.skill_drafts.all(), folders)
 
     def agent_names(self) -> list[str]:
         """All that a person may type for an agent."""

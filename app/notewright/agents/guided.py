@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents import account, fill, grounding, wording
+from notewright.agents import account, fill, grounding, lent, wording
 from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
 from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider
@@ -98,8 +98,13 @@ class Guided:
         if (
             turn.writes(name)
             and wording.may_not_ask(request)
+            and not lent.answers_questions(turn.tools[name], request)
             and self._chooser.judge("wish", request) == "no"
         ):
+            if lent.is_served(turn.tools[name]) and "?" in request:
+                # Nobody knows whether it would answer the question or do the deed.
+                self._ask_which_tool(request, [name])
+                return
             # What is left is to look something up, or to talk.
             chances = ranked({each: p for each, p in chances.items() if not turn.writes(each)})
             name = next(iter(chances)) if "?" in request else TALK
@@ -133,6 +138,11 @@ class Guided:
 
     def _use(self, tool: Scene, request: str, follows: bool = False) -> None:
         turn, focus = self._turn, self._focus
+        if tool.id in turn.peers:
+            self._hand_on(
+                tool.id, request, follows or (focus.tool == tool.id and wording.refers_back(request))
+            )
+            return
         args: dict[str, Any] = dict.fromkeys(fill.copied(tool), focus.in_full(request, follows))
         args |= account.arguments(tool, request, turn.evaluation.caller.now.date())
         if follows and fill.takes_words(tool):
@@ -143,6 +153,22 @@ class Guided:
         if follows:
             args = focus.inherit(tool, args, turn.writes(tool.id))
         self._run(tool, request, self._without_stray_words(tool, args))
+
+    def _hand_on(self, name: str, request: str, goes_on: bool) -> None:
+        """A peer gets the person's own words, and its answer is shown as it is."""
+        turn, focus = self._turn, self._focus
+        step, focus.peer = turn.hand_on(name, request, focus.peer if goes_on else {})
+        answer, theirs = focus.peer["answer"], Focus(**focus.peer["focus"])
+        self._said.append(answer)
+        self._found.append(by_label(answer))
+        focus.look_at(request, answer, step)
+        focus.listed, focus.latest = theirs.listed, theirs.latest
+        if "question" in step:
+            options = theirs.asked.get("tools") or theirs.asked.get("options", [])
+            focus.asked = {"request": request, "tool": name, "argument": "message", "options": options}
+            turn.evaluation.run.question = self._halted = True
+        elif step.keys() & {"error", "undone"}:
+            turn.evaluation.run.undone = self._halted = True
 
     def _changed_part(self, tool: Scene, request: str) -> dict[str, Any]:
         """What "and the rice too" changes. The model has only seen whole requests, so code places it."""
@@ -230,10 +256,14 @@ class Guided:
             return
         sentences = turn.select(query, [*turn.context_sentences(), *turn.unseen(hits)], SOUGHT)
         lacking = ""
+        if sentences and turn.guidance().asked:
+            # A skill's answer is longer than the one fact that can be verified.
+            self._answer(request, quote(sentences), history)
+            return
         if sentences:
             self._found.append(quote(sentences))
             answer = self._voice.look_up(request, sentences, history)
-            holds = support(answer, query, sentences).holds
+            holds = support(answer, f"{query} {turn.guidance().text}", sentences).holds
             if holds:
                 lacking = turn.evaluation.trail.step(
                     "passages",
@@ -305,6 +335,9 @@ class Guided:
         if kind == "no":
             asked["rest"] = []
             self._say("All right, I have left it.")
+            return True
+        if kind in ("yes", "detail") and asked.get("tool") in turn.peers:
+            self._hand_on(asked["tool"], reply, True)
             return True
         if kind == "yes" and len(options) == 1:
             picked = options[0]

@@ -26,6 +26,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.evaluator import Evaluation
 from notewright.scenes.scene import Scene
 from notewright.settings import Settings, require_unpaused
+from notewright.skills.scopes import Scopes
 from notewright.store.database import Database, to_json
 from notewright.vault.files import storable
 
@@ -51,6 +52,7 @@ class Runner:
         gate: Gate,
         models: Models,
         settings: Settings,
+        skills: Scopes,
         clock: Callable[[], datetime],
         foreground: Callable[[], AbstractContextManager[None]],
     ) -> None:
@@ -60,6 +62,7 @@ class Runner:
         self._gate = gate
         self._models = models
         self._settings = settings
+        self._skills = skills
         self._clock = clock
         self._foreground = foreground
         self._runs = Runs(state)
@@ -141,9 +144,10 @@ class Runner:
             if yes and always and decided.agent:
                 # If its mod has gone, no rule is made, and the run says why it cannot go on.
                 with suppress(BadInput):
+                    self._catalog.refresh()
                     if "mod_key" in start:
-                        self._catalog.refresh()
                         self._scene_of(start)
+                    self._require_same_peer(run, decided.agent)
                     self._gate.rules.add(decided.agent, decided.capability, decided.folder)
         return self._evaluate(run, start, None, emit, cancel)[0]
 
@@ -186,6 +190,11 @@ class Runner:
             raise BadInput(f"The mod of {start['scene']} has been replaced since this run began. Ask again.")
         return scene
 
+    def _require_same_peer(self, run: Run, agent: str) -> None:
+        for entry in self._runs.trail(run.id):
+            if (entry["kind"], entry["name"]) == ("peer", agent) and (key := entry["data"].get("result")):
+                self._scene_of({"scene": agent, "mod_key": key})
+
     def register(self, begun: Begun) -> None:
         self._runs.add(begun.run, begun.start)
 
@@ -200,6 +209,7 @@ class Runner:
         run = replace(
             run, status="running", steps=[], refused=[], sources=[], answer="", error="", approval=None
         )
+        run.question = run.undone = False
         run.usage = dict.fromkeys(USAGE, 0)
         evaluation = self._evaluation(run, start, emit, cancel or Cancel())
         output = None
@@ -248,7 +258,9 @@ class Runner:
         return Evaluation(
             run=run,
             trail=Trail(self._state, run.id, self._clock),
-            caller=Caller(grant, began, run.agent, run.id, run.trigger["note"], agent=start.get("agent")),
+            caller=Caller(
+                grant, began, run.agent, run.id, run.trigger["note"], agent=start.get("agent"), cancel=cancel
+            ),
             approve=start["approve"],
             agreed=frozenset(start.get("agreed", ())),
             cancel=cancel,
@@ -257,6 +269,7 @@ class Runner:
             gate=self._gate,
             models=self._models,
             settings=self._settings,
+            skills=self._skills,
             turns=lambda: self._turns(run),
             in_background=lambda: run.trigger["kind"] == "schedule" or self._runs.in_background(run.id),
         )

@@ -14,6 +14,7 @@ from notewright.runs.tree import Branch, duration
 LONGEST = 100_000
 PICTURES = {
     "tool": "wrench-outline",
+    "peer": "robot-outline",
     "call": "function-variant",
     "model": "chip",
     "decision": "source-branch",
@@ -21,6 +22,7 @@ PICTURES = {
     "applying": "pencil-outline",
     "thread": "play-outline",
     "passages": "text-search",
+    "skills": "school-outline",
     "withheld": "eye-off-outline",
     "end": "flag-checkered",
 }
