@@ -18,6 +18,8 @@ from notewright.vault.vault import Vault
 
 # Raise it whenever the same file would give other facts.
 FORMAT = 1
+# How many neighbours are read together. Reading between one row's work and the next is much slower.
+BATCH = 200
 
 _LINK = re.compile(
     r"(!?)(?:\[\[([^\[\]\n]+)\]\]|\[[^\[\]\n]*\]\((?:<([^<>\n]+)>|([^()\s]+))(?: \"[^\"\n]*\")?\))"
@@ -41,7 +43,7 @@ _NOTHING = Body([], [], [])
 class Facts:
     """One file at one time. A change makes new Facts, so comparing identities finds what changed."""
 
-    __slots__ = ("_body", "_front", "_root", "buffered", "path", "stamp")
+    __slots__ = ("_body", "_front", "_root", "batch", "buffered", "path", "stamp")
 
     def __init__(self, root: str, path: str, stamp: str = "", buffered: str | None = None) -> None:
         self._root = root
@@ -49,17 +51,26 @@ class Facts:
         self.stamp = stamp
         # An open note's text.
         self.buffered = buffered
+        # The files whose front matter is read when this one's is.
+        self.batch: list[Facts] | None = None
         self._front: Front | None = None
         self._body: Body | None = None
 
     def front(self) -> Front:
-        if self._front is None:
+        return self._front or self._read_batch()
+
+    def _read_batch(self) -> Front:
+        batch, texts = self.batch or [self], {}
+        for each in batch:
+            each.batch = None
             try:
-                self._front = front_of(self._text())
+                texts[each] = each._text()
             except OSError as error:
-                self.stamp = ""
-                self._front = Front({}, {"": f"It cannot be read: {error.strerror}. Check the file."})
-        return self._front
+                each.stamp = ""
+                each._front = Front({}, {"": f"It cannot be read: {error.strerror}. Check the file."})
+        for each, text in texts.items():
+            each._front = front_of(text)
+        return self.front()
 
     def body(self) -> Body:
         if self._body is None:
@@ -171,7 +182,7 @@ class Store:
 
     def _scan(self, old: dict[str, Facts]) -> dict[str, Facts]:
         stored = self._load() if self._facts is None else {}
-        facts = {}
+        facts, unread = {}, []
         for path, entry in files.scan(self._vault.root, wanted=bool)[0].items():
             if entry.real != path:
                 continue
@@ -180,7 +191,13 @@ class Store:
                 kept = Facts(self._root, path, entry.stamp)
                 if (saved := stored.get(path)) and saved[0] == entry.stamp:
                     kept.restore(saved[1], saved[2])
+                else:
+                    unread.append(kept)
             facts[path] = kept
+        for start in range(0, len(unread), BATCH):
+            batch = unread[start : start + BATCH]
+            for each in batch:
+                each.batch = batch
         return facts
 
     def _load(self) -> dict[str, Any]:
