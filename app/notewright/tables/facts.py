@@ -191,7 +191,7 @@ class Store:
                 kept = Facts(self._root, path, entry.stamp)
                 if (saved := stored.get(path)) and saved[0] == entry.stamp:
                     kept.restore(saved[1], saved[2])
-                else:
+                elif files.is_markdown(path):
                     unread.append(kept)
             facts[path] = kept
         for start in range(0, len(unread), BATCH):
