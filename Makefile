@@ -25,7 +25,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# BFCL and SCIFACT name the folders of those data sets. Without them, their parts are left out.
+# BFCL, SCIFACT and KEPANO name the folders of those data sets. Without them, their parts are left out.
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
 	$(BIN)/python -m tests.benchmarks.questions
@@ -34,6 +34,7 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.peers
 	$(BIN)/python -m tests.benchmarks.skills
+	$(BIN)/python -m tests.benchmarks.tables $(if $(KEPANO),--kepano "$(KEPANO)")
 	$(BIN)/python -m tests.benchmarks.faults
 
 # Writes docs/reference.md and resources/*.schema.json from the code.

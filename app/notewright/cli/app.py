@@ -22,6 +22,7 @@ from notewright.cli import (
     serve,
     servers,
     skills,
+    tables,
     window,
 )
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
@@ -38,6 +39,8 @@ for group in (automations.automations, inbox.reminders, history.versions, histor
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
 app.add_typer(skills.skills)
+app.command()(tables.table)
+app.add_typer(tables.tables)
 
 
 @app.callback(invoke_without_command=True)

@@ -9,9 +9,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from notewright.errors import BadInput, NotewrightError
 
@@ -19,8 +19,7 @@ TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A note or document as a listing finds it."""
 
     # The path itself, or where it leads if it is a symlink.
@@ -37,6 +36,10 @@ def title_of(path: str) -> str:
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(".md")
+
+
+def is_base(path: str) -> bool:
+    return path.lower().endswith(".base")
 
 
 def is_document(path: str) -> bool:
@@ -62,7 +65,7 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def real_path(root: Path, path: str) -> str:
+def real_path(root: Path, path: str, is_kind: Callable[[str], bool] = is_markdown) -> str:
     """Where a note's path leads, symlinks followed. BadInput unless both are notes in the vault."""
     if not is_text(path) or "\0" in path:
         raise BadInput(f"{path!a} holds characters that a note's path cannot.")
@@ -71,13 +74,13 @@ def real_path(root: Path, path: str) -> str:
         raise BadInput(f'{path} leaves the vault. Give a path inside it, such as "Projects/Plan.md".')
     if any(part.startswith(".") for part in parts):
         raise BadInput(f"{path} is hidden: names that begin with a dot are not notes.")
-    if not is_markdown(path):
+    if not is_kind(path):
         raise BadInput(f'"{path}" is not a note. The name of a note ends in .md.')
     target = Path(os.path.realpath(root / path))
     if not target.is_relative_to(root):
         raise BadInput(f"{path} is a link that leaves the vault. Move the note itself into the vault.")
     real = target.relative_to(root).as_posix()
-    if "/." in "/" + real or not is_markdown(real) or not is_text(real):
+    if "/." in "/" + real or not is_kind(real) or not is_text(real):
         raise BadInput(f"{path} is a link to something that is not a note.")
     return real
 
@@ -115,7 +118,7 @@ def scan(
         for each in found:
             path = prefix + each.name
             inside = not folder or path.startswith(folder + "/")
-            with suppress(OSError):
+            try:
                 if each.is_dir(follow_symlinks=False):
                     if inside:
                         folders.append(path)
@@ -125,6 +128,8 @@ def scan(
                     stat = each.stat()
                     if real := _linked(root, path, wanted) if each.is_symlink() else path:
                         notes[path] = Entry(real, stat.st_mtime, stamp_of(stat) if is_settled(stat) else "")
+            except OSError:
+                continue
     return dict(sorted(notes.items())), sorted(folders)
 
 
