@@ -37,7 +37,10 @@ _SHADES = {
 
 
 class NoteView(QPlainTextEdit):
+    # A wikilink, or a Markdown link to a file in the vault: its target, such as "Note#Heading".
     link_opened = Signal(str)
+    # A tag, without its "#".
+    tag_opened = Signal(str)
     run_asked = Signal()
     escaped = Signal()
     # Parts that sit on the text draw themselves with this painter.
