@@ -1,0 +1,86 @@
+"""The part of a note that a link's `#Heading` or `#^block` means."""
+
+import re
+import textwrap
+import unicodedata
+
+from notewright.vault.markdown import Heading, Outline, outline
+
+BLOCK_ID = re.compile(r"(?:^|(?<=\s)|(?<=\]\]))\^([A-Za-z0-9-]+)\s*$")
+
+
+def heading_part(heading: str) -> str:
+    """A heading as it is written after a link's "#": without what would end the link."""
+    return " ".join(re.sub(r"[#|^\\\[\]]|%%", " ", heading).split())
+
+
+def _loose(heading: str) -> str:
+    """Links leave punctuation out, and other programs write `#my-heading`."""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", heading).casefold()))
+
+
+def lines_of(text: str, part: str) -> tuple[int, int] | None:
+    """The first and last line, from 1, of `Heading`, `Outer#Inner` or `^id`. None if there is none."""
+    shape = outline(text)
+    names = [name.strip() for name in part.split("#") if name.strip()]
+    if names and names[-1].startswith("^"):
+        line = block_ids(text).get(names[-1][1:].lower())
+        return _block(shape, line) if line else None
+    first, last = shape.front, len(shape.lines)
+    for name in names:
+        inside = [each for each in shape.headings if first < each.line <= last]
+        heading = _named(inside, name)
+        if heading is None:
+            return None
+        first = heading.line
+        last = next(
+            (each.line - 1 for each in inside if each.line > first and each.level <= heading.level), last
+        )
+    return (first, last) if names else (first + 1, last)
+
+
+def excerpt(text: str, part: str = "") -> str | None:
+    """The Markdown that an embed shows: that part, or all but the front matter. None if there is none."""
+    span = lines_of(text, part)
+    if span is None:
+        return None
+    shown = "\n".join(outline(text).lines[span[0] - 1 : span[1]])
+    # An inner list item would be code by itself.
+    return textwrap.dedent(shown) if "^" in part else shown
+
+
+def block_ids(text: str) -> dict[str, int]:
+    """Each block id in lower case, without its "^", and its line."""
+    shape, found = outline(text), dict[str, int]()
+    for number, line in enumerate(shape.lines, 1):
+        if (
+            "^" in line
+            and number > shape.front
+            and number not in shape.code
+            and (mark := BLOCK_ID.search(line))
+        ):
+            found.setdefault(mark[1].lower(), number)
+    return found
+
+
+def _named(headings: list[Heading], name: str) -> Heading | None:
+    for key in (lambda text: heading_part(text).casefold(), _loose):
+        if (wanted := key(name)) and (found := [each for each in headings if key(each.text) == wanted]):
+            return found[0]
+    return None
+
+
+def _block(shape: Outline, line: int) -> tuple[int, int]:
+    lines, last = shape.lines, line
+    if lines[line - 1].lstrip().startswith("^"):
+        # On a line of its own, it names the whole list, quote, table or code above it.
+        last = next((n for n in range(line - 1, shape.front, -1) if lines[n - 1].strip()), line)
+        if fence := next((each for each in shape.fences if each.end_line == last), None):
+            return fence.line, last
+    elif items := [first for first, end in shape.items.items() if first <= line <= end]:
+        return max(items), shape.items[max(items)]
+    ends = {shape.front, *(each.end_line for each in shape.headings), *shape.code}
+    first = last
+    while first - 1 not in ends and last not in ends and lines[first - 2].strip():
+        first -= 1
+    return first, last
