@@ -30,6 +30,7 @@ class NoteBuffer(QObject):
     changed = Signal()
     message = Signal(str)
     copied = Signal(str)
+    moved = Signal(str)
 
     def __init__(self, vault: Vault, note: Note, view: NoteView) -> None:
         super().__init__(view)
@@ -156,6 +157,17 @@ class NoteBuffer(QObject):
             self.copied.emit(name)
 
         self._start(write, written, self._say)
+
+    def move_to(self, path: str) -> None:
+        """The file has been renamed. The text, its unsaved typing and its undo steps stay."""
+        attached = self._attached
+        self._keep(self._base)
+        self._attach(False)
+        self.path = path
+        self._attach(attached)
+        self._keep(self.text())
+        self.moved.emit(path)
+        self.check()
 
     def release(self) -> None:
         """Hand the note back to the vault. Workers that still hold this buffer get its last text."""
