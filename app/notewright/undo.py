@@ -17,6 +17,8 @@ from notewright.runs.run import Run
 from notewright.store.database import Database
 from notewright.vault import files
 from notewright.vault.history import UNDO
+from notewright.vault.moves import Move
+from notewright.vault.places import is_there
 from notewright.vault.reverting import Place, diff_of, revert, revert_places
 from notewright.vault.text import unified_diff
 from notewright.vault.vault import Vault
@@ -32,9 +34,13 @@ class Write:
     trash: str | None = None
     # In place of the texts, once history has been thinned.
     places: list[Place] | None = None
+    # Where it was, if this moved it.
+    origin: str = ""
 
     @property
     def verb(self) -> str:
+        if self.origin:
+            return f"Moved {self.origin} to"
         if self.places is not None or None not in (self.before, self.after):
             return "Changed"
         return "Created" if self.before is None else "Trashed"
@@ -61,7 +67,7 @@ class Undo:
         self._approvals = approvals
 
     def writes(self, run_id: str) -> list[Write]:
-        """What the run wrote, oldest first."""
+        """What the run moved, and then what it wrote, oldest first."""
         self._vault.history.settle()
         sql = """
             SELECT id, path, before, after, trash, NULL FROM history WHERE run = ?1 AND who != ?2
@@ -74,7 +80,10 @@ class Undo:
                 # An open note: its file, and then its unsaved typing.
                 write = replace(write, trash=found.pop().trash)
             found.append(write)
-        return found
+        sql = (
+            "SELECT new, old FROM moves WHERE run = ? AND undoes IS NULL AND status != 'planned' ORDER BY id"
+        )
+        return [Write(new, origin=old) for new, old in self._state.query(sql, run_id)] + found
 
     def is_possible(self, run: Run) -> bool:
         if run.status == "running" or run.undo == "done" or self._runs.has_expired(run.id):
@@ -91,7 +100,7 @@ class Undo:
             steps = self._plan(run)
             run = self._begin(run)
             said = []
-            for path, step in steps.items():
+            for path, step in steps:
                 try:
                     said.append(step())
                 except NotewrightError as error:
@@ -134,24 +143,45 @@ class Undo:
             self._runs.save(run)
         return run
 
-    def _plan(self, run: Run) -> dict[str, Callable[[], str]]:
+    def _plan(self, run: Run) -> list[tuple[str, Callable[[], str]]]:
         notes: dict[str, list[Write]] = {}
-        for write in self.writes(run.id):
+        for write in (each for each in self.writes(run.id) if not each.origin):
             # A link and the note that it leads to are one note.
             path = self._vault.real(write.path) if self._vault.exists(write.path) else write.path
             notes.setdefault(path, []).append(write)
+        # Whether each will be there once its writes are taken back.
+        there = {path: each[0].verb != "Created" for path, each in notes.items()}
         for (path,) in self._state.query("SELECT path FROM history WHERE run = ? AND who = ?", run.id, UNDO):
             notes.pop(path, None)
-        steps, conflicts = {}, []
+        steps, conflicts = [], []
         for path, writes in notes.items():
             try:
-                steps[path] = self._step(path, writes, run.id)
+                steps.append((path, self._step(path, writes, run.id)))
             except NotewrightError as error:
                 conflicts.append(str(error))
+        # Moves come last, since history knows each note by its present path.
+        for move in self._vault.moves.of_run(run.id):
+            old, new = (there.get(path, is_there(self._vault.root, path)) for path in (move.old, move.new))
+            if there.get(move.new) is False:
+                # The run made it, so it goes to the trash from where it is.
+                there.setdefault(move.old, False)
+            elif old == new:
+                conflicts.append(
+                    f"There is another {move.old} now."
+                    if old
+                    else f"{move.new} has been moved or deleted since."
+                )
+            elif new:
+                steps.append((move.new, partial(self._move_back, move, run.id)))
+                there |= {move.old: True, move.new: False}
         if conflicts:
             mend = "Mend that and undo again, or restore an earlier version of the note."
             raise Conflict(" ".join(["Nothing was undone.", *conflicts, mend]))
         return steps
+
+    def _move_back(self, move: Move, run: str) -> str:
+        self._vault.moves.undo(move, run)
+        return f"Moved {move.new} back to {move.old}."
 
     def _step(self, path: str, writes: list[Write], run: str) -> Callable[[], str]:
         """What takes the writes back, in a single write of its own."""

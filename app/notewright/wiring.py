@@ -107,6 +107,7 @@ class Wiring:
         self._closed = False
         self._wiring = threading.Lock()
         self._wired: _SceneParts | None = None
+        self.vault.moves.finish()
 
     def __enter__(self) -> Self:
         return self
@@ -207,6 +208,7 @@ class Wiring:
             cutoff = now - Settings.load().keep_days * 86_400
             self.runs.expire(cutoff)
             self.vault.history.thin(cutoff)
+            self.vault.moves.forget(cutoff)
         self.vault.sweep()
         with suppress(OSError):
             self._tidied.touch()

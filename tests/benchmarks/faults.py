@@ -30,9 +30,9 @@ from pathlib import Path
 
 import apsw
 
-from notewright.blocks.replies import is_untouched
 from notewright.cli.app import run as command
 from notewright.errors import Conflict
+from notewright.vault.seals import is_untouched
 from notewright.workspace import Workspace
 
 NOTES = [f"{folder}/{name}.md" for folder in ("Locked", "Shared") for name in ("Jobs", "Data")]

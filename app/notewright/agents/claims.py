@@ -16,13 +16,14 @@ _VERBS = {
     r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set"
     r"|noted|jotted|remind(?= you (?:on|at|by|tomorrow|later|next|in)\b)": _ADDS,
     r"moved?|reschedul(?:ed|e)|postponed?|push(?:ed)?|(?<=now )due": (
-        *("tasks.update", "tasks.add", "notes.edit", "notes.trash"),
+        *("tasks.update", "tasks.add", "notes.edit", "notes.trash", "notes.rename"),
     ),
     r"mark(?:ed)?|completed?|tick(?:ed)?|(?:check|cross)(?:ed)?(?: \w+)? off|closed|reopen(?:ed)?": (
         *("tasks.complete", "tasks.reopen", "tasks.toggle", "tasks.update", "notes.edit"),
     ),
     r"updated?|changed?|edit(?:ed)?|renamed?|replaced?": (
         *("tasks.update", "tasks.complete", "tasks.reopen", "tasks.toggle", "notes.edit", "notes.append"),
+        "notes.rename",
     ),
     r"deleted?|removed?|cancel(?:l?ed)?|trash(?:ed)?|clear(?:ed)?|archived?": (
         *("tasks.delete", "notes.trash", "notes.edit", "tasks.update"),

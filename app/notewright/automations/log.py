@@ -5,8 +5,9 @@ from itertools import islice, takewhile
 
 from notewright.automations.notes import Held
 from notewright.automations.parse import Block
-from notewright.blocks.replies import find_reply, is_untouched, put_reply
+from notewright.blocks.replies import find_reply, put_reply
 from notewright.vault.markdown import REPLY_HEADER, outline
+from notewright.vault.seals import is_untouched
 from notewright.vault.text import bare_lines, end_of, splice, split_lines
 
 

@@ -1,12 +1,12 @@
 """An agent's reply in a note: how it is written, recognised and replaced."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from datetime import datetime
 
 from notewright.errors import BadInput
 from notewright.vault.markdown import REPLY_HEADER, fences, reply_lines
+from notewright.vault.seals import checksum, is_untouched
 from notewright.vault.text import end_of, newline_of, split_lines
 
 # Qt and some editors also break lines at the rarer ones.
@@ -43,19 +43,11 @@ def find_reply(lines: Sequence[str], below: int, prefix: str) -> tuple[int, int]
     return first + 1, last
 
 
-def is_untouched(reply: Sequence[str]) -> bool:
-    header = REPLY_HEADER.fullmatch(reply[0].rstrip("\r\n"))
-    if not header:
-        return False
-    lines = [line.rstrip("\r\n").removeprefix(header["prefix"]) for line in reply]
-    return header["checksum"] == _checksum([lines[0].partition(" <!--")[0], *lines[1:]])
-
-
 def render(agent: str, when: datetime, answer: str) -> list[str]:
     """The reply's lines, without prefix or line ends."""
     title = f"> 🤖 **{agent}** · {when:%Y-%m-%d %H:%M}"
     body = [">", *(f"> {line}".rstrip() for line in _defuse(answer))]
-    return [f"{title} <!--{_checksum([title, *body])}-->", *body]
+    return [f"{title} <!--{checksum([title, *body])}-->", *body]
 
 
 def put_reply(text: str, below: int, prefix: str, reply: Sequence[str], *, replace: bool = True) -> str:
@@ -77,10 +69,6 @@ def put_reply(text: str, below: int, prefix: str, reply: Sequence[str], *, repla
     if start + len(reply) + 1 in quoted:
         head += newline + prefix.rstrip()
     return head + rest
-
-
-def _checksum(lines: Sequence[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:6]
 
 
 def _defuse(answer: str) -> list[str]:

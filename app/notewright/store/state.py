@@ -104,6 +104,19 @@ MIGRATIONS = [
         name TEXT PRIMARY KEY, text TEXT NOT NULL, who TEXT NOT NULL, run TEXT, at TEXT NOT NULL
     );
     """,
+    """
+    CREATE TABLE moves (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, who TEXT NOT NULL, run TEXT,
+        old TEXT NOT NULL, new TEXT NOT NULL, made TEXT NOT NULL, back TEXT NOT NULL, undoes INTEGER,
+        status TEXT NOT NULL DEFAULT 'planned', undone INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX moves_by_run ON moves (run);
+    CREATE INDEX moves_unfinished ON moves (id) WHERE status != 'done';
+    CREATE TABLE relinks (
+        move INTEGER NOT NULL REFERENCES moves ON DELETE CASCADE, path TEXT NOT NULL, digest TEXT NOT NULL,
+        PRIMARY KEY (move, path)
+    );
+    """,
 ]
 
 

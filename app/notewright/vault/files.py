@@ -1,6 +1,7 @@
 """The disk: which paths are notes, how they are listed and read, and the atomic write."""
 
 import errno
+import hashlib
 import os
 import re
 import secrets
@@ -17,6 +18,10 @@ from notewright.errors import BadInput, NotewrightError
 
 TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
+ATTACHMENT_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".svg", ".canvas", ".base"),
+    *(".mp3", ".m4a", ".wav", ".ogg", ".flac", ".3gp", ".mp4", ".mov", ".mkv", ".ogv", ".webm"),
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,19 @@ def is_document(path: str) -> bool:
 
 def is_note_or_document(path: str) -> bool:
     return is_markdown(path) or is_document(path)
+
+
+def is_attachment(path: str) -> bool:
+    return path.lower().endswith(ATTACHMENT_SUFFIXES)
+
+
+def is_listed(path: str) -> bool:
+    """Whether it is of a kind that the window shows."""
+    return is_note_or_document(path) or is_attachment(path)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def is_text(text: str) -> bool:
@@ -211,21 +229,35 @@ def _copy_permissions(file: Path, draft: Path) -> None:
 
 def swap(draft: Path, file: Path) -> bool:
     """Exchange the two in one step, which keeps what was displaced. False if the system cannot."""
-    call = _swap_call()
+    call = _rename_call(exchange=True)
     return call is not None and call(os.fsencode(draft), os.fsencode(file)) == 0
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename a file or folder. It never takes the place of another."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    call = _rename_call(exchange=False)
+    if call is None or call(os.fsencode(source), os.fsencode(target)) != 0:
+        # On a disk that ignores case, a new spelling seems to be taken by the file itself.
+        if os.path.lexists(target) and not os.path.samestat(source.lstat(), target.lstat()):
+            raise FileExistsError(errno.EEXIST, "The new name has been taken")
+        source.rename(target)
+    sync_name(target)
+    sync_name(source)
+
+
 @cache
-def _swap_call() -> Callable[[bytes, bytes], int] | None:
+def _rename_call(exchange: bool) -> Callable[[bytes, bytes], int] | None:
+    """The system's rename that exchanges two files, or else the one that refuses to replace."""
     if sys.platform not in ("linux", "darwin"):
         return None
     import ctypes
 
-    library, here, exchange = ctypes.CDLL(None), -100, 2
+    library, here = ctypes.CDLL(None), -100
     if hasattr(library, "renameat2"):
-        return lambda one, other: library.renameat2(here, one, here, other, exchange)
+        return lambda one, other: library.renameat2(here, one, here, other, 2 if exchange else 1)
     if hasattr(library, "renamex_np"):
-        return lambda one, other: library.renamex_np(one, other, exchange)
+        return lambda one, other: library.renamex_np(one, other, 2 if exchange else 4)
     return None
 
 

@@ -20,6 +20,7 @@ from notewright.vault.text import merge
 PERSON = "person"
 LOG = "automation log"
 UNDO = "undoing a run"
+RELINK = "renaming"
 # Of a text that no write of ours left behind.
 UNKNOWN = ""
 # Autosaves within this time of the first share one row.
@@ -88,7 +89,19 @@ class History:
         """How many of the run's writes have landed."""
         self.settle()
         sql = "SELECT count(*) FROM (SELECT id FROM history WHERE run = ?1"
-        return int(self._state.query(sql + " UNION SELECT id FROM excerpts WHERE run = ?1)", run)[0][0])
+        sql += " UNION SELECT id FROM excerpts WHERE run = ?1"
+        sql += " UNION SELECT -id FROM moves WHERE run = ?1 AND status != 'planned')"
+        return int(self._state.query(sql, run)[0][0])
+
+    def follow(self, old: str, new: str) -> None:
+        """Versions go with a note or folder that moves. Those of a trashed namesake stay."""
+        [(since,)] = self._state.query("SELECT max(id) FROM history WHERE path = ? AND after IS NULL", old)
+        for table in ("history", "excerpts"):
+            self._state.query(
+                f"UPDATE {table} SET path = ?2 || substr(path, length(?1) + 1)"
+                " WHERE (path = ?1 AND id > ?3) OR (path > ?1 || '/' AND path < ?1 || '0')",
+                *(old, new, since or 0),
+            )
 
     def undecided_drafts(self) -> set[Path]:
         rows = self._state.query("SELECT draft FROM writing WHERE draft NOT NULL")

@@ -13,6 +13,7 @@ from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
 from notewright.vault.links import path_key, resolve_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
+from notewright.vault.places import RESERVED
 from notewright.vault.shelf import Shelf, out_of_scope
 from notewright.vault.words import words_of
 
@@ -26,7 +27,6 @@ _THIS_NOTE = re.compile(
 _OTHER_FILE = re.compile(
     r"(?i)\S\.(?:txt|json|ya?ml|toml|csv|base|canvas|html?|pdf|docx?|png|jpe?g|sh|py|exe)$"
 )
-_RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 def which(what: str, words: str, labels: Sequence[str], options: Sequence[str], argument: str) -> Question:
@@ -48,7 +48,7 @@ def unquoted(words: str) -> str:
     return words[1:-1].strip() if words[:1] + words[-1:] in ('""', "''", "“”", "‘’", "``") else words
 
 
-def _as_path(shelf: Shelf, words: str) -> str:
+def as_path(shelf: Shelf, words: str) -> str:
     """The words with the vault's own form of path. BadInput if they point outside its notes."""
     path = words.replace("\\", "/").removeprefix("./")
     if PurePath(path).is_relative_to(shelf.vault.root):
@@ -80,7 +80,7 @@ def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) 
     if not words:
         raise Question("Which note do you mean?", (), argument)
     titled = [path for path in notes if path_key(title_of(path)) == path_key(words)]
-    name = words if titled else _as_path(shelf, words)
+    name = words if titled else as_path(shelf, words)
     literal = is_markdown(name)
     for folder in ("", grant.folder):
         place = posixpath.join(folder, name if literal else name + ".md")
@@ -172,7 +172,7 @@ def find_folders(shelf: Shelf, caller: Caller, words: str) -> list[str]:
 
 def new_path(shelf: Shelf, caller: Caller, words: str) -> str:
     """Where a new note goes: at its path if the words are one, else by its title in the grant's folder."""
-    name = _as_path(shelf, unquoted(words).removeprefix("[[").removesuffix("]]"))
+    name = as_path(shelf, unquoted(words).removeprefix("[[").removesuffix("]]"))
     folder, title = posixpath.split(name)
     # An existing folder keeps its own spelling, so that no twin appears beside it.
     known = {path_key(each): each for each in shelf.vault.folders()}
@@ -189,7 +189,7 @@ def new_path(shelf: Shelf, caller: Caller, words: str) -> str:
         raise Question("What should the note be called?", (), "path")
     if len(title.encode(errors="replace")) > 240:
         raise BadInput("That title is too long for a file name. Choose a shorter one.")
-    if reserved := _RESERVED.match(title):
+    if reserved := RESERVED.match(title):
         title = f"{reserved[0]}_{title[reserved.end() :]}"
     path = shelf.check(caller.grant, posixpath.join(folder, title + ".md"), write=True)
     for taken in shelf.vault.notes(folder):

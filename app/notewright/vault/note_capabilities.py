@@ -1,6 +1,7 @@
 """The notes.* capabilities."""
 
 from datetime import datetime, time
+from functools import partial
 
 from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
@@ -11,8 +12,10 @@ from notewright.vault.files import title_of
 from notewright.vault.finding import has_tag
 from notewright.vault.links import Links
 from notewright.vault.naming import find_folders, find_note, new_path
+from notewright.vault.renaming import RenameArgs, rename
 from notewright.vault.shelf import Shelf
 from notewright.vault.text import BOM, with_newline
+from notewright.vault.written import linked_names
 
 
 class NoteArgs(Args):
@@ -64,6 +67,13 @@ class Notes:
             Capability("notes.create", "Create a note.", WRITE, TextArgs, self.create),
             Capability("notes.append", "Add text to the end of a note.", WRITE, TextArgs, self.append),
             Capability("notes.edit", "Replace one piece of text in a note.", WRITE, EditArgs, self.edit),
+            Capability(
+                "notes.rename",
+                "Rename or move a note or folder, and rewrite the links to it.",
+                WRITE,
+                RenameArgs,
+                partial(rename, self._shelf),
+            ),
             Capability("notes.trash", "Move a note to the vault's trash.", WRITE, NoteArgs, self.trash),
         ]
 
@@ -89,15 +99,15 @@ class Notes:
         notes = self._shelf.visible(caller.grant)
         # Among all notes, so that a link out of scope is not taken for a namesake inside it.
         links = Links(self._shelf.vault.notes())
-        written = self._shelf.facts(markdown.links, notes)
+        written = self._shelf.facts(linked_names, notes)
         real = self._shelf.vault.real(path)
-        targets = dict.fromkeys(links.resolve(target, real) for target in written.get(real, []))
+        targets = dict.fromkeys(links.find(target, real) for target in written.get(real, []))
         return _named(path) | {
             "links": [target for target in targets if target in notes and target != path],
             "backlinks": [
                 source
                 for source in written
-                if source != real and any(links.resolve(each, source) == path for each in written[source])
+                if source != real and any(links.find(each, source) == path for each in written[source])
             ],
         }
 

@@ -4,7 +4,9 @@ import re
 import textwrap
 import unicodedata
 
+from notewright.errors import Conflict
 from notewright.vault.markdown import Heading, Outline, outline
+from notewright.vault.text import splice
 
 BLOCK_ID = re.compile(r"(?:^|(?<=\s)|(?<=\]\]))\^([A-Za-z0-9-]+)\s*$")
 
@@ -61,6 +63,36 @@ def block_ids(text: str) -> dict[str, int]:
         ):
             found.setdefault(mark[1].lower(), number)
     return found
+
+
+def blocks(text: str) -> dict[int, str]:
+    """The last line of each paragraph and list item, where a block id goes, with its words."""
+    shape, found, words = outline(text), dict[int, str](), list[str]()
+    headings = {n for each in shape.headings for n in range(each.line, each.end_line + 1)}
+
+    def is_prose(number: int) -> bool:
+        line = shape.lines[number - 1].strip(" \t>") if number <= len(shape.lines) else ""
+        return (
+            bool(re.search(r"\w", line))
+            and line[0] != "|"
+            and shape.is_live(number)
+            and number not in headings
+        )
+
+    for number, line in enumerate(shape.lines, 1):
+        if is_prose(number):
+            words.append(line.strip(" \t>"))
+            if number + 1 in shape.items or not is_prose(number + 1):
+                found[number], words = " ".join(words), []
+    return found
+
+
+def with_block_id(text: str, number: int, words: str, block_id: str) -> str:
+    """Give an id to one of `blocks`."""
+    if blocks(text).get(number) != words:
+        raise Conflict("That note has changed meanwhile, so its block got no id. Choose the block again.")
+    line = outline(text).lines[number - 1]
+    return splice(text, number - 1, number, [f"{line}{'' if line.endswith(' ') else ' '}^{block_id}"])
 
 
 def _named(headings: list[Heading], name: str) -> Heading | None:

@@ -3,10 +3,11 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Protocol
 from notewright.errors import BadInput, Conflict, NotewrightError
 from notewright.store.database import Database
 from notewright.vault import files, history
+from notewright.vault.moves import Moves
 from notewright.vault.text import merge
 from notewright.vault.unsaved import Unsaved
 
@@ -60,9 +62,12 @@ class Vault:
         self._state = state
         self.history = history.History(self.root, state, clock)
         self.unsaved = Unsaved(self, state)
+        self.moves = Moves(self, state, clock)
         self._writing = threading.Lock()
         self._buffers: dict[str, Buffer] = {}
         self._subscribers: dict[object, Callable[[set[str]], None]] = {}
+        # Each hears of a move, by us or another program, before subscribers do. Open notes follow it there.
+        self.followers: list[Callable[[str, str], None]] = []
         self._watcher: Watcher | None = None
         self._watching, self._closed = threading.Lock(), False
 
@@ -191,6 +196,13 @@ class Vault:
             source.unlink(missing_ok=True)
         self._announce({path})
 
+    def move(self, old: str, new: str, landed: Callable[[], None]) -> None:
+        """The file or folder alone, for `moves`. `landed` is called before any other write can come."""
+        with files.explained(f"move {old}"), self._locked():
+            files.move(self.root / old, self.root / new)
+            landed()
+        self._announce({old, new}, [(old, new)])
+
     def require_changeable(self, path: str) -> None:
         """Raise now what a write to the note would."""
         note = self.read(path)
@@ -246,6 +258,7 @@ class Vault:
 
     def close(self) -> None:
         self._subscribers.clear()
+        self.followers.clear()
         with self._watching:
             watcher, self._watcher, self._closed = self._watcher, None, True
         if watcher:
@@ -329,10 +342,11 @@ class Vault:
                 "Another Notewright process is writing to this vault. Try again."
             ) from error
 
-    def _announce(self, paths: set[str]) -> None:
-        for callback in list(self._subscribers.values()):
+    def _announce(self, paths: set[str], moves: Sequence[tuple[str, str]] = ()) -> None:
+        calls = [partial(follow, *move) for move in moves for follow in self.followers]
+        for call in calls + [partial(each, set(paths)) for each in list(self._subscribers.values())]:
             try:
-                callback(set(paths))
+                call()
             except Exception:
                 # The write has happened, and the others must still hear of it.
                 logging.getLogger(__name__).exception("A subscriber to the vault failed")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from notewright.errors import BadInput
 from notewright.store.database import Database
 from notewright.vault import files
-from notewright.vault.history import LOG, PERSON, UNDO, UNKNOWN
+from notewright.vault.history import LOG, PERSON, RELINK, UNDO, UNKNOWN
 from notewright.vault.text import unified_diff
 from notewright.vault.unsaved import RECOVERY
 from notewright.vault.vault import Vault
@@ -20,6 +20,7 @@ _AUTHORS = {
     UNKNOWN: "As found on disk",
     LOG: "With a new log entry",
     UNDO: "After undoing a run",
+    RELINK: "With links rewritten",
     RESTORE: "Restored",
     RECOVERY: "With recovered typing",
 }

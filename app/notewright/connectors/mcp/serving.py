@@ -45,6 +45,7 @@ TOOLS = {
     "create_note": ("notes.create", "It never replaces one."),
     "append_note": ("notes.append", _NOTE),
     "edit_note": ("notes.edit", f"{_NOTE} `old` must stand in it once."),
+    "rename_note": ("notes.rename", f"{_NOTE} `to` is a new title, a path or a folder."),
     "trash_note": ("notes.trash", _NOTE),
     "add_task": ("tasks.add", f"{_DUE} Without a `note` it goes in the inbox."),
     "complete_task": ("tasks.complete", _TASK),
