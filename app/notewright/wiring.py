@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from notewright.automations.scheduler import Scheduler
     from notewright.blocks.running import Blocks
     from notewright.mods.mods import Mods
+    from notewright.rendering.plugins import Renderer
     from notewright.scenes.catalog import Catalog
 
 # How often closing a vault tidies it, for people who never run the scheduler.
@@ -88,6 +89,8 @@ class Wiring:
         self.inbox = Inbox(self.state, clock)
         self.reminders = Reminders(self.state, self.inbox)
         self.servers: Servers = host.servers if host else Servers()
+        # For the reading view and exports, by a fence's language or an embed's suffix.
+        self.renderers: dict[str, Renderer] = {}
         self.skill_scopes = Scopes(self.vault.root)
         self.skill_drafts = Drafts(self.state, self.skill_scopes)
         capabilities = [

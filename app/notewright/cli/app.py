@@ -11,6 +11,7 @@ from notewright.cli import (
     asking,
     automations,
     doctor,
+    export,
     history,
     inbox,
     mcp,
@@ -31,6 +32,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 app.command("open")(window.open_vault)
 for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
     app.command()(command)
+app.command()(export.export)
 for plain in (serve.serve, mcp.mcp, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
     app.command()(plain)
 for group in (automations.automations, inbox.reminders, history.versions, history.trash, servers.servers):

@@ -17,6 +17,7 @@ from notewright.desktop.door import Door
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.mods.parts import ModParts
+from notewright.desktop.reading.menus import Reading
 from notewright.desktop.runs import menus as run_menus
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
@@ -81,6 +82,7 @@ class MainWindow(QMainWindow):
         self.index.start()
         self.schedule.start()
         self.records = run_menus.install(self)
+        self.reading = Reading(self)
         self.automations.run_asked.connect(self.records.show_run)
 
     def present(self) -> None:

@@ -11,15 +11,20 @@ from notewright.knowledge.formats import limits, plain, tables
 from notewright.knowledge.formats.limits import Places, Unreadable
 
 
-def read(data: bytes) -> Places:
+def records(data: bytes) -> tuple[list[list[str]], str]:
+    """The rows as written, and their separator."""
     text = plain.decode(data).rstrip("\0\x1a")
     # Excel's way to name the separator.
     if named := re.match(r'"?sep=(.)"?[\r\n]', text):
         separator, text = named[1], text[named.end() :]
     else:
         separator = max("\t;,|", key=lambda each: _evenness(text[:100_000], each))
+    return _records(text, separator), separator
+
+
+def read(data: bytes) -> Places:
     rows, cells = [], 0
-    for record in _records(text, separator):
+    for record in records(data)[0]:
         rows.append(tables.row([re.sub(r'^="(.*)"$', r"\1", cell) for cell in record]))
         cells += len(rows[-1].cells)
         if cells > limits.CELLS:

@@ -1,0 +1,1 @@
+"""The reading view, and exporting from the window."""

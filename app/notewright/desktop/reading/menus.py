@@ -1,0 +1,81 @@
+"""Joins the reading view and exporting to the main window."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QStandardPaths, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from notewright.desktop.worker import background, explain
+
+if TYPE_CHECKING:
+    from notewright.desktop.window import MainWindow
+
+
+class Reading(QObject):
+    """Make it once the window has its menus."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._folder = Path(
+            QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        )
+        menus = {menu.title(): menu for menu in window.menuBar().findChildren(QMenu)}
+        toggle = QAction("Switch between rea&ding and editing", window)
+        toggle.setShortcut(QKeySequence("Ctrl+E"))
+        toggle.triggered.connect(lambda: self.toggle())
+        menus["&View"].insertAction(menus["&View"].actions()[0], toggle)
+        self._actions = [toggle]
+        for words, kind in (("Export as &PDF…", "pdf"), ("Export as &HTML…", "html")):
+            action = QAction(words, window)
+            action.triggered.connect(lambda _checked=False, kind=kind: self.choose_file(kind))
+            menus["&File"].insertAction(next(a for a in menus["&File"].actions() if a.isSeparator()), action)
+            self._actions.append(action)
+        window.tabs.current_changed.connect(self._enable)
+        self._enable(window.tabs.current_path())
+
+    def toggle(self) -> None:
+        if page := self._window.tabs.current_page():
+            page.set_reading(not page.is_reading)
+            page.setFocus()
+
+    def choose_file(self, kind: str) -> None:
+        page = self._window.tabs.current_page()
+        if page is None:
+            return
+        folder = self._folder if self._folder.is_dir() else Path.home()
+        dialog = QFileDialog(
+            self._window, f"Export as {kind.upper()}", str(folder), f"{kind.upper()} (*.{kind})"
+        )
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(kind)
+        dialog.selectFile(f"{page.title}.{kind}")
+        fetched = dict(page.reading.fetched) if page.reading else {}
+        dialog.fileSelected.connect(partial(self._export, page.path, fetched))
+        dialog.open()
+
+    def _export(self, path: str, fetched: dict[str, bytes], name: str) -> None:
+        workspace, tell, file = self._window.workspace, self._window.status.tell, Path(name)
+        self._folder = file.parent
+
+        def work() -> str:
+            from notewright.rendering.export import export
+            from notewright.rendering.medium import Medium
+            from notewright.rendering.page import Page
+
+            problems = export(Page(workspace.vault, workspace.renderers, Medium(fetched=fetched)), path, file)
+            if not problems:
+                return f"Exported to {file}"
+            first = f"{problems[0].path}, line {problems[0].line}: {problems[0].cause}"
+            return f"Exported to {file}, with {len(problems)} shown as code. {first}"
+
+        tell(f"Exporting {file.name}…")
+        background(self, work, tell, lambda error: tell(explain(error)))
+
+    def _enable(self, path: str | None) -> None:
+        for action in self._actions:
+            action.setEnabled(path is not None)
