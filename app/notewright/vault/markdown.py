@@ -2,15 +2,14 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 
+from notewright.vault.pieces import pieces, whole
 from notewright.vault.text import bare_lines
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 # Matches from the start of a line. `prefix` is what stands before the reply's own ">".
 REPLY_HEADER = re.compile(
@@ -23,6 +22,8 @@ _KEY = re.compile(r"""\s*(?:"[^"]*"|'[^']*'|[^\s>`*-][^:]*)\s*:(?:\s|$)""")
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _LINK = re.compile(r"\]\((?:<([^<>\n]+)>|([^()\s]+))(?: \"[^\"\n]*\")?\)")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+# A note of up to so many lines is parsed in one go.
+_SHORT = 300
 
 
 @dataclass(frozen=True)
@@ -68,17 +69,8 @@ class Outline:
         return line > self.front and not (line in self.code or line in self.comments or line in self.replies)
 
 
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
-    # It compiles its rules on first use, which two threads must not do at once.
-    parser.parse("- a\n> b\n\n[c]: d\ne\nf")
-    return parser
-
-
-@lru_cache(maxsize=16)
+# Few, since each holds a whole version of a note.
+@lru_cache(maxsize=4)
 def outline(text: str) -> Outline:
     lines = bare_lines(text)
     front = front_length(lines)
@@ -88,30 +80,29 @@ def outline(text: str) -> Outline:
     code: set[int] = set()
     comments: set[int] = set()
     replies: set[int] = set()
-    tokens = _parser().parse("\n" * front + "".join(line + "\n" for line in lines[front:]))
-    for place, token in enumerate(tokens):
-        if not token.map:
-            continue
-        first, last = token.map[0] + 1, min(token.map[1], len(lines))
-        span = range(first, last + 1)
-        if token.type == "fence":
-            lead = lines[first - 1].partition(token.markup)[0]
-            # The parser does not say whether it met a closer; a closer is the one line not in the body.
-            closed = token.content.count("\n") == last - first - 1
-            prefix = re.sub(r"[^>\s]", " ", lead)
-            found.append(Fence(first, last, token.info.strip(), token.content, closed, prefix))
-            code.update(span)
-        elif token.type == "code_block":
-            code.update(span)
-        elif token.type == "html_block" and token.content.lstrip().startswith("<!--"):
-            comments.update(span)
-        elif token.type == "blockquote_open" and REPLY_HEADER.match(lines[first - 1]):
-            replies.update(span)
-        elif token.type == "heading_open":
-            headings.append(Heading(first, last, int(token.tag[1]), tokens[place + 1].content))
-        elif token.type == "list_item_open":
-            items[first] = next((n for n in reversed(span) if lines[n - 1].strip(" \t>")), first)
-    comments |= _percent_comments(lines, {*range(front + 1), *code, *replies})
+    for start, _, spans in pieces(lines, front) if len(lines) > _SHORT else [whole(lines, front)]:
+        for span in spans:
+            if span.type == "paragraph":
+                continue
+            first, last = start + span.first + 1, min(start + span.end, len(lines))
+            numbers = range(first, last + 1)
+            if span.type == "item":
+                while last > first and not lines[last - 1].strip(" \t>"):
+                    last -= 1
+                items[first] = last
+            elif span.type == "fence":
+                prefix = re.sub(r"[^>\s]", " ", lines[first - 1].partition(span.markup)[0])
+                found.append(Fence(first, last, span.info, span.content, span.is_closed, prefix))
+                code.update(numbers)
+            elif span.type == "indented":
+                code.update(numbers)
+            elif span.type == "comment":
+                comments.update(numbers)
+            elif span.type == "quote" and REPLY_HEADER.match(lines[first - 1]):
+                replies.update(numbers)
+            elif span.type == "heading":
+                headings.append(Heading(first, last, span.level, span.content))
+    comments |= percent_comments(lines, lambda line: line <= front or line in code or line in replies)
     sets = frozenset(code), frozenset(comments), frozenset(replies)
     return Outline(tuple(lines), front, tuple(found), tuple(headings), items, *sets)
 
@@ -126,12 +117,12 @@ def front_length(lines: list[str]) -> int:
     return end + 1 if end and (not first or first.startswith("{") or _KEY.match(first)) else 0
 
 
-def _percent_comments(lines: list[str], skipped: set[int]) -> set[int]:
+def percent_comments(lines: list[str], skipped: Callable[[int], bool]) -> set[int]:
     """The lines of Obsidian's %% comments that span several lines."""
     inside: set[int] = set()
     start = 0
     for number, line in enumerate(lines, 1):
-        if number in skipped or line.count("%%") % 2 == 0:
+        if "%%" not in line or line.count("%%") % 2 == 0 or skipped(number):
             continue
         if start:
             inside.update(range(start, number + 1))

@@ -1,20 +1,22 @@
 """The status at the top of each automation block, and its fault below it. Both are painted, like the ▶."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QApplication, QToolTip
+from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QApplication
 
 from notewright.automations.parse import Block
 from notewright.automations.registry import Automation
 from notewright.desktop.automations.facts import brief, look_of
 from notewright.desktop.automations.state import AutomationState
+from notewright.desktop.editor.hotspots import Spot
+from notewright.desktop.editor.layout import MARGIN
 from notewright.desktop.editor.marks import Scheduled
 from notewright.desktop.editor.page import NotePage
-from notewright.desktop.editor.view import MARGIN
 from notewright.desktop.theme import colors, icon
-from notewright.desktop.widgets import tip
 from notewright.desktop.worker import background
 
 _HEIGHT, _ICON, _SPACE = 22, 14, 8
@@ -40,7 +42,6 @@ class Badges(QObject):
         self._buffer, self._view, self._marks = page.buffer, page.view, page.blocks.marks
         self._runner = page.blocks
         self._path = page.path
-        self._hovered: Badge | None = None
         self._font = QFont(QApplication.font())
         self._font.setPointSizeF(self._font.pointSizeF() * 0.95)
         self._metrics = QFontMetrics(self._font)
@@ -48,10 +49,11 @@ class Badges(QObject):
         self._marks.parsed.connect(self._match)
         state.changed.connect(self._match)
         self._view.painted.connect(self._paint)
+        self._view.hotspots.sources.append(self._spots)
         self._view.viewport().installEventFilter(self)
         self._paused = state.now.paused
-        # A symlink's blocks are registered under the note that it leads to.
-        background(self, lambda: state.workspace.vault.real(page.path), self._resolved, lambda _: None)
+        page.buffer.moved.connect(self._resolve)
+        self._resolve(page.path)
         self._match()
 
     def on_screen(self) -> list[tuple[Badge, QRectF]]:
@@ -61,11 +63,15 @@ class Badges(QObject):
             if badge := by_line.get(block.blockNumber()):
                 width = self._metrics.horizontalAdvance(self.words(badge)) + _ICON + 22
                 y = rect.top() + block.layout().lineAt(0).rect().center().y() - _HEIGHT / 2 + 2
-                shown.append((badge, QRectF(round(rect.right() + _SPACE - width), round(y), width, _HEIGHT)))
+                shown.append((badge, QRectF(round(rect.right() - _SPACE - width), round(y), width, _HEIGHT)))
         return shown
 
     def words(self, badge: Badge) -> str:
         return look_of(badge.status, self._paused)[0] + " · Review" * (badge.status == "unapproved")
+
+    def _resolve(self, path: str) -> None:
+        # A symlink's blocks are registered under the note that it leads to.
+        background(self, partial(self._state.workspace.vault.real, path), self._resolved, lambda _: None)
 
     def _resolved(self, path: str) -> None:
         self._path = path
@@ -133,7 +139,7 @@ class Badges(QObject):
             _, picture, ink = look_of(badge.status, self._paused)
             filled = badge.status == "unapproved"
             edge = QColor(c.accent if filled else getattr(c, ink))
-            painter.setPen(QPen(QColor(c.text) if badge is self._hovered else edge, 1))
+            painter.setPen(QPen(QColor(c.text) if self._view.hotspots.is_lit(rect) else edge, 1))
             painter.setBrush(edge if filled else QColor(c.base))
             painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), _HEIGHT / 2, _HEIGHT / 2)
             ink = "on_accent" if filled else ink
@@ -155,30 +161,9 @@ class Badges(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._make_room()
-        elif event.type() == QEvent.Type.Leave:
-            self._hover(None)
-        elif isinstance(event, QHelpEvent) and (badge := self._under(QPointF(event.pos()))):
+        return False
+
+    def _spots(self) -> Iterator[Spot]:
+        for badge, rect in self.on_screen():
             words = badge.reason if badge.status == "invalid" else "See what it does (Ctrl+Enter)"
-            QToolTip.showText(event.globalPos(), tip(words), self._view)
-            return True
-        if not isinstance(event, QMouseEvent):
-            return False
-        badge = self._under(event.position())
-        if event.type() == QEvent.Type.MouseMove:
-            self._hover(None if event.buttons() else badge)
-            return self._hovered is not None
-        if not badge or event.button() != Qt.MouseButton.LeftButton:
-            return False
-        if event.type() == QEvent.Type.MouseButtonPress:
-            self._runner.run_at(badge.place.start)
-        return event.type() != QEvent.Type.MouseButtonRelease
-
-    def _under(self, point: QPointF) -> Badge | None:
-        return next((badge for badge, rect in self.on_screen() if rect.contains(point)), None)
-
-    def _hover(self, badge: Badge | None) -> None:
-        if badge is not self._hovered:
-            self._hovered = badge
-            self._view.viewport().update()
-            if badge:
-                self._view.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+            yield Spot(rect, words, partial(self._runner.run_at, badge.place.start))

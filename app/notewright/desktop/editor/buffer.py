@@ -51,6 +51,7 @@ class NoteBuffer(QObject):
         self._autosave.timeout.connect(self.save)
         self._keeping = QTimer(self, singleShot=True, interval=KEEP_MS)
         self._keeping.timeout.connect(lambda: self._keep(self.text()))
+        view.preview.images.place = lambda: (vault.root, self.path)
         view.note.load(note.text)
         view.note.contentsChanged.connect(self._edited)
         view.note.modificationChanged.connect(self.changed)

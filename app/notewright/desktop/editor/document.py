@@ -21,7 +21,11 @@ _ENDING = QTextFormat.Property.UserProperty.value + 1
 _ORIGINAL = _ENDING + 1
 _STAND_IN = "\ufffd"
 _FRAGILE = "\x00\u2028\u2029\ufdd0\ufdd1\ufeff\ufffe"
-_SPECIAL = re.compile(f"(\r\n|[\r\n{_FRAGILE}])")
+# For each usual line end, what Qt would not give back.
+_SPECIAL = {
+    newline: re.compile(f"({others}|[{_FRAGILE}])")
+    for newline, others in {"\n": "\r\n?", "\r\n": "\r(?!\n)|(?<!\r)\n", "\r": "\r?\n"}.items()
+}
 _WORD = re.compile(r"\r\n|\w+|.", re.DOTALL)
 # Comparing word by word is quadratic, so a larger change is replaced whole.
 _MOST_WORDS = 2000
@@ -114,8 +118,8 @@ class NoteDocument(QTextDocument):
         plain = QTextCharFormat()
         cursor.beginEditBlock()
         cursor.removeSelectedText()
-        for number, piece in enumerate(_SPECIAL.split(text)):
-            if number % 2 == 0 or piece == self._newline:
+        for number, piece in enumerate(_SPECIAL[self._newline].split(text)):
+            if number % 2 == 0:
                 if piece:
                     cursor.insertText(piece, plain)
                 continue

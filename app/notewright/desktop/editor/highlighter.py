@@ -1,222 +1,190 @@
-"""Markdown styling, a line at a time. It only colours: what can run is the backend parser's to say."""
+"""Gives the lines near the screen their looks, so that a long note opens and edits as fast as a short one.
 
-import re
-from enum import IntEnum
+QSyntaxHighlighter would style every line, and could not see the lines below the one that it is at.
+"""
 
-from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextBlock, QTextCharFormat, QTextDocument
+from collections.abc import Iterable
 
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout
+
+from notewright.desktop.editor import inline
+from notewright.desktop.editor.colouring import Code, Colouring
+from notewright.desktop.editor.inline import Span
+from notewright.desktop.editor.lines import Kind, Line, after, markers
+from notewright.desktop.editor.look import LONGEST, Look, Shown, look_of, words_start
 from notewright.desktop.editor.offsets import to_qt
-from notewright.desktop.theme import colors, mono_font
-from notewright.vault.markdown import REPLY_HEADER
+from notewright.desktop.editor.structure import Structure
+from notewright.desktop.editor.styles import Styles
+
+# Markup may run over a paragraph's lines, up to so many. Longer code is lexed in parts.
+_MOST_JOINED, _MOST_LEXED = 30, 400
+_PLAIN = Look()
 
 
-class Kind(IntEnum):
-    TEXT = 0
-    QUOTE = 1
-    REPLY = 2
-    FRONT = 3
-    FRONT_END = 4
-    CODE = 5
-    CODE_END = 6
-    ASK = 7
-    ASK_END = 8
-    AUTOMATION = 9
+class Highlighter(QObject):
+    # Some line needs `dress` again.
+    outdated = Signal()
 
-
-# A block's state is its kind. Inside a fence it also holds the fence's shape.
-_KIND, _TILDES, _QUOTED, _LENGTH = 15, 16, 32, 64
-
-WIKILINK = re.compile(r"!?\[\[([^\[\]|]+)(?:\|[^\[\]]*)?\]\]")
-_QUOTE = re.compile(r"[ \t]*(?:>[ \t]*)+")
-_FENCE = re.compile(r"((?:[ \t>]|[-*+] |\d{1,9}[.)] )*)(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
-_RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *$")
-_ITEM = re.compile(r"[ \t]*([-*+]|\d{1,9}[.)])[ \t]+(\[(.)\](?= |$))?")
-_KEY = re.compile(r"[^\s:#-][^:]*:(?= |$)")
-_LIVE = {"ask": Kind.ASK, "automation": Kind.AUTOMATION}
-_SETTING = re.compile(r"[ \t>]*(?P<key>\w+:)?")
-_COMMENT = re.compile(r"(?<!\S)#.*")
-# Each alternative's name is a style for its group. The rest of the match is markers.
-_INLINE = re.compile(
-    r"(?<!`)(?P<ticks>`+)(?P<code>[^`].*?)(?<!`)(?P=ticks)(?!`)"
-    r"|\\(?P<plain>[^\w\s])"
-    r"|(?P<faint><!--.*?-->|%%.*?%%)"
-    r"|!?\[\[(?:[^\[\]|]+\|)?(?P<wikilink>[^\[\]]+)\]\]"
-    r"|!?\[(?P<link>[^\[\]]*)\]\([^()]*(?:\([^()]*\)[^()]*)*\)"
-    r"|(?P<url>\bhttps?://[^\s<>]*[^\s<>.,;:!?)])"
-    r"|(?<!\S)(?P<tag>#(?!\d+\b)[\w/-]+)"
-    r"|\*\*\*(?P<both>[^\s*][^*]*)(?<!\s)\*\*\*"
-    r"|(?P<pair>\*\*|\b__)(?P<bold>[^\s*_].{0,500}?)(?<!\s)(?P=pair)"
-    r"|(?P<one>\*|\b_)(?P<italic>[^\s*_].{0,500}?)(?<!\s)(?P=one)(?!(?<=_)\w)"
-    r"|~~(?P<struck>[^\s~][^~]*)~~"
-    r"|==(?P<marked>[^\s=][^=]*)=="
-)
-_NESTING = {"both", "bold", "italic", "struck", "marked"}
-_HEADING_SIZES = (1.7, 1.38, 1.18, 1.06, 1.0, 1.0)
-# A longer line is data, such as an embedded image, and styling it would slow typing.
-_LONGEST = 5000
-
-
-def kind_of(block: QTextBlock) -> Kind:
-    return Kind(max(block.userState(), 0) & _KIND) if block.isValid() else Kind.TEXT
-
-
-class Highlighter(QSyntaxHighlighter):
-    def __init__(self, document: QTextDocument) -> None:
+    def __init__(self, document: QTextDocument, structure: Structure) -> None:
         super().__init__(document)
-        self._styles: dict[str, QTextCharFormat] = {}
-        self._merged: dict[tuple[str, ...], QTextCharFormat] = {}
-        self._line = ""
-        self.restyle()
+        self.styles = Styles(document.defaultFont())
+        self.source_mode = False
+        self._document = document
+        self._structure = structure
+        self._colouring = Colouring(self)
+        # The look that each line's formats were made from, and the lines whose look is known to hold.
+        self._looks: list[Look] = [_PLAIN]
+        self._fresh: set[int] = set()
+        # The first and last line of the selection, and the cursor's place in its line; -1 with a selection.
+        self._revealed = (0, 0, 0)
+        structure.replaced.connect(self._replaced)
+        structure.parsed.connect(self._outdate)
+        self._colouring.changed.connect(self._outdate_all)
+
+    def look(self, block: QTextBlock) -> Look:
+        number = block.blockNumber()
+        return self._looks[number] if 0 <= number < len(self._looks) else _PLAIN
 
     def restyle(self) -> None:
-        self._styles = _styles(self.document().defaultFont().pointSizeF())
-        self._merged = {}
-        self.rehighlight()
+        self.styles = Styles(self._document.defaultFont())
+        self.redo(range(len(self._looks)))
 
-    def highlightBlock(self, text: str) -> None:
-        self._line = text
-        before = max(self.previousBlockState(), 0)
-        kind = before & _KIND
-        if kind == Kind.FRONT:
-            state = self._front_matter(text)
-        elif kind in (Kind.CODE, Kind.ASK, Kind.AUTOMATION) and (not before & _QUOTED or _QUOTE.match(text)):
-            state = self._fenced(text, before)
-        elif text.rstrip() == "---" and self.currentBlock().blockNumber() == 0:
-            self._paint(0, len(text), "mono", "marker")
-            state = Kind.FRONT
-        else:
-            state = self._markdown(text, in_reply=kind == Kind.REPLY)
-        self.setCurrentBlockState(int(state))
+    def redo(self, numbers: Iterable[int]) -> None:
+        """Have these lines formatted and laid out again, even if their looks come out the same."""
+        for number in numbers:
+            self._looks[number] = _PLAIN
+            self._fresh.discard(number)
+        self.outdated.emit()
 
-    def _front_matter(self, text: str) -> int:
-        if text.rstrip() in ("---", "..."):
-            self._paint(0, len(text), "mono", "marker")
-            return Kind.FRONT_END
-        self._paint(0, len(text), "mono")
-        if key := _KEY.match(text):
-            self._paint(0, key.end(), "mono", "muted")
-        for link in WIKILINK.finditer(text):
-            self._paint(*link.span(), "mono", "wikilink")
-        return Kind.FRONT
+    def redo_images(self) -> None:
+        self.redo([number for number, look in enumerate(self._looks) if look.images])
 
-    def _fenced(self, text: str, state: int) -> int:
-        rest = text.lstrip(" \t>" if state & _QUOTED else " \t").rstrip()
-        asking = state & _KIND == Kind.ASK
-        if len(rest) >= state // _LENGTH and not rest.strip("~" if state & _TILDES else "`"):
-            self._paint(0, len(text), "mono", "muted")
-            return Kind.CODE_END if state & _KIND == Kind.CODE else Kind.ASK_END
-        if asking:
-            self._inline(0, len(text), ())
-        else:
-            self._paint(0, len(text), "mono")
-        if state & _KIND == Kind.AUTOMATION and (setting := _SETTING.match(text)):
-            if setting["key"]:
-                self._paint(*setting.span("key"), "mono", "wikilink")
-            if (setting["key"] or "").lower() != "do:" and (comment := _COMMENT.search(text)):
-                self._paint(*comment.span(), "mono", "muted")
-        return state
+    def reveal(self, cursor: QTextCursor) -> None:
+        ends = (self._document.findBlock(at).blockNumber() for at in (cursor.anchor(), cursor.position()))
+        first, last = sorted(ends)
+        revealed = first, last, -1 if cursor.hasSelection() else cursor.positionInBlock()
+        if revealed != self._revealed:
+            old_first, old_last, _ = self._revealed
+            self._fresh = {n for n in self._fresh if not (first <= n <= last or old_first <= n <= old_last)}
+            self._revealed = revealed
 
-    def _markdown(self, text: str, in_reply: bool) -> int:
-        quote = _QUOTE.match(text)
-        start = quote.end() if quote else 0
-        if quote and REPLY_HEADER.search(text):
-            self._paint(0, start, "marker")
-            self._inline(start, len(text), ("small", "muted"))
-            return Kind.REPLY
-        kind = Kind.TEXT if not quote else Kind.REPLY if in_reply else Kind.QUOTE
-        if kind != Kind.REPLY and (fence := _FENCE.match(text)):
-            fenced = _LIVE.get("".join(fence[3].split()[:1]), Kind.CODE)
-            self._paint(0, len(text), "mono", "muted")
-            if fenced != Kind.CODE:
-                self._paint(*fence.span(3), "mono", "box")
-            shape = _TILDES * (fence[2][0] == "~") + _QUOTED * (">" in fence[1])
-            return fenced + shape + _LENGTH * min(len(fence[2]), _LONGEST)
-        self._paint(0, start, "marker")
-        if heading := _HEADING.match(text, start):
-            size = f"h{len(heading[1])}"
-            self._paint(start, heading.end(), size, "marker")
-            self._inline(heading.end(), len(text), (size,))
-        elif _RULE.match(text, start):
-            self._paint(start, len(text), "marker")
-        elif item := _ITEM.match(text, start):
-            closed = item[3] in ("x", "X", "-")
-            self._paint(*item.span(1), "muted")
-            if item[2]:
-                self._paint(*item.span(2), "mono", "muted" if closed else "box")
-            self._inline(item.end() + closed, len(text), ("muted", "struck") if closed else ())
-        else:
-            self._inline(start, len(text), ("muted",) if kind == Kind.QUOTE else ())
-        return kind
+    def changes(self, numbers: Iterable[int]) -> list[tuple[QTextBlock, Look]]:
+        """Those of these lines that should look different now."""
+        changed = []
+        memo: dict[tuple[int, int], Code] = {}
+        for number in numbers:
+            if number not in self._fresh and 0 <= number < len(self._looks):
+                self._fresh.add(number)
+                if (look := self._look_of(number, memo)) != self._looks[number]:
+                    changed.append((self._document.findBlockByNumber(number), look))
+        return changed
 
-    def _inline(self, start: int, end: int, styles: tuple[str, ...]) -> None:
-        if styles:
-            self._paint(start, end, *styles)
-        if end - start > _LONGEST:
+    def dress(self, block: QTextBlock, look: Look) -> None:
+        """Never inside an edit: Qt would take the edit for announced along with the formats."""
+        old, self._looks[block.blockNumber()] = self.look(block), look
+        if old is not _PLAIN and _shape(old) == _shape(look):
             return
-        for match in _INLINE.finditer(self._line, start, end):
-            style = match.lastgroup
-            assert style is not None
-            self._paint(*match.span(), *styles, "marker")
-            if style in _NESTING:
-                self._inline(*match.span(style), (*styles, style))
-            else:
-                self._paint(*match.span(style), *styles, style)
+        layout = block.layout()
+        # What an input method is composing sits in the layout, with formats of its own, and not in the text.
+        at, composed = layout.preeditAreaPosition(), to_qt(layout.preeditAreaText())
+        ranges = []
+        for start, end, name in look.styles:
+            first, last = (place_in(block, look, start), place_in(block, look, end, end=True))
+            ranges.append(_range(first, last - first, self.styles.format(name, look.scale)))
+        if composed:
+            ranges += [each for each in layout.formats() if at <= each.start <= at + composed - each.length]
+        layout.setFormats(ranges)
+        self._document.markContentsDirty(block.position(), block.length())
 
-    def _paint(self, start: int, end: int, *styles: str) -> None:
-        if styles not in self._merged:
-            self._merged[styles] = QTextCharFormat()
-            for style in styles:
-                self._merged[styles].merge(self._styles[style])
-        first = to_qt(self._line, start)
-        self.setFormat(first, to_qt(self._line, end) - first, self._merged[styles])
+    def _replaced(self, first: int, end: int, count: int) -> None:
+        self._colouring.forget_wanted()
+        if count == end - first == 1:
+            self._fresh.discard(first)
+        else:
+            # Which of the lines kept its old formats is Qt's affair.
+            self._looks[first:end] = [_PLAIN] * count
+            self._fresh.clear()
+        self._fresh = {number for number in self._fresh if self._looks[number].line.kind != Kind.CODE}
+
+    def _outdate(self, first: int, end: int) -> None:
+        self._fresh = {number for number in self._fresh if not first <= number < end}
+        self.outdated.emit()
+
+    def _outdate_all(self) -> None:
+        self._outdate(0, len(self._looks))
+
+    def _look_of(self, number: int, memo: dict[tuple[int, int], Code]) -> Look:
+        text, line = self._structure.texts[number], self._structure.line(number)
+        first, last, place = self._revealed
+        if self.source_mode:
+            shown = Shown.SOURCE
+        elif not first <= number <= last:
+            shown = Shown.PREVIEW
+        elif place < 0:
+            shown = Shown.WORDS if first == last else Shown.ALL
+        else:
+            shown = Shown.WORDS if place >= words_start(text, line) else Shown.ALL
+        box = line.boxes[-1] if line.is_code else None
+        if len(text) > LONGEST or line.kind in (Kind.FENCE, Kind.FRONT, Kind.COMMENT):
+            spans = []
+        elif line.kind == Kind.HTML:
+            spans = [Span(*tag.span(), "faint") for tag in inline.HTML.finditer(text)]
+        elif box is None:
+            spans = self._markup(number, line)
+        elif box.kind == "code" and box.name:
+            spans = self._colours(number, line, memo)
+        else:
+            spans = list(inline.spans(text)) if box.kind == "live" and box.name == "ask" else []
+        return look_of(text, line._replace(starts_piece=False), shown, spans)
+
+    def _markup(self, number: int, line: Line) -> list[Span]:
+        structure, first, end = self._structure, number, number + 1
+        texts = structure.texts
+        if line.above + line.below < _MOST_JOINED and not texts[number].lstrip(" \t>").startswith("|"):
+            first, end = max(number - line.above, 0), min(end + line.below, len(texts))
+        if sum(map(len, texts[first:end])) > LONGEST:
+            first, end = number, number + 1
+        words = []
+        for each in range(first, end):
+            start = words_start(texts[each], structure.line(each))
+            words.append(" " * start + texts[each][start:])
+        offset, length = sum(len(each) + 1 for each in words[: number - first]), len(texts[number])
+        least = words_start(texts[number], line)
+        return [
+            span._replace(start=max(span.start - offset, least), end=min(span.end - offset, length))
+            for span in inline.spans("\n".join(words))
+            if max(span.start - offset, least) < min(span.end - offset, length)
+        ]
+
+    def _colours(self, number: int, line: Line, memo: dict[tuple[int, int], Code]) -> list[Span]:
+        texts = self._structure.texts
+        first = max(number - line.above % _MOST_LEXED, 0)
+        end = min(number + line.below + 1, first + _MOST_LEXED, len(texts))
+        if (first, end) not in memo:
+            body = texts[first:end]
+            if line.quotes:
+                starts = (after(text, markers(text, line.quotes, 0)) for text in body)
+                body = [" " * start + text[start:] for start, text in zip(starts, body, strict=True)]
+            memo[first, end] = line.boxes[-1].name, tuple(body)
+        return self._colouring.spans(memo[first, end], number - first, typing=number == self._revealed[0])
 
 
-def _styles(size: float) -> dict[str, QTextCharFormat]:
-    def style(
-        ink: str = "", wash: str = "", scale: float = 0, *, alpha: int = 255, flags: str = ""
-    ) -> QTextCharFormat:
-        made = QTextCharFormat()
-        if ink:
-            color = QColor(ink)
-            color.setAlpha(alpha)
-            made.setForeground(color)
-        if wash:
-            made.setBackground(QColor(wash))
-        if scale:
-            made.setFontPointSize(size * scale)
-        for flag in flags.split():
-            match flag:
-                case "bold":
-                    made.setFontWeight(QFont.Weight.Bold)
-                case "italic":
-                    made.setFontItalic(True)
-                case "struck":
-                    made.setFontStrikeOut(True)
-                case "underlined":
-                    made.setFontUnderline(True)
-                case "mono":
-                    made.setFontFamilies([mono_font().family()])
-        return made
+def place_in(block: QTextBlock, look: Look, index: int, *, end: bool = False) -> int:
+    """Where `look.text[index]` is in the block's layout."""
+    place, layout = to_qt(look.text, index), block.layout()
+    at = layout.preeditAreaPosition()
+    return place + to_qt(layout.preeditAreaText()) if 0 <= at < place + (not end) else place
 
-    c = colors()
-    return {
-        "plain": style(),
-        "marker": style(c.muted, alpha=175),
-        "muted": style(c.muted),
-        "faint": style(c.muted, alpha=110),
-        "small": style(scale=0.88),
-        "mono": style(scale=0.9, flags="mono"),
-        "code": style(wash=c.code, scale=0.9, flags="mono"),
-        "box": style(c.accent, flags="bold"),
-        "wikilink": style(c.accent),
-        "link": style(c.accent, flags="underlined"),
-        "url": style(c.accent, flags="underlined"),
-        "tag": style(c.accent, c.tint),
-        "marked": style(wash=c.added),
-        "bold": style(flags="bold"),
-        "italic": style(flags="italic"),
-        "both": style(flags="bold italic"),
-        "struck": style(flags="struck"),
-        **{f"h{level}": style(scale=scale, flags="bold") for level, scale in enumerate(_HEADING_SIZES, 1)},
-    }
+
+def _shape(look: Look) -> tuple[object, ...]:
+    """What the formats and the layout depend on. Typing at the end of a line mostly leaves it alone."""
+    styles = [(to_qt(look.text, start), to_qt(look.text, end), name) for start, end, name in look.styles]
+    room = look.inset, look.hang, look.outset, look.above, look.below
+    return styles, look.scale, room, look.right_to_left, look.images
+
+
+def _range(start: int, length: int, style: QTextCharFormat) -> QTextLayout.FormatRange:
+    made = QTextLayout.FormatRange()
+    made.start, made.length, made.format = start, length, style
+    return made

@@ -1,22 +1,24 @@
 """The ▶ at the end of each block. It is painted, not a widget, so a note may hold any number."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen, QTextCursor
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPen, QTextCursor
 
 from notewright.automations import parse as automations
 from notewright.blocks.parse import Block, find_blocks
 from notewright.desktop.editor.buffer import NoteBuffer
+from notewright.desktop.editor.hotspots import Spot
 from notewright.desktop.editor.view import NoteView
 from notewright.desktop.theme import colors
-from notewright.desktop.widgets import tip
 from notewright.desktop.worker import background
 from notewright.workspace import Workspace
 
-_PARSE_MS = 250
+# The note is parsed after this pause in typing, and a millisecond more for so many of its characters.
+_PARSE_MS, _CHARACTERS = 250, 1000
 _SIZE = 22
 
 
@@ -53,12 +55,11 @@ class Marks(QObject):
         self._parsed: str | None = None
         self._parsing = False
         self._waiting: list[Callable[[], object]] = []
-        self._hovered: Mark | None = None
-        self._timer = QTimer(self, singleShot=True, interval=_PARSE_MS)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._parse)
-        view.note.contentsChanged.connect(self._timer.start)
+        view.note.contentsChanged.connect(self._parse_later)
         view.painted.connect(self._paint)
-        view.viewport().installEventFilter(self)
+        view.hotspots.sources.append(self._spots)
         self._parse()
 
     def find(self, cursor: QTextCursor, found: Callable[[Mark | None], object]) -> None:
@@ -75,15 +76,24 @@ class Marks(QObject):
         return None
 
     def on_screen(self) -> list[tuple[Mark, QRectF]]:
-        by_line = {mark.cursor.blockNumber(): mark for mark in self.all}
+        rows = {row.block.blockNumber(): row for row in self._view.preview.rows()} if self.all else {}
+        # Cursors keep their order, and a note may hold thousands.
+        first = bisect_left(self.all, min(rows, default=0), key=lambda mark: mark.cursor.blockNumber())
         shown = []
-        for block, rect in self._view.visible_blocks() if by_line else ():
-            if mark := by_line.get(block.blockNumber()):
-                last = block.layout().lineAt(block.layout().lineCount() - 1).naturalTextRect()
-                x = last.right() + 10 if mark.block.kind == "task" else rect.right() - _SIZE + 8
-                y = rect.top() + last.center().y() - _SIZE / 2 - 2 * (mark.block.kind == "ask")
-                shown.append((mark, QRectF(x, y, _SIZE, _SIZE)))
+        for mark in self.all[first : first + len(rows)]:
+            if row := rows.get(mark.cursor.blockNumber()):
+                lines = row.block.layout()
+                last = lines.lineAt(lines.lineCount() - 1).naturalTextRect()
+                if mark.block.kind == "ask":
+                    x = row.rect.right() - row.look.outset * row.column - _SIZE + 6
+                else:
+                    x = last.left() - 10 - _SIZE if row.look.right_to_left else last.right() + 10
+                y = row.rect.top() + last.center().y() - _SIZE / 2 - 2 * (mark.block.kind == "ask")
+                shown.append((mark, QRectF(round(x), round(y), _SIZE, _SIZE)))
         return shown
+
+    def _parse_later(self) -> None:
+        self._timer.start(_PARSE_MS + self._view.note.characterCount() // _CHARACTERS)
 
     def _parse(self) -> None:
         if self._parsing:
@@ -104,7 +114,7 @@ class Marks(QObject):
             if self._waiting:
                 self._parse()
             else:
-                self._timer.start()
+                self._parse_later()
             return
 
         def at(line: int) -> QTextCursor:
@@ -129,7 +139,7 @@ class Marks(QObject):
         for mark, rect in self.on_screen():
             running = self._running(mark)
             color = QColor(c.danger if running else c.muted if mark.block.fault else c.accent)
-            lit = mark is self._hovered
+            lit = self._view.hotspots.is_lit(rect)
             painter.setPen(QPen(color, 1))
             painter.setBrush(color if lit else QColor(c.base))
             painter.drawEllipse(rect.adjusted(0.5, 0.5, -0.5, -0.5))
@@ -141,35 +151,9 @@ class Marks(QObject):
             else:
                 painter.drawPolygon([middle + QPointF(x, y) for x, y in ((-3, -5), (5.5, 0), (-3, 5))])
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (mark := self._under(QPointF(event.pos()))):
-            QToolTip.showText(event.globalPos(), tip(self._purpose(mark)), self._view)
-            return True
-        if event.type() == QEvent.Type.Leave:
-            self._hover(None)
-        if not isinstance(event, QMouseEvent):
-            return False
-        mark = self._under(event.position())
-        if event.type() == QEvent.Type.MouseMove:
-            self._hover(None if event.buttons() else mark)
-            return self._hovered is not None
-        if not mark or event.button() != Qt.MouseButton.LeftButton:
-            return False
-        # A double click's second press is swallowed, or it would stop what the first began.
-        if event.type() == QEvent.Type.MouseButtonPress:
-            self.clicked.emit(mark)
-        return event.type() != QEvent.Type.MouseButtonRelease
-
-    def _purpose(self, mark: Mark) -> str:
-        words = "Stop (Ctrl+Enter)" if self._running(mark) else f"Run with {mark.block.agent} (Ctrl+Enter)"
-        return mark.block.fault or words
-
-    def _under(self, point: QPointF) -> Mark | None:
-        return next((mark for mark, rect in self.on_screen() if rect.contains(point)), None)
-
-    def _hover(self, mark: Mark | None) -> None:
-        if mark is not self._hovered:
-            self._hovered = mark
-            self._view.viewport().update()
-            if mark:
-                self._view.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+    def _spots(self) -> Iterator[Spot]:
+        for mark, rect in self.on_screen():
+            words = (
+                "Stop (Ctrl+Enter)" if self._running(mark) else f"Run with {mark.block.agent} (Ctrl+Enter)"
+            )
+            yield Spot(rect, mark.block.fault or words, partial(self.clicked.emit, mark))

@@ -11,8 +11,10 @@ from notewright.cancel import Cancel
 from notewright.desktop.editor.banner import Choice
 from notewright.desktop.editor.buffer import NoteBuffer
 from notewright.desktop.editor.card import Card
+from notewright.desktop.editor.layout import MARGIN
 from notewright.desktop.editor.marks import Mark, Marks
-from notewright.desktop.editor.view import BLEED, MARGIN, NoteView
+from notewright.desktop.editor.ticking import Ticking
+from notewright.desktop.editor.view import NoteView
 from notewright.desktop.worker import background, explain, on_ui
 from notewright.errors import Cancelled, NoModel
 from notewright.runs.events import Event, Notice
@@ -52,6 +54,8 @@ class BlockRunner(QObject):
         self.marks = Marks(workspace, buffer, view, self._is_running)
         self.marks.clicked.connect(self._clicked)
         self.marks.parsed.connect(self._find_jobs_again)
+        self.ticking = Ticking(view, workspace.clock)
+        self.ticking.message.connect(self.message)
         view.updateRequest.connect(self._place_cards)
 
     def run_at_cursor(self) -> None:
@@ -219,7 +223,7 @@ class BlockRunner(QObject):
         self._fit_cards()
 
     def _card_width(self) -> int:
-        return max(self._view.viewport().width() - 2 * (MARGIN - BLEED), 1)
+        return max(self._view.viewport().width() - 2 * MARGIN, 1)
 
     def _fit_cards(self) -> None:
         width = self._card_width()
@@ -240,7 +244,7 @@ class BlockRunner(QObject):
         for job in self.jobs:
             line = job.mark.cursor.blockNumber()
             if line in bottoms:
-                job.card.move(MARGIN - BLEED, bottoms[line] + _SPACE)
+                job.card.move(MARGIN, bottoms[line] + _SPACE)
                 bottoms[line] += job.card.height() + 2 * _SPACE
             job.card.setVisible(line in bottoms)
 

@@ -1,12 +1,12 @@
-"""The text widget: a centred column of styled Markdown."""
+"""The text widget: a centred column of Markdown in live preview."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
+    QFocusEvent,
     QFontMetricsF,
+    QInputMethodEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -18,22 +18,15 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from notewright.desktop.editor.document import NoteDocument
-from notewright.desktop.editor.highlighter import WIKILINK, Highlighter, Kind, kind_of
-from notewright.desktop.editor.layout import SpacedLayout
-from notewright.desktop.editor.offsets import from_qt
-from notewright.desktop.opening import link_target
+from notewright.desktop.editor.following import Following
+from notewright.desktop.editor.hotspots import Hotspots
+from notewright.desktop.editor.inline import Span
+from notewright.desktop.editor.layout import MARGIN
+from notewright.desktop.editor.preview import Preview
+from notewright.desktop.editor.structure import Structure
 from notewright.desktop.theme import colors
 
-# Pixels between the column's edge and its text, and how far shading reaches into them.
-MARGIN = 36
-BLEED = 14
-_COLUMNS = 74
-_SHADES = {
-    Kind.FRONT_END: Kind.FRONT,
-    Kind.CODE_END: Kind.CODE,
-    Kind.ASK_END: Kind.ASK,
-    Kind.AUTOMATION: Kind.ASK,
-}
+_COLUMNS = 78
 
 
 class NoteView(QPlainTextEdit):
@@ -49,25 +42,30 @@ class NoteView(QPlainTextEdit):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.note = NoteDocument(self)
-        self.spacing = SpacedLayout(self.note)
+        self.note.setDefaultFont(self.font())
+        self.structure = Structure(self.note)
+        self.hotspots = Hotspots(self.viewport())
+        self.preview = Preview(self, self.note, self.structure, self.hotspots)
+        self.spacing = self.preview.spacing
         self.note.setDocumentLayout(self.spacing)
         self.note.setDocumentMargin(MARGIN)
         self.setDocument(self.note)
+        self._following = Following(self.preview)
+        self._following.link_opened.connect(self.link_opened)
+        self._following.tag_opened.connect(self.tag_opened)
         self._colors = colors()
-        # The link that the mouse went down on, and the line that a link or a search led to.
-        self._pressed: str | None = None
-        self._pointed: QTextCursor | None = None
-        self.cursorPositionChanged.connect(self._stop_pointing)
+        # The link that the mouse went down on, with the cursor as it was until then.
+        self._pressed: tuple[Span, QTextCursor] | None = None
         self._size = QApplication.font().pointSizeF() * 1.12
-        self.note.setDefaultFont(self.font())
-        self._highlighter = Highlighter(self.note)
         self._restyle()
         self.setCursorWidth(2)
         self.setMouseTracking(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setPlaceholderText("Start writing…")
         self.setAccessibleDescription(
             "Ctrl+Enter runs the ask block or task at the cursor, or reviews the automation. "
-            "Alt+Enter opens the link at the cursor. Escape moves to the buttons on offer."
+            "Ctrl+Shift+Enter ticks the task. Alt+Enter opens the link or tag at the cursor, or loads the "
+            "remote image. Escape moves to the buttons on offer."
         )
 
     def splice(self, text: str) -> None:
@@ -85,25 +83,24 @@ class NoteView(QPlainTextEdit):
         # Changed blocks count as one line each until they are laid out again.
         self.blockBoundingRect(top_line.block())
         bar.setValue(0 if at_top else top_line.block().firstLineNumber() + lines_in)
+        self.preview.follows_cursor = False
 
     def go_to(self, line: int) -> None:
         number = min(max(line, 1), self.blockCount()) - 1
         self.setTextCursor(QTextCursor(self.note.findBlockByNumber(number)))
+        self.preview.refresh(number)
         self.centerCursor()
 
     def point_out(self, line: int) -> None:
         """Go to a line, and shade it until the cursor moves."""
         self.go_to(line)
-        self._pointed = self.textCursor()
-        self.viewport().update()
-
-    def _stop_pointing(self) -> None:
-        if self._pointed is not None:
-            self._pointed = None
-            self.viewport().update()
+        self.preview.point_out()
 
     def selected(self) -> str:
         return self.note.selected(self.textCursor())
+
+    def is_code(self, block: QTextBlock) -> bool:
+        return self.structure.line(block.blockNumber()).is_code
 
     def set_locked(self, locked: bool) -> None:
         self.setReadOnly(locked)
@@ -113,14 +110,7 @@ class NoteView(QPlainTextEdit):
 
     def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRectF]]:
         """Each block on screen, with the rectangle of its text column in the viewport."""
-        block, y = self.firstVisibleBlock(), self.contentOffset().y()
-        while block.isValid() and y < self.viewport().height():
-            height = self.blockBoundingRect(block).height()
-            yield (
-                block,
-                QRectF(MARGIN, y, self.viewport().width() - 2 * MARGIN, self.spacing.text_height(block)),
-            )
-            block, y = block.next(), y + height
+        return ((row.block, row.rect) for row in self.preview.rows())
 
     def _pin(self, position: int) -> QTextCursor:
         pin = QTextCursor(self.note)
@@ -136,9 +126,8 @@ class NoteView(QPlainTextEdit):
             f" font-size: {self._size:.1f}pt; }}"
         )
         self.ensurePolished()
-        self.spacing.fit_font()
-        self.setTabStopDistance(QFontMetricsF(self.font()).horizontalAdvance("0" * 3))
-        self._highlighter.restyle()
+        self.preview.highlighter.restyle()
+        self.setTabStopDistance(4 * self.preview.highlighter.styles.column)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -156,33 +145,18 @@ class NoteView(QPlainTextEdit):
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._colors != colors():
             self._restyle()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            self._shade(painter)
-        super().paintEvent(event)
-        with QPainter(self.viewport()) as painter:
-            self.painted.emit(painter)
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.preview.images.look_again()
 
-    def _shade(self, painter: QPainter) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        c = colors()
-        for kind, group in groupby(self.visible_blocks(), lambda seen: _shade_of(seen[0])):
-            rects = [rect for _, rect in group]
-            area = rects[0].united(rects[-1]).adjusted(-BLEED, 0, BLEED, 0)
-            if kind in (Kind.QUOTE, Kind.REPLY):
-                painter.setBrush(QColor(c.accent if kind == Kind.REPLY else c.border))
-                painter.drawRoundedRect(QRectF(area.x(), area.y() + 6, 3, area.height() - 8), 1.5, 1.5)
-            elif kind != Kind.TEXT:
-                wash = QColor(c.tint if kind == Kind.ASK else c.code)
-                wash.setAlpha(150 if kind == Kind.ASK else 190)
-                painter.setBrush(wash)
-                painter.drawRoundedRect(area.adjusted(0, -2, 0, 2), 8, 8)
-        if self._pointed is not None:
-            painter.setBrush(QColor(c.tint))
-            for block, rect in self.visible_blocks():
-                if block == self._pointed.block():
-                    painter.drawRoundedRect(rect.adjusted(-BLEED // 2, 0, BLEED // 2, 0), 6, 6)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.preview.refresh()
+        with self.preview.standing_still():
+            with QPainter(self.viewport()) as painter:
+                self.preview.paint(painter, QRectF(event.rect()))
+            super().paintEvent(event)
+            with QPainter(self.viewport()) as painter:
+                self.painted.emit(painter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -193,12 +167,19 @@ class NoteView(QPlainTextEdit):
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.run_asked.emit()
         elif event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            if link := _link_at(self.textCursor()):
-                self.link_opened.emit(link)
+            if link := self._following.at_cursor(self.textCursor()):
+                self._following.follow(link)
         else:
             # Qt's own Enter resets the format of an empty line, which holds a line end, and with Shift
             # it types U+2028.
             self._type("\n")
+        self.preview.held = False
+        self.preview.settle()
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        super().inputMethodEvent(event)
+        # Qt has put the input method's formats in place of ours.
+        self.preview.highlighter.redo([self.textCursor().blockNumber()])
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         if source.hasText():
@@ -221,58 +202,49 @@ class NoteView(QPlainTextEdit):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         # Looked for now, since placing the cursor may scroll.
-        self._pressed = self._link_under(event) if event.button() == Qt.MouseButton.LeftButton else None
+        self.preview.held = event.button() == Qt.MouseButton.LeftButton
+        link = self._following.under(event) if self.preview.held else None
+        self._pressed = (link, self.textCursor()) if link else None
         super().mousePressEvent(self._on_a_line(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(self._on_a_line(event))
-        shape = Qt.CursorShape.PointingHandCursor if self._link_under(event) else Qt.CursorShape.IBeamCursor
-        self.viewport().setCursor(shape)
+        on_link = not event.buttons() and self._following.under(event)
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if on_link else Qt.CursorShape.IBeamCursor
+        )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(self._on_a_line(event))
-        link, self._pressed = self._pressed, None
-        if link and not self.textCursor().hasSelection():
-            self.link_opened.emit(link)
+        pressed, self._pressed = self._pressed, None
+        self.preview.held = False
+        if pressed and not self.textCursor().hasSelection():
+            # The cursor goes back, so that the link stays a link.
+            top = self.verticalScrollBar().value()
+            self.setTextCursor(pressed[1])
+            self.verticalScrollBar().setValue(top)
+            self.preview.follows_cursor = False
+            self._following.follow(pressed[0])
+        self.preview.settle()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        super().mouseDoubleClickEvent(self._on_a_line(event))
-
-    def _link_under(self, event: QMouseEvent) -> str | None:
-        """A click is for editing, so a link needs Ctrl. A reply is for reading, and its links do not."""
-        point = self._on_a_line(event).position().toPoint()
-        cursor = self.cursorForPosition(point)
-        live = (
-            event.modifiers() & Qt.KeyboardModifier.ControlModifier or kind_of(cursor.block()) == Kind.REPLY
-        )
-        away = self.cursorRect(cursor).center() - point
-        # Beside or below the text, the nearest position is a line's end, and that may be a link's.
-        near = abs(away.x()) < BLEED and abs(away.y()) < BLEED
-        return _link_at(cursor) if live and near else None
+        # The first click showed the line's markers, which moved its word from under the pointer.
+        here, there = self.textCursor(), self.cursorForPosition(event.position().toPoint())
+        shifted = here.block() == there.block() and not self.preview.highlighter.source_mode
+        point = QPointF(self.cursorRect().center()) if shifted else None
+        super().mouseDoubleClickEvent(_moved(event, point) if point else self._on_a_line(event))
 
     def _on_a_line(self, event: QMouseEvent) -> QMouseEvent:
         """Qt takes a click between two lines for one at a line's end, so move it onto the nearer."""
         point = event.position()
-        for block, rect in self.visible_blocks():
-            if rect.top() <= point.y() < rect.bottom():
-                lines = block.layout()
-                middles = (rect.top() + lines.lineAt(n).rect().center().y() for n in range(lines.lineCount()))
-                point = QPointF(point.x(), min(middles, key=lambda y: abs(y - event.position().y())))
-                break
-        return QMouseEvent(
-            event.type(), point, event.globalPosition(), event.button(), event.buttons(), event.modifiers()
-        )
+        if row := self.preview.row_at(point):
+            lines = row.block.layout()
+            middles = (row.rect.top() + lines.lineAt(n).rect().center().y() for n in range(lines.lineCount()))
+            point = QPointF(point.x(), min(middles, key=lambda y: abs(y - event.position().y())))
+        return _moved(event, point)
 
 
-def _shade_of(block: QTextBlock) -> Kind:
-    kind = kind_of(block)
-    return _SHADES.get(kind, kind)
-
-
-def _link_at(cursor: QTextCursor) -> str | None:
-    line = cursor.block().text()
-    index = from_qt(line, cursor.positionInBlock())
-    for link in WIKILINK.finditer(line):
-        if link.start() <= index <= link.end():
-            return link_target(link[0])
-    return None
+def _moved(event: QMouseEvent, point: QPointF) -> QMouseEvent:
+    return QMouseEvent(
+        event.type(), point, event.globalPosition(), event.button(), event.buttons(), event.modifiers()
+    )
