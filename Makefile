@@ -32,6 +32,7 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
 	$(BIN)/python -m tests.benchmarks.automations
 	$(BIN)/python -m tests.benchmarks.mods
+	$(BIN)/python -m tests.benchmarks.links
 	$(BIN)/python -m tests.benchmarks.faults
 
 # Writes docs/reference.md and resources/*.schema.json from the code.

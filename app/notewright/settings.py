@@ -102,7 +102,11 @@ class Settings(BaseModel):
     window_tokens: int = Field(8192, ge=512)
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
+    # The editor shows all Markdown as it is typed.
+    source_mode: bool = False
     last_vault: str = ""
+    # Last first.
+    recent_vaults: list[str] = []
     # How long finished trails are kept, and with them the means to undo their runs.
     keep_days: int = Field(30, ge=1)
     # Closing the window leaves the app running in the tray, where there is one.

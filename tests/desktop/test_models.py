@@ -231,7 +231,7 @@ def test_settings_are_saved_and_take_effect(launch, qtbot, ring, home, closed_po
     dialog.theme.choose("dark")
     app.click(dialog.save)
     app.settle()
-    assert Settings.load().model_dump(exclude={"last_vault"}, exclude_defaults=True) == {
+    assert Settings.load().model_dump(exclude={"last_vault", "recent_vaults"}, exclude_defaults=True) == {
         "model": "openai:big",
         "tiers": {"mini": "bundled:smollm2-135m"},
         "strategies": {"openai:big": "guided"},

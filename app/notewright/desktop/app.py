@@ -26,6 +26,7 @@ from notewright.workspace import Workspace, starter_vault
 log = logging.getLogger(__name__)
 
 WORK_SECONDS = 5
+RECENT_VAULTS = 10
 # A workspace, and anything the person should be told about how it was opened.
 Opened = tuple[Workspace, str]
 
@@ -94,7 +95,9 @@ class Desktop(QObject):
                 return self._make_workspace(starter_vault()), f"{last} is gone, so this is the starter vault."
         workspace = self._make_workspace(vault or starter_vault())
         try:
-            workspace.settings.change(last_vault=str(workspace.vault.root))
+            root = str(workspace.vault.root)
+            recent = list(dict.fromkeys([root, *workspace.settings.recent_vaults]))[:RECENT_VAULTS]
+            workspace.settings.change(last_vault=root, recent_vaults=recent)
         except NotewrightError as error:
             notice = str(error)
         return workspace, notice

@@ -1,17 +1,19 @@
-"""The tree of the vault's folders, notes and documents."""
+"""The tree of the vault's folders, notes, documents and attachments."""
 
 import posixpath
 import re
 from collections import defaultdict
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
-from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
 
-from notewright.desktop.theme import colors, file_icon, icon
+from notewright.desktop.side_tree import SideTree
+from notewright.desktop.theme import file_icon, icon
 from notewright.desktop.widgets import confirm, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
-from notewright.vault.files import is_markdown, is_note_or_document, scan, title_of
+from notewright.vault.files import is_listed, is_markdown, is_note_or_document, scan, title_of
+from notewright.vault.relinking import after_move
 from notewright.vault.vault import Vault
 from notewright.workspace import Workspace
 
@@ -26,7 +28,7 @@ def _natural(path: str) -> list[str | int]:
 def _list(vault: Vault) -> dict[str, list[str]]:
     """Each folder's entries in order, parents before children. A folder's path ends in "/"."""
     entries = defaultdict(list)
-    notes, listed = scan(vault.root, wanted=is_note_or_document)
+    notes, listed = scan(vault.root, wanted=is_listed)
     folders = set(listed)
     for path in [*notes, *folders]:
         while path := posixpath.dirname(path):
@@ -37,11 +39,18 @@ def _list(vault: Vault) -> dict[str, list[str]]:
     return dict(sorted(entries.items()))
 
 
-class FileTree(QTreeWidget):
+class FileTree(SideTree):
     chosen = Signal(str)
     created = Signal(str)
     trashed = Signal(str)
     versions_asked = Signal(str)
+    rename_asked = Signal(str)
+    move_asked = Signal(str)
+    undo_asked = Signal()
+    # A new one, inside this one.
+    folder_asked = Signal(str)
+    # A path, and the folder that it was dropped on.
+    dropped = Signal(str, str)
     # The paths of all notes and documents, after each listing.
     listed = Signal(object)
     # Some file was saved, made or removed.
@@ -49,21 +58,19 @@ class FileTree(QTreeWidget):
     message = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__("Notes")
         self._workspace = workspace
         self._items: dict[str, QTreeWidgetItem] = {}
         self._icons = {"/": icon("folder-outline")}
-        self._chevrons = {True: icon("chevron-down"), False: icon("chevron-right")}
+        # Folders to unfold once they are listed.
+        self._to_unfold: set[str] = set()
         self._changed: set[str] = set()
         self._listing = False
         self._current: str | None = None
-        self.setAccessibleName("Notes")
-        self.setProperty("role", "side")
-        self.setHeaderHidden(True)
-        self.setUniformRowHeights(True)
-        self.setIndentation(16)
         self.setIconSize(QSize(16, 16))
-        self.setExpandsOnDoubleClick(False)
+        self.setDragDropMode(SideTree.DragDropMode.DragDrop)
+        self.setDropIndicatorShown(False)
+        self.setAutoExpandDelay(700)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._show_menu)
         self.itemClicked.connect(self._activate)
@@ -73,7 +80,27 @@ class FileTree(QTreeWidget):
         self._refresh()
 
     def paths(self) -> list[str]:
-        return [path for path in self._items if not path.endswith("/")]
+        return list(filter(is_note_or_document, self._items))
+
+    def files(self) -> list[str]:
+        """Attachments too."""
+        return sorted(path for path in self._items if not path.endswith("/"))
+
+    def folders(self) -> list[str]:
+        return sorted(path for path in self._items if path.endswith("/"))
+
+    def unfolded(self) -> list[str]:
+        return [*self._to_unfold, *(path for path in self.folders() if self._items[path].isExpanded())]
+
+    def unfold(self, folders: list[str]) -> None:
+        self._to_unfold.update(folders)
+
+    def follow(self, old: str, new: str) -> None:
+        """A folder that moves stays unfolded."""
+        self.unfold([after_move(path, old, new) for path in self.unfolded() if path.startswith(f"{old}/")])
+
+    def new_folder(self) -> None:
+        self.folder_asked.emit(posixpath.dirname(self.selected()))
 
     def reveal(self, path: str | None) -> None:
         self._current = path
@@ -85,7 +112,7 @@ class FileTree(QTreeWidget):
 
     def new_note(self) -> None:
         """Ask for a name, and make the note beside the selected one."""
-        folder = posixpath.dirname(self._selected())
+        folder = posixpath.dirname(self.selected())
         dialog = QInputDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle("New note")
@@ -111,25 +138,31 @@ class FileTree(QTreeWidget):
         question = f"Move “{title_of(path)}” to the trash?"
         confirm(self, question, "File › Trash brings it back.", "Move to trash", move)
 
-    def drawBranches(
-        self, painter: QPainter, rect: QRect, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        # Otherwise the selection is drawn a second time behind the indent.
-        painter.fillRect(rect, QColor(colors().window))
-        if self.model().hasChildren(index):
-            place = QRect(rect.right() - 15, rect.center().y() - 7, 16, 16)
-            self._chevrons[self.isExpanded(index)].paint(painter, place)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         item = self.currentItem()
         if item and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._activate(item)
         elif event.key() == Qt.Key.Key_Delete:
-            self.trash_note(self._selected())
+            self.trash_note(self.selected())
+        elif event.matches(QKeySequence.StandardKey.Undo):
+            self.undo_asked.emit()
         else:
             super().keyPressEvent(event)
 
-    def _selected(self) -> str:
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        super().dragMoveEvent(event)
+        event.setAccepted(event.source() is self)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """The rows follow the disk, so Qt must not move them."""
+        item = self.itemAt(event.position().toPoint())
+        self.stopAutoScroll()
+        self.setState(SideTree.State.NoState)
+        event.ignore()
+        if path := self.selected():
+            self.dropped.emit(path, posixpath.dirname(item.data(0, PATH)) if item else "")
+
+    def selected(self) -> str:
         return next((str(item.data(0, PATH)) for item in self.selectedItems()), "")
 
     def _activate(self, item: QTreeWidgetItem) -> None:
@@ -158,6 +191,11 @@ class FileTree(QTreeWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("New note…", self.new_note)
+        menu.addAction("New folder…", self.new_folder)
+        if path:
+            menu.addSeparator()
+            menu.addAction("Rename…", lambda: self.rename_asked.emit(path))
+            menu.addAction("Move to folder…", lambda: self.move_asked.emit(path))
         if is_markdown(path):
             menu.addAction("Earlier versions…", lambda: self.versions_asked.emit(path))
             menu.addAction("Move to trash…", lambda: self.trash_note(path))
@@ -205,6 +243,9 @@ class FileTree(QTreeWidget):
                     parent.insertChild(place, self._items[path])
                     if path == self._current:
                         self.reveal(path)
+        for path in self._to_unfold & self._items.keys():
+            self._items[path].setExpanded(True)
+        self._to_unfold.clear()
         self.listed.emit(self.paths())
 
     def _item(self, path: str) -> QTreeWidgetItem:

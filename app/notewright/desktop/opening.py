@@ -8,8 +8,11 @@ from PySide6.QtGui import QDesktopServices
 
 from notewright.errors import BadInput
 from notewright.vault import files
-from notewright.vault.links import resolve_link
-from notewright.vault.text import split_lines
+from notewright.vault.history import PERSON
+from notewright.vault.links import Links
+from notewright.vault.obsidian import path_for_link
+from notewright.vault.places import check_new
+from notewright.vault.sections import lines_of
 from notewright.vault.vault import Vault
 
 # Where in a file a citation points. Notes hold only the page: `link_target` takes the line from the label.
@@ -17,7 +20,7 @@ _CITED = re.compile(r"(.+?)(?:#line=(\d{1,9})|#page=\d+)?", re.DOTALL)
 
 
 def link_target(link: str) -> str:
-    """What `locate` needs of a wikilink. A citation gives its line in its label: `[[Home/Car|Car:7]]`."""
+    """What `reach` needs of a wikilink. A citation gives its line in its label: `[[Home/Car|Car:7]]`."""
     # In a table the bar is escaped, and in a reply whatever could begin HTML or a comment.
     target, _, label = re.sub(r"\\(?=[|<%])", "", link.removeprefix("!")[2:-2]).partition("|")
     target = target.strip()
@@ -25,20 +28,32 @@ def link_target(link: str) -> str:
     return f"{target}#line={cited[2]}" if cited and cited[1] == target.rpartition("/")[2] else target
 
 
-def locate(vault: Vault, source: str, target: str) -> tuple[str, int | None]:
-    """The file and line that a link in the note `source` means. It reads the disk."""
-    paths = files.scan(vault.root, wanted=files.is_note_or_document)[0]
+def reach(vault: Vault, source: str, target: str, create: bool) -> tuple[str, int | None, str]:
+    """The file and line that a link in the note `source` means, and what to tell the person.
+
+    It reads the disk. With `create`, a link to nothing makes its note.
+    """
+    paths = files.scan(vault.root, wanted=lambda _: True)[0]
     cited = _CITED.fullmatch(target)
     whole, line = (cited[1], cited[2]) if cited else ("", None)
     # A citation's path is exact, and may hold a "#".
     exact = f"{whole}.md" if line else whole
     name, _, part = (exact, "", "") if exact in paths else whole.partition("#")
-    path = name if name in paths else resolve_link(name, source, paths)
+    path = Links(paths).find(name.strip(), source)
     if path is None:
-        raise BadInput(f"No note is named “{name}”.")
-    if not files.is_markdown(path):
-        return path, None
-    return path, int(line) if line else _line_of(part, vault.read(path).text)
+        if files.is_document(name) or files.is_attachment(name):
+            raise BadInput(f"No file is named “{name}”.")
+        # A citation is of a note that has gone.
+        if line or not (create and name.strip()):
+            raise BadInput(f"No note is named “{name}”.")
+        check_new(vault.root, path := path_for_link(vault.root, name.strip(), source))
+        vault.write(path, None, "", PERSON)
+        return path, None, f"Created {path}."
+    if not files.is_markdown(path) or line or not part.strip():
+        return path, int(line) if line else None, ""
+    if lines := lines_of(vault.read(path).text, part):
+        return path, lines[0], ""
+    return path, None, f"{files.title_of(path)} has no {'block' if '^' in part else 'heading'} “{part}”."
 
 
 def document_file(vault: Vault, path: str) -> Path:
@@ -47,8 +62,10 @@ def document_file(vault: Vault, path: str) -> Path:
         file = (vault.root / path).resolve()
         if not file.is_file():
             raise BadInput(f"{path} is gone.")
-    if not file.is_relative_to(vault.root) or not files.is_document(file.name):
-        raise BadInput(f"{path} is not a document in this vault, so it was not opened.")
+    if not file.is_relative_to(vault.root) or not (
+        files.is_document(file.name) or files.is_attachment(file.name)
+    ):
+        raise BadInput(f"{path} is not a document or attachment in this vault, so it was not opened.")
     return file
 
 
@@ -57,13 +74,3 @@ def launch(file: Path) -> str:
     if QDesktopServices.openUrl(QUrl.fromLocalFile(file)):
         return f"Opening {file.name} in another program."
     return f"No program is set to open {file.suffix} files. This one is at {file}"
-
-
-def _line_of(part: str, text: str) -> int | None:
-    """Where a link's `#Heading` or `#^block` points."""
-    wanted = part.rpartition("#")[2].strip().casefold()
-    for number, line in enumerate(split_lines(text.removeprefix("\ufeff").casefold()) if wanted else (), 1):
-        is_heading = line.startswith("#") and line.strip().strip("#").strip() == wanted
-        if is_heading or (wanted.startswith("^") and line.rstrip().endswith(wanted)):
-            return number
-    return None

@@ -59,6 +59,7 @@ QPushButton[role="remote"] { background: $removed; color: $danger; border-color:
 QToolButton { background: transparent; border: 1px solid transparent; border-radius: 6px; padding: 4px; }
 QToolButton:hover { background: $hover; }
 QToolButton:focus { border-color: $accent; }
+QToolButton[role="page"]:checked { background: $tint; }
 QToolButton[role="primary"]:disabled { background: $code; }
 QToolButton[role="primary"]:enabled { background: $accent; }
 QToolButton[role="primary"]:focus { border-color: $text; }

@@ -1,8 +1,8 @@
-"""The left pane: a search box over the files and the related notes, which give way to its results."""
+"""The left pane: a search box over the files and other pages, which give way to its results."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from notewright.desktop.files import FileTree
 from notewright.desktop.model_state import ModelState
@@ -21,7 +21,7 @@ class Sidebar(QWidget):
         super().__init__()
         self.search = SearchPane(workspace, index, model)
         self.search.chosen.connect(self.chosen)
-        self.search.left.connect(self.focus_files)
+        self.search.left.connect(lambda: self.enter_page(self.page))
         self.tree = FileTree(workspace)
         self.tree.chosen.connect(lambda path: self.chosen.emit(path, None))
         self.tree.listed.connect(self._listed)
@@ -32,8 +32,15 @@ class Sidebar(QWidget):
         self.hint = label(role="muted")
         self.hint.setMargin(6)
         self.hint.hide()
+        files = QWidget()
+        files.setLayout(column(self.hint, self.tree, self.related))
+        files.setFocusProxy(self.tree)
+        self.page = "Files"
+        self._pages: dict[str, tuple[QToolButton, QWidget]] = {}
+        self._stack, self._buttons = QStackedWidget(), row(spacing=2)
+        self.add_page(self.page, "folder-outline", files)
         browsing = QWidget()
-        browsing.setLayout(column(self.hint, self.tree, self.related))
+        browsing.setLayout(column(self._buttons, self._stack))
         self.search.active_changed.connect(browsing.setHidden)
         name = label(workspace.vault.root.name, "heading")
         name.setWordWrap(False)
@@ -44,17 +51,40 @@ class Sidebar(QWidget):
         self.setLayout(column(header, self.search, browsing, spacing=10, margin=12))
         self.setMinimumWidth(190)
 
-    def focus_files(self) -> None:
+    def add_page(self, name: str, picture: str, page: QWidget) -> None:
+        chooser = icon_button(picture, name, lambda: self.show_page(name))
+        chooser.setProperty("role", "page")
+        chooser.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        chooser.setCheckable(True)
+        chooser.setAutoExclusive(True)
+        chooser.setChecked(name == self.page)
+        self._pages[name] = chooser, page
+        self._buttons.addWidget(chooser)
+        self._stack.addWidget(page)
+
+    def show_page(self, name: str) -> None:
+        if name in self._pages:
+            self.page = name
+            self._pages[name][0].setChecked(True)
+            self._stack.setCurrentWidget(self._pages[name][1])
+
+    def enter_page(self, name: str) -> None:
+        """Show it, and put the keyboard there."""
+        self.show()
         self.search.query.clear()
-        self.tree.setFocus()
+        self.show_page(name)
+        self._pages[name][1].setFocus()
+
+    def focus_files(self) -> None:
+        self.enter_page("Files")
 
     def focus_related(self) -> None:
-        self.search.query.clear()
+        self.enter_page("Files")
         self.related.enter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.focus_files()
+            self.enter_page(self.page)
         else:
             super().keyPressEvent(event)
 

@@ -83,6 +83,7 @@ FILE_ICONS = {
     ".tsv": "file-table-outline",
     ".html": "file-code-outline",
     ".htm": "file-code-outline",
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg"), "file-image-outline"),
 }
 
 _current = LIGHT

@@ -15,6 +15,7 @@ from notewright.desktop.automations.tray import Tray
 from notewright.desktop.console.pane import Console
 from notewright.desktop.door import Door
 from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.links.parts import LinkParts
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.mods.parts import ModParts
 from notewright.desktop.reading.menus import Reading
@@ -61,7 +62,7 @@ class MainWindow(QMainWindow):
         self._door.knocked.connect(self.present)
         self.status = StatusBar(self.model, self.index, self.open_settings, self.inbox_button)
         self.setStatusBar(self.status)
-        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.panes = panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         for pane in (self.sidebar, self.tabs, self.console):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
@@ -84,6 +85,7 @@ class MainWindow(QMainWindow):
         self.records = run_menus.install(self)
         self.reading = Reading(self)
         self.automations.run_asked.connect(self.records.show_run)
+        self.links = LinkParts(self)
 
     def present(self) -> None:
         """Come back from the tray, or to the front."""
@@ -154,6 +156,7 @@ class MainWindow(QMainWindow):
             self.stayed.emit()
             return
         self._saved = True
+        self.links.close()
         self.model.close()
         self.index.close()
         self.schedule.close()
@@ -216,7 +219,7 @@ class MainWindow(QMainWindow):
                 ("&Close note", "Ctrl+W", tabs.close_current),
                 ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.current_path())),
                 None,
-                ("&Open vault…", "Ctrl+O", self.choose_vault),
+                ("&Open vault…", "Ctrl+Shift+O", self.choose_vault),
                 ("&Mods, skills and servers…", "Ctrl+7", self.mods.open_screen),
                 ("&Settings…", "Ctrl+,", self.open_settings),
                 None,
@@ -275,7 +278,7 @@ class MainWindow(QMainWindow):
 
     def _open_first(self, paths: list[str]) -> None:
         notes = list(filter(is_markdown, paths))
-        if notes and not self.tabs.open_paths():
+        if notes and not (self.links.restored or self.tabs.open_paths()):
             self.tabs.open(min(notes, key=lambda path: (path != "Welcome.md", "/" in path)))
 
     def _trashed(self, path: str) -> None:

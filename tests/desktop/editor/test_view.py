@@ -76,11 +76,11 @@ def test_ctrl_click_opens_a_link_at_its_heading(editor, qtbot):
     assert editor.tabs.current_page().view.textCursor().block().text() == "## Phone"
 
 
-def test_a_link_to_nothing_says_so(editor, qtbot):
+def test_a_link_to_nothing_makes_its_note(editor, qtbot):
     page = editor.open("[[Nowhere]]")
     qtbot.keyClick(page.view, Qt.Key.Key_Return, Qt.KeyboardModifier.AltModifier)
     editor.rest()
-    assert editor.messages == ["No note is named “Nowhere”."]
+    assert editor.messages == ["Created Nowhere.md."] and editor.tabs.current_path() == "Nowhere.md"
 
 
 def test_tabs_open_in_order_and_once_each(editor):

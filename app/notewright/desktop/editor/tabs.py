@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QLabel,
-    QMessageBox,
     QStackedLayout,
     QTabBar,
     QTabWidget,
@@ -17,15 +16,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from notewright.desktop.editor.leaving import Leaving
 from notewright.desktop.editor.page import NotePage
-from notewright.desktop.opening import document_file, launch, locate
+from notewright.desktop.opening import document_file, launch, reach
 from notewright.desktop.theme import colors, icon
-from notewright.desktop.widgets import icon_button, label, literal, message_box, tip
-from notewright.desktop.worker import background, explain, on_ui
+from notewright.desktop.widgets import icon_button, label, literal, row, tip
+from notewright.desktop.worker import background, explain, on_ui, wait_for_ui
 from notewright.runs.run import Run
-from notewright.vault.files import is_document
+from notewright.vault.files import is_markdown
+from notewright.vault.relinking import after_move
 from notewright.vault.vault import Note
 from notewright.workspace import Workspace
+
+# A note and a line.
+Place = tuple[str, int]
 
 _SHEET = """
 QTabWidget::pane {{ border: none; border-top: 1px solid {c.border}; top: -1px; background: {c.base}; }}
@@ -49,17 +53,26 @@ class NoteTabs(QWidget):
     continue_in_console = Signal(object)
     model_needed = Signal()
     message = Signal(str)
+    page_added = Signal(object)
+    # Each gives a Place: the one that the person has gone away from, and that of a tab which closed.
+    left = Signal(object)
+    page_closed = Signal(object)
+    # A file or folder has a new path.
+    moved = Signal(str, str)
 
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Notes")
         self._workspace = workspace
         # Notes are read one at a time, so tabs open in the order asked.
-        self._opening: list[tuple[Callable[[], tuple[Note, int | None]], bool]] = []
-        self._shut = False
+        self._opening: list[tuple[str, Callable[[Note | Exception], None]]] = []
+        self._shut = self._returning = False
+        self._shown: NotePage | None = None
+        self._restoring: list[Place] = []
         self._tabs = QTabWidget(movable=True, elideMode=Qt.TextElideMode.ElideRight, usesScrollButtons=True)
         self._tabs.tabBar().setAccessibleName("Open notes")
         self._tabs.currentChanged.connect(self._switched)
+        self._leaving = Leaving(self._tabs, lambda: self._shut)
         self._picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self._empty = self._make_empty()
         self._stack = QStackedLayout(self)
@@ -69,20 +82,77 @@ class NoteTabs(QWidget):
         saving = QShortcut(QKeySequence.StandardKey.Save, self, self.save_all)
         saving.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._unsubscribe = workspace.vault.subscribe(on_ui(self, self._files_changed))
+        workspace.vault.followers.append(self._follow)
 
     def open(self, path: str, line: int | None = None, *, focus: bool = True) -> None:
-        """A document opens in another program."""
-        page = self._page_of(path)
-        if is_document(path):
+        """What is not a note opens in another program."""
+        if not is_markdown(path):
             background(self, partial(document_file, self._workspace.vault, path), self._launch, self._failed)
-        elif page and not self._opening:
-            self._present(page, line, focus)
         else:
-            self._enqueue(lambda: (self._workspace.vault.read_disk(path), line), focus)
+            self._with_page(path, lambda page: self._present(page, line, focus))
 
     def follow_link(self, source: str, target: str) -> None:
-        find = partial(locate, self._workspace.vault, source, target)
-        background(self, find, lambda place: self.open(*place), self._failed)
+        """A link in a note makes the note that it names, if there is none."""
+        self._reach(source, target, bool(source))
+
+    def open_or_create(self, name: str) -> None:
+        self._reach(self.current_path() or "", name, True)
+
+    def return_to(self, place: Place) -> None:
+        """Go there, with no word of what is left."""
+
+        def arrive(page: NotePage) -> None:
+            self._returning = True
+            self._tabs.setCurrentWidget(page)
+            self._returning = False
+            if _place_of(page) != place:
+                page.point_out(place[1])
+            page.setFocus()
+
+        self._with_page(place[0], arrive)
+
+    def restore(self, places: list[Place], current: str | None) -> None:
+        """The current note comes first, so that it takes typing while the others load."""
+        order = [path for path, _ in places]
+
+        def arrived(line: int, note: Note | Exception) -> None:
+            if not self._opening:
+                self._restoring = []
+            if isinstance(note, Note) and not self._page_of(note.path):
+                earlier = order[: order.index(note.path)]
+                page = self._add(note, sum(path in earlier for path in self.open_paths()))
+                page.view.go_to(line)
+                if page is self.current_page():
+                    page.setFocus()
+
+        self._restoring = list(places)
+        for path, line in sorted(places, key=lambda place: place[0] != current):
+            self._enqueue(path, partial(arrived, line))
+
+    def place(self) -> Place | None:
+        page = self.current_page()
+        return _place_of(page) if page else None
+
+    def places(self) -> list[Place]:
+        return list((dict(self._restoring) | dict(map(_place_of, self.pages()))).items())
+
+    def is_opening(self) -> bool:
+        return bool(self._opening)
+
+    def turn(self, step: int) -> None:
+        if self._tabs.count():
+            self._tabs.setCurrentIndex((self._tabs.currentIndex() + step) % self._tabs.count())
+            self.focus_editor()
+
+    def show_actions(self, *actions: QAction) -> None:
+        """As buttons before the tabs."""
+        corner, buttons = QWidget(), [QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus) for _ in actions]
+        for each, action in zip(buttons, actions, strict=True):
+            each.setDefaultAction(action)
+        layout = row(*buttons, spacing=0)
+        layout.setContentsMargins(6, 0, 4, 4)
+        corner.setLayout(layout)
+        self._tabs.setCornerWidget(corner, Qt.Corner.TopLeftCorner)
 
     def pages(self) -> list[NotePage]:
         widgets = map(self._tabs.widget, range(self._tabs.count()))
@@ -132,7 +202,7 @@ class NoteTabs(QWidget):
 
         for page in self.pages():
             page.blocks.stop_all()
-        self._settle(self.pages, settled)
+        self._leaving.settle(self.pages, settled)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -156,7 +226,7 @@ class NoteTabs(QWidget):
         column.addWidget(self._picture)
         for text, role in (
             ("No note is open", "title"),
-            ("Choose one from the files, or press Ctrl+N to make one.", "muted"),
+            ("Press Ctrl+O to find one, or Ctrl+N to make one.", "muted"),
         ):
             words = label(text, role)
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -167,32 +237,56 @@ class NoteTabs(QWidget):
     def _page_of(self, path: str) -> NotePage | None:
         return next((page for page in self.pages() if page.path == path), None)
 
-    def _enqueue(self, read: Callable[[], tuple[Note, int | None]], focus: bool) -> None:
-        self._opening.append((read, focus))
-        if len(self._opening) == 1:
-            background(self, read, self._opened, self._opened)
+    def _reach(self, source: str, target: str, create: bool) -> None:
+        def reached(found: tuple[str, int | None, str]) -> None:
+            self.open(*found[:2])
+            if found[2]:
+                self.message.emit(found[2])
 
-    def _opened(self, outcome: tuple[Note, int | None] | Exception) -> None:
-        _, focus = self._opening.pop(0)
+        background(self, partial(reach, self._workspace.vault, source, target, create), reached, self._failed)
+
+    def _with_page(self, path: str, then: Callable[[NotePage], None]) -> None:
+        def arrived(note: Note | Exception) -> None:
+            if isinstance(note, Exception):
+                self._failed(note)
+            else:
+                then(self._page_of(note.path) or self._add(note))
+
+        if (page := self._page_of(path)) and not self._opening:
+            then(page)
+        else:
+            self._enqueue(path, arrived)
+
+    def _enqueue(self, path: str, then: Callable[[Note | Exception], None]) -> None:
+        self._opening.append((path, then))
+        if len(self._opening) == 1:
+            self._read_next()
+
+    def _read_next(self) -> None:
+        background(
+            self, partial(self._workspace.vault.read_disk, self._opening[0][0]), self._opened, self._opened
+        )
+
+    def _opened(self, outcome: Note | Exception) -> None:
+        _, then = self._opening.pop(0)
         if self._opening:
-            background(self, self._opening[0][0], self._opened, self._opened)
-        if isinstance(outcome, Exception):
-            self.message.emit(explain(outcome))
-        elif not self._shut:
-            note, line = outcome
-            self._present(self._page_of(note.path) or self._add(note), line, focus)
+            self._read_next()
+        if not self._shut:
+            then(outcome)
 
     def _present(self, page: NotePage, line: int | None, focus: bool) -> None:
+        if page is self._shown and line not in (None, _place_of(page)[1]):
+            self.left.emit(_place_of(page))
         self._tabs.setCurrentWidget(page)
         if line is not None:
-            page.view.point_out(line)
+            page.point_out(line)
         if focus:
             page.setFocus()
 
-    def _add(self, note: Note) -> NotePage:
+    def _add(self, note: Note, index: int = -1) -> NotePage:
         page = NotePage(self._workspace, note)
         page.close_asked.connect(partial(self._close, page))
-        page.view.link_opened.connect(partial(self.follow_link, page.path))
+        page.view.link_opened.connect(lambda target: self.follow_link(page.path, target))
         page.view.copyAvailable.connect(self.selection_changed)
         page.buffer.changed.connect(partial(self._label, page))
         page.buffer.copied.connect(self.open)
@@ -200,16 +294,16 @@ class NoteTabs(QWidget):
         page.blocks.message.connect(self.message)
         page.blocks.model_needed.connect(self.model_needed)
         page.blocks.continue_in_console.connect(self.continue_in_console)
-        closer = icon_button("close", f"Close {page.title}", page.close_asked.emit)
+        closer = icon_button("close", "Close", page.close_asked.emit)
         closer.setObjectName("close")
         closer.setIconSize(QSize(14, 14))
         closer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        index = self._tabs.addTab(page, literal(page.title))
-        self._tabs.setTabToolTip(index, tip(page.path))
+        index = self._tabs.insertTab(index, page, literal(page.title))
         self._tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, closer)
         self._label(page)
         # It may have changed between being read and being attached.
         page.buffer.check()
+        self.page_added.emit(page)
         return page
 
     def _label(self, page: NotePage) -> None:
@@ -217,6 +311,9 @@ class NoteTabs(QWidget):
         index, bar = self._tabs.indexOf(page), self._tabs.tabBar()
         closer = bar.tabButton(index, QTabBar.ButtonPosition.RightSide)
         if isinstance(closer, QToolButton):
+            self._tabs.setTabText(index, literal(page.title))
+            self._tabs.setTabToolTip(index, tip(page.path))
+            closer.setAccessibleName(f"Close {page.title}")
             stuck = page.buffer.trouble not in ("", "read_only")
             unsaved = stuck or page.view.note.isModified()
             closer.setIcon(
@@ -227,7 +324,35 @@ class NoteTabs(QWidget):
 
     def _switched(self) -> None:
         self._stack.setCurrentWidget(self._tabs if self._tabs.count() else self._empty)
+        before, self._shown = self._shown, self.current_page()
+        if before and before is not self._shown and not self._returning:
+            self.left.emit(_place_of(before))
         self.current_changed.emit(self.current_path())
+
+    def _follow(self, old: str, new: str) -> None:
+        """Any thread may call it. It waits, so that the links are then rewritten in the notes that moved."""
+        if not self._shut:
+            wait_for_ui(lambda: None if self._shut else self._retitle(old, new))
+
+    def _retitle(self, old: str, new: str) -> None:
+        self.moved.emit(old, new)
+        for page in self.pages():
+            path = after_move(page.path, old, new)
+            if path == page.path or not is_markdown(path):
+                continue
+            if other := self._page_of(path):
+                # It shows the file that was replaced, and is about to show this one.
+                if page is self._shown:
+                    self._tabs.setCurrentWidget(other)
+                if not page.buffer.dirty:
+                    self._close(page)
+                continue
+            page.path, page.title = path, PurePosixPath(path).stem
+            page.view.setAccessibleName(f"Note: {page.title}")
+            page.buffer.move_to(path)
+            self._label(page)
+            if page is self._shown:
+                self.current_changed.emit(path)
 
     def _files_changed(self, paths: set[str]) -> None:
         for page in self.pages():
@@ -245,59 +370,13 @@ class NoteTabs(QWidget):
             if leaving and page in self.pages():
                 page.buffer.release()
                 self._tabs.removeTab(self._tabs.indexOf(page))
+                self.page_closed.emit(_place_of(page))
                 page.deleteLater()
                 self.focus_editor()
 
         page.blocks.stop_all()
-        self._settle(lambda: [each for each in self.pages() if each is page], settled)
+        self._leaving.settle(lambda: [each for each in self.pages() if each is page], settled)
 
-    def _settle(
-        self,
-        pages: Callable[[], list[NotePage]],
-        done: Callable[[bool], None],
-        given_up: tuple[NotePage, ...] = (),
-    ) -> None:
-        """Call `done` at a moment when the pages are all saved or given up. Typing may go on until then."""
-        unsaved = [
-            page for page in pages() if page not in given_up and (page.buffer.dirty or page.buffer.busy)
-        ]
-        if not unsaved or self._shut:
-            done(True)
-            return
-        page = unsaved[0]
-        again = partial(self._settle, pages, done, given_up)
 
-        def tried() -> None:
-            if page.buffer.dirty and page.buffer.trouble:
-                self._ask(
-                    page, again, partial(self._settle, pages, done, (*given_up, page)), partial(done, False)
-                )
-            else:
-                again()
-
-        page.buffer.save(tried)
-
-    def _ask(
-        self, page: NotePage, again: Callable[[], None], discard: Callable[[], None], stay: Callable[[], None]
-    ) -> None:
-        self._tabs.setCurrentWidget(page)
-        reason = page.buffer.reason or "Another program changed or removed the note."
-        box = message_box(self, f"Your changes to “{page.title}” are not saved.", reason)
-        roles = QMessageBox.ButtonRole
-        copy = box.addButton("Save mine as a copy", roles.AcceptRole)
-        drop = box.addButton("Discard my changes", roles.DestructiveRole)
-        keep = box.addButton("Keep editing", roles.RejectRole)
-        box.setDefaultButton(keep)
-        box.setEscapeButton(keep)
-
-        def answered() -> None:
-            if box.clickedButton() is copy:
-                page.buffer.when_idle(page.buffer.save_copy)
-                page.buffer.save(again)
-            elif box.clickedButton() is drop:
-                discard()
-            else:
-                stay()
-
-        box.finished.connect(answered)
-        box.open()
+def _place_of(page: NotePage) -> Place:
+    return page.path, page.view.textCursor().blockNumber() + 1

@@ -1,0 +1,1 @@
+"""Links between notes, and getting around them."""
