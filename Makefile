@@ -25,12 +25,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# BFCL and SCIFACT name the folders of those data sets. Without them, their parts are left out.
+# BFCL, SCIFACT and COMMONMARK name the folders of those data sets. Without them, their parts are left out.
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
 	$(BIN)/python -m tests.benchmarks.questions
 	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
 	$(BIN)/python -m tests.benchmarks.automations
+	$(BIN)/python -m tests.benchmarks.editor $(if $(COMMONMARK),--commonmark "$(COMMONMARK)")
 	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.links
 	$(BIN)/python -m tests.benchmarks.faults

@@ -12,7 +12,7 @@ from notewright.models.registry import ENGLISH, Listing, ModelStatus
 from notewright.runs.events import Event, Notice, Progress
 from notewright.workspace import Workspace
 
-NOT_THE_MODELS = {"theme", "last_vault", "embedder", "skip"}
+NOT_THE_MODELS = {"theme", "source_mode", "last_vault", "embedder", "skip"}
 
 
 class ModelState(QObject):

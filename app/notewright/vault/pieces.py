@@ -4,7 +4,7 @@ A piece begins where a top-level block or list item does. Nothing above it chang
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -60,11 +60,19 @@ def whole(lines: Sequence[str], start: int) -> Piece:
     return Piece(start, len(lines), _parse(_joined(lines[start:]))[0])
 
 
-def pieces(lines: Sequence[str], start: int, longest: int | None = None) -> Iterator[Piece]:
-    """The pieces from `start` on. It stops short of one that has more lines than `longest`."""
+def pieces(
+    lines: Sequence[str],
+    start: int,
+    longest: int | None = None,
+    began: Callable[[int], bool] = lambda _: False,
+) -> Iterator[Piece]:
+    """The pieces from `start` on. It stops short of one that has more lines than `longest`.
+
+    Where a piece `began` before a change, one begins again if it can.
+    """
     end = start + 1
     while start < len(lines):
-        end = _next_start(lines, start, end)
+        end = _next_start(lines, start, end, began)
         if longest and end - start > longest:
             return
         # The next piece's first line goes along, to see whether it does begin a block.
@@ -77,10 +85,10 @@ def pieces(lines: Sequence[str], start: int, longest: int | None = None) -> Iter
             end += end - start
 
 
-def _next_start(lines: Sequence[str], start: int, earliest: int) -> int:
+def _next_start(lines: Sequence[str], start: int, earliest: int, began: Callable[[int], bool]) -> int:
     for number in range(earliest, len(lines)):
         line = lines[number]
-        chosen = line and (len(line) % _ONE_IN == 0 or number - start >= _ENOUGH_LINES)
+        chosen = line and (len(line) % _ONE_IN == 0 or number - start >= _ENOUGH_LINES or began(number))
         if (
             chosen
             and line[0] not in " \t"

@@ -2,15 +2,17 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QFont, QTextCharFormat
 from PySide6.QtWidgets import QTabBar
 
-from notewright.desktop.editor.highlighter import Kind, kind_of
 from notewright.desktop.theme import DARK, apply_theme
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def format_at(page, line, position):
-    ranges = page.view.note.findBlockByNumber(line - 1).layout().formats()
-    return next(QTextCharFormat(e.format) for e in ranges if e.start <= position < e.start + e.length)
+    merged = QTextCharFormat()
+    for each in page.view.note.findBlockByNumber(line - 1).layout().formats():
+        if each.start <= position < each.start + each.length:
+            merged.merge(each.format)
+    return merged
 
 
 def point_at(page, position):
@@ -23,28 +25,32 @@ def test_styles_land_on_their_words_after_an_emoji(editor):
     page = editor.open("😀😀 **bold** `**no**`\n")
     ranges = page.view.note.begin().layout().formats()
     bold = [(each.start, each.length) for each in ranges if each.format.fontWeight() == QFont.Weight.Bold]
-    assert bold == [(7, 4)]
+    assert bold == [(5, 8)]
 
 
 def test_lines_are_told_apart(editor):
     lines = [
-        ("---", Kind.FRONT),
-        ("---", Kind.FRONT_END),
-        ("````md", Kind.CODE),
-        ("```", Kind.CODE),
-        ("~~~~", Kind.CODE),
-        ("````", Kind.CODE_END),
-        ("~~~ask", Kind.ASK),
-        ("~~~", Kind.ASK_END),
-        ("> 🤖 **assistant** · 2026-03-02 09:14 <!--3f9a1c-->", Kind.REPLY),
-        ("> ```ask", Kind.REPLY),
-        ("", Kind.TEXT),
-        ("> quoted", Kind.QUOTE),
-        ("> ```", Kind.CODE),
-        ("the quote's end closes its fence", Kind.TEXT),
+        ("---", "front"),
+        ("---", "front"),
+        ("````md", "code"),
+        ("```", "code"),
+        ("````", "code"),
+        ("~~~ask", "live"),
+        ("~~~", "live"),
+        ("> 🤖 **assistant** · 2026-03-02 09:14 <!--3f9a1c-->", "reply"),
+        ("> ```ask", "reply code"),
+        ("", ""),
+        ("> [!tip]", "callout"),
+        ("> > quoted", "callout quote"),
+        ("> ```", "callout code"),
+        ("the quote's end closes its fence", ""),
+        ("%%", ""),
+        ("> commented out", ""),
+        ("%%", ""),
     ]
-    note = editor.open("\n".join(text for text, _ in lines)).view.note
-    assert [kind_of(note.findBlockByNumber(n)) for n in range(len(lines))] == [kind for _, kind in lines]
+    view = editor.open("\n".join(text for text, _ in lines)).view
+    boxes = [" ".join(box.kind for box in view.structure.line(n).boxes) for n in range(len(lines))]
+    assert boxes == [kinds for _, kinds in lines]
 
 
 def test_a_change_of_theme_restyles_without_touching_the_note(editor):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from notewright.desktop.editor.images import CHIP_ICON, Images
 from notewright.desktop.editor.lines import Box
-from notewright.desktop.editor.look import PADDING, QUOTE_PADDING
+from notewright.desktop.editor.look import PADDING, shift_inside
 from notewright.desktop.editor.row import Row
 from notewright.desktop.editor.styles import hue, hued_icon, wash
 from notewright.desktop.theme import DARK, colors, icon
@@ -37,13 +37,13 @@ def paint_row(painter: QPainter, row: Row, lit: QRectF) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     nested = 0
     for place, box in enumerate(look.line.boxes):
-        _box(painter, row, box, QUOTE_PADDING * bool(place), nested)
+        _box(painter, row, box, shift_inside(look.line.boxes[:place]), nested)
         nested += box.kind != "quote"
     for pill in look.pills:
         fill = {"code": wash(c.muted, 0.16), "tag": wash(c.accent, 0.14)}.get(pill.style)
         painter.setBrush(fill or wash(_YELLOW, 0.3 if c is DARK else 0.4))
         for rect in row.rects(pill):
-            wider, radius = (3, rect.height() / 2) if pill.style == "tag" else (0.5, 4)
+            wider, radius = (2, rect.height() / 2) if pill.style == "tag" else (0.5, 4)
             painter.drawRoundedRect(rect.adjusted(-wider, 0, wider, 1), radius, radius)
     painter.setBrush(wash(c.muted, 0.85))
     for column in look.bullets:

@@ -15,7 +15,7 @@ from notewright.desktop.editor.lines import Kind, Line, after, markers
 from notewright.desktop.editor.look import LONGEST, Look, Shown, look_of, words_start
 from notewright.desktop.editor.offsets import to_qt
 from notewright.desktop.editor.structure import Structure
-from notewright.desktop.editor.styles import Styles
+from notewright.desktop.editor.styles import OURS, Styles
 
 # Markup may run over a paragraph's lines, up to so many. Longer code is lexed in parts.
 _MOST_JOINED, _MOST_LEXED = 30, 400
@@ -87,13 +87,14 @@ class Highlighter(QObject):
             return
         layout = block.layout()
         # What an input method is composing sits in the layout, with formats of its own, and not in the text.
-        at, composed = layout.preeditAreaPosition(), to_qt(layout.preeditAreaText())
-        ranges = []
+        ranges = (
+            [each for each in layout.formats() if not each.format.hasProperty(OURS)]
+            if layout.preeditAreaText()
+            else []
+        )
         for start, end, name in look.styles:
             first, last = (place_in(block, look, start), place_in(block, look, end, end=True))
             ranges.append(_range(first, last - first, self.styles.format(name, look.scale)))
-        if composed:
-            ranges += [each for each in layout.formats() if at <= each.start <= at + composed - each.length]
         layout.setFormats(ranges)
         self._document.markContentsDirty(block.position(), block.length())
 

@@ -76,6 +76,8 @@ def spans(text: str) -> tuple[Span, ...]:
                 found += _marked(Span(start, position, "link", address), start + 1, position - 1)
             case "wikilink":
                 found += wikilink(match)
+            case "footnote":
+                found += _marked(Span(start, position, "footnote"), start + 2, position - 1)
             case "url":
                 found.append(Span(start, position, "link", match[0]))
             case "tag":

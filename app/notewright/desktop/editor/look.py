@@ -17,7 +17,7 @@ from notewright.vault.links import split_link
 from notewright.vault.tasks import parse_task
 
 # In columns: the padding of code, a quote's, and the room that a checkbox or a callout's icon takes.
-PADDING, QUOTE_PADDING, ICON = 1.5, 0.5, 2.7
+PADDING, _QUOTE_PADDING, ICON = 2, 0.4, 2.7
 # A longer line is data, such as an embedded image, and styling it would slow typing.
 LONGEST = 5000
 _SCALES = (1.75, 1.42, 1.22, 1.08, 1.0, 1.0)
@@ -116,19 +116,24 @@ def look_of(text: str, line: Line, shown: Shown, spans: list[Span]) -> Look:
     return look
 
 
+def shift_inside(boxes: tuple[Box, ...]) -> float:
+    """In columns. What is inside a quote stands clear of its bar."""
+    return _QUOTE_PADDING * any(box.kind == "quote" for box in boxes)
+
+
 def _markers(text: str, line: Line) -> list[tuple[int, int]]:
     # What looks like an item is shown as one, as the task list does, even where it continues a paragraph.
     return markers(text, line.quotes, line.items or line.kind in (Kind.TEXT, Kind.HTML))
 
 
 def _pad(look: Look) -> None:
-    look.inset = QUOTE_PADDING * bool(look.line.quotes)
+    look.inset = shift_inside(look.line.boxes)
     for box in look.line.boxes:
         if box.kind != "quote":
             # A fence line is padding enough.
             roomy = look.line.kind not in (Kind.FENCE, Kind.FRONT) or box is not look.line.boxes[-1]
-            look.above += box.first * (1.5 if roomy else 0.5)
-            look.below += box.last * (1.3 if roomy else 0.3)
+            look.above += box.first * (2 if roomy else 1.4)
+            look.below += box.last * (2 if roomy else 0.5)
             look.outset += PADDING
             look.inset += PADDING * (box.kind in ("code", "live", "front"))
     look.hang = look.inset
@@ -146,7 +151,7 @@ def _lead(look: Look) -> int:
     elif line.quotes and not found:
         # A quote's paragraph may go on without its marker.
         look.inset += max(line.boxes[-1].column + 2 - column_of(text, start), 0)
-    for run in re.finditer(r"([^\t])\1*", text[: min(start, 200)]):
+    for run in re.finditer(r"([ >*+-])\1*", text[: min(start, 200)]):
         look.style(*run.span(), f"cell {run[1]}")
     for first, end in found:
         if text[first] == ">":
@@ -156,9 +161,11 @@ def _lead(look: Look) -> int:
             look.bullets.append(look.inset + column_of(text, first))
         else:
             look.style(first, end, "muted")
+            look.style(end - 1, end, f"cell {text[first:end]}")
     look.hang = look.inset + column_of(text, start)
     if start == len(text) and line.quotes and not (line.items or line.is_code):
         look.above, look.below = look.above - 0.4, look.below - 0.4
+        look.style(0, start * (line.in_reply and not look.shown), "low")
     return start
 
 

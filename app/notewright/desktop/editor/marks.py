@@ -85,7 +85,7 @@ class Marks(QObject):
                 lines = row.block.layout()
                 last = lines.lineAt(lines.lineCount() - 1).naturalTextRect()
                 if mark.block.kind == "ask":
-                    x = row.rect.right() - row.look.outset * row.column - _SIZE + 6
+                    x = row.rect.right() - row.look.outset * row.column - _SIZE + 10
                 else:
                     x = last.left() - 10 - _SIZE if row.look.right_to_left else last.right() + 10
                 y = row.rect.top() + last.center().y() - _SIZE / 2 - 2 * (mark.block.kind == "ask")

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar
 
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.worker import background
@@ -9,7 +10,7 @@ from notewright.settings import Settings
 
 
 class PreviewActions(QObject):
-    def __init__(self, tabs: NoteTabs, settings: Settings) -> None:
+    def __init__(self, tabs: NoteTabs, settings: Settings, bar: QMenuBar) -> None:
         super().__init__(tabs)
         self._tabs = tabs
         self._settings = settings
@@ -19,6 +20,8 @@ class PreviewActions(QObject):
         self.tick = QAction("Tick or untick the task", self)
         self.tick.setShortcut(QKeySequence("Ctrl+Shift+Return"))
         self.tick.triggered.connect(self._tick)
+        menu = next(menu for menu in bar.findChildren(QMenu) if menu.title() == "&View")
+        menu.insertActions(menu.actions()[1], [self.source_mode, self.tick])
         tabs.current_changed.connect(self._apply)
 
     def _chosen(self) -> None:

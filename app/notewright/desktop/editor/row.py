@@ -10,6 +10,8 @@ from notewright.desktop.editor.inline import Span
 from notewright.desktop.editor.layout import MARGIN
 from notewright.desktop.editor.look import Look
 
+_SLIVER = 6
+
 
 class Row(NamedTuple):
     block: QTextBlock
@@ -46,5 +48,6 @@ class Row(NamedTuple):
             for left, right in parts:
                 rect = QRectF(left, line.y(), right - left, line.height())
                 joined.append(joined.pop().united(rect) if joined and left < joined[-1].right() + 2 else rect)
-            found += joined
+            # A hidden marker may take the other direction, and so lie apart from its words.
+            found += [rect for rect in joined if rect.width() > _SLIVER] or joined[:1]
         return [rect.translated(self.rect.left() - MARGIN, self.rect.top()) for rect in found]

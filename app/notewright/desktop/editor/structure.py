@@ -126,7 +126,7 @@ def _parse(
     start, end = stale
     lines = front_lines(front)[start:]
     reached = start + len(lines)
-    for piece in pieces(texts, reached, _LONGEST_PIECE if hurry else None):
+    for piece in pieces(texts, reached, _LONGEST_PIECE if hurry else None, lambda n: old[n].starts_piece):
         lines += describe(piece, texts)
         reached = piece.end
         if end <= reached < len(texts) and old[reached].starts_piece:

@@ -6,12 +6,14 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QIcon, QTextCharFormat
 from notewright.desktop.theme import DARK, colors, mono_font
 from notewright.rendering import callouts
 
+# On each of our formats, to tell them from an input method's.
+OURS = QTextCharFormat.Property.UserProperty.value + 10
 _INKS = {
     **dict.fromkeys(("accent", "link", "wikilink", "embed", "image", "tag", "footnote"), "accent"),
     **dict.fromkeys(("muted", "math"), "muted"),
 }
 _FADED = {"marker": 175, "syntax": 175, "faint": 130}
-_SCALES = {"small": 0.88, "footnote": 0.8, "tag": 0.92, "mono": 0.88, "code": 0.88, "math": 0.88}
+_SCALES = {"small": 0.88, "low": 0.5, "tag": 0.92, "mono": 0.88, "code": 0.88, "math": 0.88}
 
 
 def hue(name: str) -> QColor:
@@ -49,6 +51,7 @@ class Styles:
 
     def _make(self, name: str, size: float) -> QTextCharFormat:
         made, c = QTextCharFormat(), colors()
+        made.setProperty(OURS, True)
         name, _, detail = name.partition(" ")
         if name in _INKS:
             made.setForeground(QColor(getattr(c, _INKS[name])))
@@ -70,7 +73,7 @@ class Styles:
                 made.setFontPointSize(1)
                 _space(made, float(detail) * self.column)
             case "cell":
-                _space(made, self.column - self._metrics.horizontalAdvance(detail))
+                _space(made, len(detail) * self.column - self._metrics.horizontalAdvance(detail))
             case "heading":
                 made.setFontPointSize(size)
                 made.setFontWeight(QFont.Weight.Bold)
@@ -84,6 +87,8 @@ class Styles:
                 made.setFontStrikeOut(True)
             case "link":
                 made.setFontUnderline(True)
+            case "footnote":
+                made.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignSuperScript)
             case "capital":
                 made.setFontCapitalization(QFont.Capitalization.Capitalize)
             case "callout":
