@@ -21,7 +21,8 @@ from statistics import median, quantiles
 import psutil
 
 from notewright.blocks.replies import render
-from notewright.workspace import Workspace, local_time
+from notewright.vault.times import local_time
+from notewright.workspace import Workspace
 from tests.scripted import Scripted
 
 ACTIONS = {

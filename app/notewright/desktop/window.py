@@ -14,6 +14,7 @@ from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.automations.tray import Tray
 from notewright.desktop.console.pane import Console
 from notewright.desktop.door import Door
+from notewright.desktop.editor.preview_actions import PreviewActions
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.links.parts import LinkParts
 from notewright.desktop.model_state import ModelState
@@ -84,6 +85,7 @@ class MainWindow(QMainWindow):
         self.schedule.start()
         self.records = run_menus.install(self)
         self.reading = Reading(self)
+        PreviewActions(self.tabs, workspace.settings, self.menuBar())
         self.automations.run_asked.connect(self.records.show_run)
         self.links = LinkParts(self)
 
