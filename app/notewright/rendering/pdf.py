@@ -58,7 +58,7 @@ _CLASSES = {
     "reply": "panel.with(stroke: 0.6pt + rule)",
     "embed": "panel.with(stroke: 0.6pt + rule)",
     "quote": "block.with(inset: (left: 11pt, y: 3pt), stroke: (left: 2pt + rule))",
-    "title": "strong",
+    "title": "(body => block(sticky: true, strong(body)))",
     "caption": "text.with(0.87em, muted)",
     "when": "text.with(0.87em, muted, weight: 100)",
     "name": "text.with(muted)",

@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QTextBrowser, QWidget
 
+from notewright.desktop.reading.sheet import PADDING
 from notewright.desktop.reading.text import ReadingText
 from notewright.desktop.theme import colors
 
@@ -123,6 +124,8 @@ class Browser(QTextBrowser):
 
     def _box_of(self, frame: QTextFrame) -> QRectF:
         look, area = frame.frameFormat(), self.text.documentLayout().frameBoundingRect(frame)
+        # Qt gives a table's size, but the corner of its first cell's text.
+        area.translate(-look.leftMargin() - PADDING[0], -look.topMargin() - PADDING[1])
         area.adjust(look.leftMargin(), look.topMargin(), -look.rightMargin(), -look.bottomMargin())
         return QRectF(area.toRect()).adjusted(0.5, 0.5, -0.5, -0.5)
 

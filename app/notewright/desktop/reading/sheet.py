@@ -7,6 +7,8 @@ from notewright.rendering.callouts import HUES
 
 # Pixels that a list is indented by. Qt assumes 40 for a table inside one.
 INDENT = 28
+# Pixels between a box's edge and its text: at the sides, and above and below.
+PADDING = 14, 10
 HEADINGS = (1.65, 1.38, 1.18, 1.05, 1, 0.95)
 
 
@@ -24,7 +26,10 @@ def sheet(c: Colors, size: float) -> str:
     li ul, li ol, li p {{ margin-top: 2px; margin-bottom: 2px; }}
     li {{ margin-bottom: 2px; }}
     li.task {{ list-style-type: none; text-indent: -{round(size * 1.6)}px; }}
-    li.task li, li.task p, li.task td {{ text-indent: 0; }}
+    li.task li, li.task p, li.task td {{ text-indent: 0px; }}
+    li.task ul {{ list-style-type: circle; }}
+    li.task ol {{ list-style-type: decimal; }}
+    li table.box {{ margin-left: {INDENT - 40}px; }}
     li.task li.task {{ text-indent: -{round(size * 1.6)}px; }}
     a {{ color: {c.accent}; text-decoration: none; }}
     a.missing {{ color: {c.muted}; text-decoration: underline; }}
@@ -33,7 +38,7 @@ def sheet(c: Colors, size: float) -> str:
     code {{ {mono}; {small}; background-color: {c.code}; }}
     pre {{ {mono}; {small}; white-space: pre-wrap; margin: 0; line-height: {round(size * 1.35)}px; }}
     table.box, table.grid {{ margin-top: 8px; margin-bottom: 12px; }}
-    td.box {{ padding: 10px 14px; }}
+    td.box {{ padding: {PADDING[1]}px {PADDING[0]}px; }}
     td.box p {{ margin-top: 4px; margin-bottom: 4px; }}
     table.code, table.properties {{ background-color: {_hidden(c.code)}; }}
     table.ask {{ background-color: {_hidden(_mixed(c.tint, c.base, 0.6))}; }}
@@ -52,7 +57,6 @@ def sheet(c: Colors, size: float) -> str:
     .done {{ color: {c.muted}; text-decoration: line-through; }}
     .mark {{ background-color: {_mixed("#ffd000", c.base, 0.25 if c is DARK else 0.4)}; }}
     ol.footnotes {{ {small}; }}
-    p.seam {{ margin: 0; font-size: 1px; line-height: 1px; -qt-line-height-type: fixed; }}
     """
     for level, share in enumerate(HEADINGS, 1):
         font = f"font-size: {round(size * share)}px; font-weight: 600"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import qtawesome
 from PySide6.QtCore import QObject, QRect, Qt, QUrl
-from PySide6.QtGui import QImage, QPainter, QTextCursor, QTextDocument
+from PySide6.QtGui import QImage, QPainter, QTextBlockFormat, QTextCursor, QTextDocument
 
 from notewright.desktop.reading.sheet import INDENT, hue_of, sheet
 from notewright.desktop.theme import colors
@@ -16,7 +16,7 @@ from notewright.desktop.theme import colors
 _BLOCKS = 25
 _CHARACTERS = 12_000
 # Qt merges the first paragraph of what is inserted with the one at the cursor. This one takes that part.
-_SEAM = '<p class="seam" style="-qt-paragraph-type: empty"></p>'
+_SEAM = '<p style="-qt-paragraph-type: empty"></p>'
 _HEADING = re.compile(r"<(h[1-6])>(.*?)</\1>", re.DOTALL)
 
 
@@ -121,6 +121,12 @@ class ReadingText(QTextDocument):
         cursor.removeSelectedText()
         if html:
             cursor.insertHtml(html)
+        # An empty paragraph stands between two chunks. It takes no room.
+        seam = QTextBlockFormat()
+        seam.setLineHeight(0, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+        for position in (cursor.position(), self._starts[first]):
+            cursor.setPosition(position)
+            cursor.setBlockFormat(seam)
         cursor.endEditBlock()
         grown = self.characterCount() - length
         self._starts[last:] = [start + grown for start in self._starts[last:]]

@@ -77,6 +77,7 @@ class ReadingView(Browser):
         self.anchorClicked.connect(self._clicked)
         self.highlighted.connect(self._hovered)
         self.verticalScrollBar().actionTriggered.connect(self._let_go)
+        self.copyAvailable.connect(lambda selected: self._let_go() if selected else None)
         self._cancel = cancel = Cancel()
         # Any file may be embedded, or be what a link or a query was missing.
         unsubscribe = workspace.vault.subscribe(on_ui(self, lambda _paths: self.refresh()))
@@ -195,7 +196,7 @@ class ReadingView(Browser):
             return
         coming = self._coming.chunks[self._next :] if self._coming else []
         # One chunk more, so that there is enough below the line to scroll it to the top.
-        if not coming or self.text.chunks[self._next - 1].line > self._held:
+        if not coming or (self._next and self.text.chunks[self._next - 1].line > self._held):
             self.scroll_to(self.text.position_of_line(self._held))
 
     def _let_go(self) -> None:
