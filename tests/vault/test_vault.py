@@ -165,10 +165,10 @@ def test_two_vaults_on_one_folder_lose_no_update(vault, root, home, put, get):
     assert sorted(map(int, get("a.md").split())) == list(range(12))
 
 
-def test_watching_reports_notes_only(vault, put):
+def test_watching_reports_only_the_kinds_that_are_listed(vault, put):
     heard = queue.Queue()
     vault.subscribe(heard.put)
     vault.watch()
-    put("picture.png")
+    put("a.md.swp")
     put(".hidden.md").rename(vault.root / "a.md")
     assert heard.get(timeout=60) == {"a.md"}

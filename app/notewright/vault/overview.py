@@ -28,8 +28,9 @@ _SIMPLE = re.compile(r"(?i)(\w+): *(?:\[([\w /,-]*)\]|((?:\n *- +[\w /-]+)*))\s*
 class Backlink(NamedTuple):
     path: str
     link: Written
-    # The line that holds it.
+    # The line that holds it, and the property that it is a value of, if any.
     text: str
+    key: str
 
 
 @dataclass
@@ -103,8 +104,22 @@ class Overview:
         if facts.links is None:
             with suppress(NotewrightError):
                 lines = bare_lines(text := self._vault.text_on_disk(path))
-                facts.links = [Backlink(path, link, lines[link.line - 1]) for link in written_links(text)]
+                front = markdown.front_length(lines)
+                facts.links = [
+                    Backlink(
+                        path,
+                        link,
+                        lines[link.line - 1],
+                        _key(lines[: link.line]) if link.line < front else "",
+                    )
+                    for link in written_links(text)
+                ]
         return facts.links or []
+
+
+def _key(lines: list[str]) -> str:
+    """The property that the last of these lines belongs to."""
+    return next((line.partition(":")[0] for line in reversed(lines) if re.match(r"[^\s#-].*:", line)), "")
 
 
 def _facts_of(text: str) -> _Facts:

@@ -146,9 +146,10 @@ class NoteTabs(QWidget):
 
     def show_actions(self, *actions: QAction) -> None:
         """As buttons before the tabs."""
-        corner, buttons = QWidget(), [QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus) for _ in actions]
+        corner, buttons = QWidget(), [QToolButton() for _ in actions]
         for each, action in zip(buttons, actions, strict=True):
             each.setDefaultAction(action)
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = row(*buttons, spacing=0)
         layout.setContentsMargins(6, 0, 4, 4)
         corner.setLayout(layout)

@@ -225,6 +225,9 @@ def _result(found: Backlink) -> Result:
     )
     start, end = whole or (link.start, link.end)
     before, words = plain(text[max(start - 200, 0) : start]).lstrip(), plain(text[start:end]) or link.name
+    after = plain("." + text[end : end + 200])[1:]
+    if found.key:
+        before, after = f"{found.key}: ", ""
     span = len(before), len(before) + len(words)
-    shown = Snippet(before + words + plain("." + text[end : end + 200])[1:], [span], span, link.line)
+    shown = Snippet(before + words + after, [span], span, link.line)
     return Result(found.path, title_of(found.path), [], "", shown)

@@ -50,10 +50,12 @@ class Travel(QObject):
                 return
 
     def _watch(self, page: NotePage) -> None:
+        def watch_reading() -> None:
+            if page.reading:
+                page.reading.viewport().installEventFilter(self)
+
         page.view.viewport().installEventFilter(self)
-        page.reading_changed.connect(
-            lambda: page.reading and page.reading.viewport().installEventFilter(self)
-        )
+        page.reading_changed.connect(watch_reading)
 
     def _left(self, place: Place) -> None:
         if self._behind[-1:] != [place]:
