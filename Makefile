@@ -34,6 +34,7 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.editor $(if $(COMMONMARK),--commonmark "$(COMMONMARK)")
 	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.links
+	$(BIN)/python -m tests.benchmarks.reading
 	$(BIN)/python -m tests.benchmarks.faults
 
 # Writes docs/reference.md and resources/*.schema.json from the code.

@@ -64,7 +64,7 @@ def test_the_switch_is_per_tab_and_keeps_the_place(read):
     app = read("".join(f"Paragraph {n}\n\n" for n in range(300)), 301)
     editor, view = app.page.view, app.view
     assert view.hasFocus() and not editor.isVisible()
-    first = editor.cursorForPosition(QPoint(0, 0)).blockNumber() // 2
+    first = editor.firstVisibleBlock().blockNumber() // 2
     assert top(view) == f"Paragraph {first}" and 130 < first < 150
     app.shortcut("Ctrl+E")
     assert editor.hasFocus() and app.at() == ("Note.md", 301)
@@ -84,7 +84,8 @@ def test_the_switch_is_per_tab_and_keeps_the_place(read):
 
 
 def test_ticking_changes_one_line_and_can_be_undone(read, furnished):
-    text = "😀 a\r\n\r\n- [ ] Same\r\n- [ ] Same\r\n  > 🤖 **chat** · 2026-03-02 09:14\r\n  > - [ ] Inert\r\n\r\n![[Inbox]]"
+    text = "😀 a\r\n\r\n- [ ] Same\r\n- [ ] Same\r\n"
+    text += "  > 🤖 **chat** · 2026-03-02 09:14\r\n  > - [ ] Inert\r\n\r\n![[Inbox]]"
     app = read(text)
     assert len(links(app.view, "tick:")) == 3
     click(app, "tick:", 1)

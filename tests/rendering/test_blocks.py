@@ -32,7 +32,7 @@ from tests.rendering.conftest import png
         ("(see https://example.org/a_(b)).", "//a[@href]", ["https://example.org/a_(b)"]),
         ("H<sub>2</sub>O <b>open", "//sub | //code", ["2", "<b>"]),
         ("a[^x] b^[two]\n\n[^x]: one\n[^y]: spare", "//ol/li", ["one ↑", "two ↑", "[^y] spare"]),
-        ("---\ntags: a, b\nup: '[[X|y]]'\nn: [1, <i>]\n---\n", "//td[@class='value']", ["#a #b", "y", "1, <i>"]),
+        ("---\ntags: a, b\nup: '[[X|y]]'\nn: [1, <i>]\n---\n", "//td[2]", ["#a #b", "y", "1, <i>"]),
         ("\ufeff---\r\nat: 2026-03-02 09:30:00\r\n---\r\na", "//td", ["at", "2026-03-02 09:30"]),
     ],
 )  # fmt: skip
@@ -74,7 +74,8 @@ def test_nothing_is_lost_to_nesting(show):
 
 def test_html_and_odd_links_are_only_text(show):
     shown = show(
-        '<script>go()</script>\n\na <img src=x onerror=go()> [b](javascript:go()) [c](smb://d) <b id="e">f</b>\n\n'
+        "<script>go()</script>\n\na <img src=x onerror=go()> [b](javascript:go()) "
+        '[c](smb://d) <b id="e">f</b>\n\n'
         '> [!"><i>] \n\n[[<i>]] ![[<i>.png|"><i>]] [g](https://example.org/"onclick="go)'
     )
     assert {each.tag for each in shown.tree.iter()} <= {"div", "p", "pre", "span", "code", "a"}

@@ -3,7 +3,7 @@
 from html import escape
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Token
+from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
 
 # Longer code is shown plain.
@@ -28,21 +28,29 @@ _HUES = (
 
 
 def code_html(code: str, language: str = "") -> str:
+    pieces = hued(code.removesuffix("\n"), language)
+    html = "".join(
+        f'<span class="{hue}">{escape(text)}</span>' if hue else escape(text) for hue, text in pieces
+    )
     # HTML drops a newline that opens a <pre>.
-    lead = " " if code.startswith("\n") else ""
-    return f"<pre>{lead}{_highlighted(code.removesuffix(chr(10)), language) or ' '}</pre>"
+    lead = " " if code.startswith("\n") or not html else ""
+    return f"<pre>{lead}{html}</pre>"
 
 
-def _highlighted(code: str, language: str) -> str:
+def hued(code: str, language: str) -> list[tuple[str, str]]:
+    """The code in pieces that join to it, each after its hue. Plain text has none."""
     if not language or len(code) > _MOST:
-        return escape(code)
+        return [("", code)]
     try:
         tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code + "\n"))
     except ClassNotFound:
-        return escape(code)
+        return [("", code)]
     # A few lexers change or skip text.
     if "".join(text for _, text in tokens) != code + "\n":
-        return escape(code)
+        return [("", code)]
+    tokens = [each for each in tokens if each[1]]
     tokens[-1] = tokens[-1][0], tokens[-1][1].removesuffix("\n")
-    hued = ((next((hue for kind, hue in _HUES if token in kind), ""), escape(text)) for token, text in tokens)
-    return "".join(f'<span class="{hue}">{text}</span>' if hue else text for hue, text in hued)
+    return [
+        (next((hue for kind, hue in _HUES if is_token_subtype(token, kind)), ""), text)
+        for token, text in tokens
+    ]

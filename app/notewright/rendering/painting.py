@@ -16,11 +16,12 @@ _MOST_CHART_PIXELS = 40_000_000
 
 
 def maths(latex: str, size: float, color: str, display: bool) -> dict[str, Any]:
-    import ziamath
+    from ziamath.config import config
+    from ziamath.zmath import Latex
 
     # Qt reads only SVG 1.1.
-    ziamath.config.svg2 = False
-    ziamath.config.precision = 2
+    config.svg2 = False
+    config.precision = 2
     latex = re.sub(r"(?<!\\)%.*", "", latex)
     bare = re.sub(r"\\.", "", latex)
     if bare.count("{") != bare.count("}"):
@@ -28,7 +29,7 @@ def maths(latex: str, size: float, color: str, display: bool) -> dict[str, Any]:
     # The converter writes text into XML as it stands.
     latex = re.sub(r"\\text\w*\{[^{}]*\}", lambda text: _as_xml(text[0]), latex)
     try:
-        formula = ziamath.Latex(latex, size=size, color=color, inline=not display)
+        formula = Latex(latex, size=size, color=color, inline=not display)
         image = formula.svgxml()
     except Exception as error:
         name = re.sub(r"(?<=.)(?=[A-Z])", " ", type(error).__name__.removesuffix("Error")).lower()

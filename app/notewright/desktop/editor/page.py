@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -69,9 +69,7 @@ class NotePage(QWidget):
             return
         reading = self.reading = self.reading or self._make_reading()
         shown, hidden = (reading, self.view) if wanted else (self.view, reading)
-        line = (
-            self.view.cursorForPosition(QPoint(0, 0)).blockNumber() + 1 if wanted else reading.line_to_edit()
-        )
+        line = self.view.firstVisibleBlock().blockNumber() + 1 if wanted else reading.line_to_edit()
         focused = hidden.hasFocus() or self._switch.underMouse()
         reading.setAccessibleName(f"Reading: {self.title}")
         shown.setGeometry(hidden.geometry())

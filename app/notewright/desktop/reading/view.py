@@ -28,13 +28,15 @@ from notewright.rendering.blocks import render
 from notewright.rendering.page import Page
 from notewright.vault.history import PERSON
 from notewright.vault.tasks import mark_done, mark_open, parse_task
-from notewright.vault.text import bare_lines, splice
+from notewright.vault.text import bare_lines, splice, split_lines
 from notewright.workspace import Workspace
 
 # Changes that come this close together are rendered once.
 _GATHER_MS = 60
 # The longest that putting text in may keep the window from answering.
 _SLICE_SECONDS = 0.012
+# A long note is first shown only this far past the place where it opens.
+_FIRST_LINES = 400
 _EMPTY = Chunk(1, '<p class="caption">There is nothing to read here yet. Press Ctrl+E to write.</p>')
 
 
@@ -42,7 +44,9 @@ _EMPTY = Chunk(1, '<p class="caption">There is nothing to read here yet. Press C
 class _Rendered:
     chunks: list[Chunk]
     screen: Screen
+    # Whether formulas or charts are yet to be drawn, and whether the text was cut short.
     unfinished: bool
+    cut: bool
 
 
 class ReadingView(Browser):
@@ -55,6 +59,7 @@ class ReadingView(Browser):
         self.setAccessibleDescription(
             "Tab moves between links and checkboxes, and Enter follows or ticks one. Ctrl+E edits the note."
         )
+        self.setPlaceholderText("Preparing the note…")
         self._workspace, self._buffer = workspace, buffer
         # The remote images that the person has asked for.
         self.fetched: dict[str, bytes] = {}
@@ -81,7 +86,8 @@ class ReadingView(Browser):
         self._cancel = cancel = Cancel()
         # Any file may be embedded, or be what a link or a query was missing.
         unsubscribe = workspace.vault.subscribe(on_ui(self, lambda _paths: self.refresh()))
-        self.destroyed.connect(lambda: (unsubscribe(), cancel.set()))
+        self.destroyed.connect(lambda: unsubscribe())
+        self.destroyed.connect(lambda: cancel.set())
 
     @property
     def busy(self) -> bool:
@@ -128,9 +134,12 @@ class ReadingView(Browser):
         )
         page = Page(workspace.vault, workspace.renderers, screen)
         path, text = self._buffer.path, self._buffer.text()
+        enough = None if patient or self.text.chunks else (self._held or 0) + _FIRST_LINES
 
         def work() -> _Rendered:
-            return _Rendered(chunks_of(render(page, path, text)) or [_EMPTY], screen, page.unfinished)
+            shown = "".join(split_lines(text)[:enough])
+            chunks = chunks_of(render(page, path, shown)) or [_EMPTY]
+            return _Rendered(chunks, screen, page.unfinished, shown != text)
 
         return work
 
@@ -145,7 +154,7 @@ class ReadingView(Browser):
     def _rendered(self, outcome: _Rendered | Exception) -> None:
         self._rendering = False
         self._show(outcome)
-        if self._stale:
+        if self._stale or (isinstance(outcome, _Rendered) and outcome.cut):
             self.refresh()
         elif self._unfinished:
             self._finishing.run(self._work(patient=True))
