@@ -7,9 +7,9 @@ from notewright.cli.app import run
 
 
 def open_window(vault: Path | None, hidden: bool) -> int:
-    from notewright.desktop.app import main
+    from notewright.desktop.start import start
 
-    return main(vault, hidden)
+    return start(vault, hidden)
 
 
 def main() -> int:

@@ -1,32 +1,18 @@
 """Where the app keeps its files, and the person's settings."""
 
-import hashlib
-import os
 import tempfile
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import cache_dir as cache_dir
+from notewright.folders import home_dir as home_dir
+from notewright.folders import vault_dir as vault_dir
 
 Tier = Literal["deep", "general", "mini"]
 Strategy = Literal["direct", "guided"]
-
-
-def home_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright")).expanduser()
-
-
-def cache_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright")).expanduser()
-
-
-def vault_dir(root: Path) -> Path:
-    """The folder in the home for one vault's databases and locks."""
-    key = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    return home_dir() / "vaults" / key
 
 
 def is_paused() -> bool:

@@ -6,6 +6,7 @@ Each window is the real `notewright open` in a process of its own. QT_QPA_PLATFO
 """
 
 import argparse
+import compileall
 import json
 import os
 import socket
@@ -20,6 +21,7 @@ from statistics import median, quantiles
 
 import psutil
 
+import notewright
 from tests import runtimes
 from tests.benchmarks.automations import share, table
 from tests.benchmarks.knowledge import Writer, made_up
@@ -97,8 +99,9 @@ def start(options, folder):
         for name, arguments in (("Bare PySide6", ["bare"]), ("Notewright", ["start", root])):
             began = time.time()
             with window(folder / f"start-{turn}", *arguments) as (_, hear):
-                found = hear()
-            times[name].append((found["at"] - began, found["cpu"]))
+                for stage in [name] if arguments == ["bare"] else [name, "Notewright's whole window"]:
+                    found = hear()
+                    times[stage].append((found["at"] - began, found["cpu"]))
     middles = {name: [median(each) for each in zip(*pairs, strict=True)] for name, pairs in times.items()}
     rows = (
         [name, f"{wall:.2f}", f"{wall / middles['Bare PySide6'][0]:.1f}×", f"{cpu:.2f}"]
@@ -112,8 +115,7 @@ def keys(options, folder):
     model = {"NOTEWRIGHT_MODEL": f"gguf:{runtimes.model_file(options.model)}"}
     arguments = "keys", vault(options, folder), options.keys
     with window(folder / "keys", *arguments, **model, NOTEWRIGHT_CACHE=str(runtimes.CACHE)) as (_, hear):
-        hear()
-        found = hear()
+        *_, found = hear(), hear(), hear()
 
     def spread(seconds):
         p99 = quantiles(seconds, n=100, method="inclusive")[-1]
@@ -132,8 +134,7 @@ def keys(options, folder):
 
 def memory(options, folder):
     with window(folder / "memory", "stay", vault(options, folder)) as (process, hear):
-        hear()
-        notes = hear()["notes"]
+        notes = [hear(), hear(), hear()][-1]["notes"]
         while share(process, 3) > 0.05:
             pass
         held = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
@@ -142,6 +143,8 @@ def memory(options, folder):
 
 def main():
     options = parse_options()
+    # As an installed copy is.
+    compileall.compile_dir(Path(notewright.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch, socket.socket() as held:
         # Nothing answers here, so the person's own Ollama is left alone.
         held.bind(("127.0.0.1", 0))

@@ -62,7 +62,6 @@ def first_key(editor):
     press(editor, "x")
     assert editor.document().characterCount() == before + 1
     tell(at=time.time(), cpu=time.process_time())
-    editor.undo()
 
 
 def timed_keys(editor, count, loaded):
@@ -99,12 +98,24 @@ def generate(model, last_word):
         model.chat(request, Cancel(), listen)
 
 
-def use_window(desktop, mode, count):
-    yield from until(lambda: desktop.window and desktop.window.tabs.current_page())
-    window = desktop.window
-    view = window.tabs.current_page().view
-    yield from until(lambda: view.isVisible() and window.windowHandle().isExposed())
-    first_key(view)
+def shown(kind):
+    """The visible widget of the class with this name."""
+    widgets = (each for each in QApplication.allWidgets() if type(each).__name__ == kind and each.isVisible())
+    return next((each for each in widgets if each.window().windowHandle().isExposed()), None)
+
+
+def use_window(mode, count):
+    yield from until(lambda: shown("NoteView"))
+    first_key(shown("NoteView"))
+    typed = shown("NoteView").note.text()
+    while not any(
+        type(each).__name__ == "MainWindow" and each.isVisible() for each in QApplication.topLevelWidgets()
+    ):
+        yield 0.02
+    yield from until(lambda: shown("MainWindow"))
+    window = shown("MainWindow")
+    assert window.tabs.current_page().buffer.text() == typed
+    tell(at=time.time(), cpu=time.process_time())
     if mode == "stay":
         yield from until(lambda: window.index.status.notes and not window.index.status.unread)
         tell(notes=window.index.status.notes)
@@ -153,15 +164,14 @@ def open_bare():
 
 def open_ours(mode, vault, count="0"):
     from notewright.__main__ import main
-    from notewright.desktop.app import Desktop
+    from notewright.desktop import start
 
-    opening = Desktop.open
+    class Watched(start.Application):
+        def __init__(self, arguments):
+            super().__init__(arguments)
+            run(use_window(mode, int(count)))
 
-    def watched(desktop, *arguments):
-        opening(desktop, *arguments)
-        run(use_window(desktop, mode, int(count)))
-
-    Desktop.open = watched
+    start.Application = Watched
     sys.argv[1:] = ["open", vault]
     main()
 

@@ -10,11 +10,13 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, QSocketNotifier, Signal
+from PySide6.QtCore import QObject, QSocketNotifier, Signal
 from PySide6.QtWidgets import QApplication
 
 from notewright.desktop.caret import Caret
 from notewright.desktop.door import knock
+from notewright.desktop.early import EarlyWindow
+from notewright.desktop.start import Application
 from notewright.desktop.theme import apply_theme, icon
 from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
@@ -41,6 +43,8 @@ class Desktop(QObject):
         super().__init__()
         self._make_workspace = make_workspace
         self.window: MainWindow | None = None
+        # It has taken the typing so far, and shows the first window when that has its note open.
+        self.early: EarlyWindow | None = None
         self.failure: Exception | None = None
         self._next: Opened | None = None
         self._opening = self._hidden = False
@@ -116,7 +120,8 @@ class Desktop(QObject):
         if self.window:
             message_box(self.window, "That vault could not be opened.", explain(error)).open()
         else:
-            self.failure = error
+            kept = self.early.rescue() if self.early else ""
+            self.failure = NotewrightError(f"{explain(error)} {kept}") if kept else error
             self.finished.emit()
 
     def _drop_next(self) -> None:
@@ -144,7 +149,10 @@ class Desktop(QObject):
         else:
             window.resize(window.size().boundedTo(window.screen().availableSize()))
         # A notice means that the person's vault, and so its automations, did not open.
-        if notice or not (self._hidden and window.tray.hold()):
+        if early := self.early:
+            self.early = None
+            early.hand_over(window)
+        elif notice or not (self._hidden and window.tray.hold()):
             window.show()
         if notice:
             window.status.tell(notice)
@@ -159,28 +167,13 @@ class Desktop(QObject):
             apply_theme(self.window.workspace.settings.theme)
 
 
-class _Application(QApplication):
-    quit_asked = Signal()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.Quit:
-            return super().event(event)
-        # As from the Dock. Qt would only close the window, which may then stay in the tray.
-        event.ignore()
-        self.quit_asked.emit()
-        return True
-
-
-def main(vault: Path | None, hidden: bool = False) -> int:
+def main(app: Application, vault: Path | None, hidden: bool, early: EarlyWindow | None) -> int:
     """Run the window until it is closed. Raises NotewrightError if it cannot open."""
-    if knock(vault, hidden):
+    if not early and knock(vault, hidden):
         return 0
-    app = _Application(["notewright"])
-    app.setApplicationName("Notewright")
-    app.setDesktopFileName("notewright")
     app.setWindowIcon(icon("notebook-edit", "accent"))
-    app.setQuitOnLastWindowClosed(False)
     desktop = Desktop()
+    desktop.early = early
     desktop.finished.connect(app.exit)
     app.quit_asked.connect(desktop.close)
     with _logging(), _closing_on_signals(desktop):

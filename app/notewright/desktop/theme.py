@@ -7,7 +7,6 @@ Labels: `muted`, `title`, `heading`, `danger`. Frames: `card`.
 from dataclasses import asdict, dataclass, fields
 from pathlib import PurePosixPath
 
-import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
@@ -98,6 +97,8 @@ def colors() -> Colors:
 
 def icon(name: str, color: str = "muted") -> QIcon:
     """A Material Design icon, such as "play". `color` names a field of Colors, and follows the theme."""
+    import qtawesome
+
     made: QIcon = qtawesome.icon(
         f"mdi6.{name.removeprefix('mdi6.')}", color=_inks[color], color_disabled=_disabled
     )

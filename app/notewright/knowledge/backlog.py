@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 NOTES, CHUNKS = 250, 16
 # How long an embedder that failed is left alone.
 RETRY_SECONDS = 30
+LIGHT_BYTES = 100_000
 
 
 class Backlog:
@@ -81,6 +83,14 @@ class Backlog:
                     files = self.notes if is_markdown(path) else self.documents
                     files.pop(path, None)
                     files[path] = next(self._numbers)
+
+    def is_light(self, most: int) -> bool:
+        """Whether the notes to read are so few and short that parsing them here will not slow the typing."""
+        if len(self.notes) > most:
+            return False
+        with suppress(OSError):
+            return sum((self._root / path).stat().st_size for path in list(self.notes)) < LIGHT_BYTES
+        return True
 
     def read_notes(self, worker: Worker | None = None) -> None:
         batch = self._latest(self.notes, NOTES)

@@ -324,7 +324,7 @@ class Index:
         if backlog.unread:
             self._work = "reading", max(backlog.unread, self._work[1] if self._work[0] == "reading" else 0)
             if backlog.notes:
-                step = partial(backlog.read_notes, worker if len(backlog.notes) > FEW else None)
+                step = partial(backlog.read_notes, None if backlog.is_light(FEW) else worker)
             else:
                 step = partial(backlog.read_document, worker)
         elif not isinstance(embedder := backlog.embedder(), str) and (waiting := backlog.waiting()):

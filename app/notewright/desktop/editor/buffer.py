@@ -159,6 +159,13 @@ class NoteBuffer(QObject):
 
         self._start(write, written, self._say)
 
+    def take_typing(self, base: str, text: str) -> None:
+        """`text` was typed over `base` before this buffer was made. Call it while the disk is at rest."""
+        if text != base:
+            self._show(text)
+            self._arrived(base, self._base)
+            self.save()
+
     def move_to(self, path: str) -> None:
         """The file has been renamed. The text, its unsaved typing and its undo steps stay."""
         attached = self._attached

@@ -6,12 +6,10 @@ from urllib.parse import unquote
 from PySide6.QtCore import QObject, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QMouseEvent, QTextCursor
 
-from notewright.desktop.console.markup import is_web_link
 from notewright.desktop.editor.inline import Span
 from notewright.desktop.editor.look import Shown
 from notewright.desktop.editor.offsets import from_qt
 from notewright.desktop.editor.preview import Preview
-from notewright.desktop.opening import link_target
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//|\\\\")
 _ESCAPE = re.compile(r"\\(?=[^\w\s])")
@@ -46,7 +44,10 @@ class Following(QObject):
         return next((link for link in links if link.start <= index <= link.end), None)
 
     def follow(self, link: Span) -> None:
-        images, address = self._preview.images, _ESCAPE.sub("", link.target)
+        # It brings the whole vault package along, which the first paint need not wait for.
+        from notewright.desktop.opening import link_target
+
+        images, address = self._preview.images, _address(link)
         if link.style == "tag":
             self.tag_opened.emit(link.target)
         elif link.style in ("wikilink", "embed"):
@@ -57,12 +58,19 @@ class Following(QObject):
             and not self._preview.highlighter.source_mode
         ):
             images.fetch(link.target)
-        elif is_web_link(address):
+        elif _SCHEME.match(address):
             QDesktopServices.openUrl(QUrl(address))
         else:
             self.link_opened.emit(unquote(address))
 
 
+def _address(link: Span) -> str:
+    return _ESCAPE.sub("", link.target).strip()
+
+
 def _leads_somewhere(link: Span) -> bool:
     """The system may run what it is handed, so no other scheme is followed."""
-    return link.style not in ("link", "image") or is_web_link(link.target) or not _SCHEME.match(link.target)
+    from notewright.desktop.console.markup import is_web_link
+
+    address = _address(link)
+    return link.style not in ("link", "image") or is_web_link(address) or not _SCHEME.match(address)

@@ -1,6 +1,5 @@
 """The formats and colours behind the names that a line's look uses."""
 
-import qtawesome
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QIcon, QTextCharFormat
 
 from notewright.desktop.theme import DARK, colors, mono_font
@@ -21,6 +20,8 @@ def hue(name: str) -> QColor:
 
 
 def hued_icon(picture: str, name: str) -> QIcon:
+    import qtawesome
+
     made: QIcon = qtawesome.icon(f"mdi6.{picture}", color=hue(name).name())
     return made
 
