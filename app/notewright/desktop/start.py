@@ -12,7 +12,7 @@ from notewright.desktop.early import early_window
 from notewright.desktop.worker import background
 
 # How long a worker may keep the interpreter from the window. A key needs it often; the default is 5 ms.
-SWITCH_SECONDS = 0.0002
+SWITCH_SECONDS = 0.0005
 _HEAD_START_MS = 50
 # The slowest imports that have no Qt in them, and so may be made on a worker.
 _BACKEND = ("notewright.workspace", "notewright.automations.automations")

@@ -66,26 +66,12 @@ def _lex_all(wanted: set[Code]) -> dict[Code, list[list[Span]]]:
     return {code: _lex(code) for code in wanted}
 
 
-def _hued(code: str, language: str) -> list[tuple[str, str]]:
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
-
-    from notewright.rendering.code import _HUES
-
-    try:
-        tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code + "\n"))
-    except ClassNotFound:
-        tokens = []
-    if "".join(text for _, text in tokens) != code + "\n":
-        return [("", code)]
-    tokens[-1] = tokens[-1][0], tokens[-1][1].removesuffix("\n")
-    return [(next((hue for kind, hue in _HUES if token in kind), ""), text) for token, text in tokens]
-
-
 def _lex(code: Code) -> list[list[Span]]:
+    from notewright.rendering.code import hued
+
     lines: list[list[Span]] = [[]]
     place = 0
-    for hue, text in _hued("\n".join(code[1]), code[0]):
+    for hue, text in hued("\n".join(code[1]), code[0]):
         for number, part in enumerate(text.split("\n")):
             if number:
                 lines.append([])
