@@ -4,7 +4,9 @@
 
 The switcher is timed in the real window, offscreen, from each key until its list has been painted. Beside it
 is a bare Qt list of the same paths behind a QSortFilterProxyModel, which matches only plain substrings and
-ranks nothing. Both are given the same keys: the start of a title, two words, initials, and a misspelling.
+ranks nothing. Indexing is paused.
+
+Both are given the same keys: the start of a title, two words, initials, and a misspelling.
 """
 
 import argparse
@@ -62,11 +64,14 @@ def typing(box, shown, typed):
         QTest.keyClicks(box, letter)
         shown.repaint()
 
-    times = []
+    times, used = [], time.thread_time()
     for query in typed:
         box.clear()
         times += [timed(lambda letter=letter: press(letter)) for letter in query]
-    return [f"{each:.1f}" for each in (median(times), sorted(times)[len(times) * 99 // 100], max(times))]
+    used = 1000 * (time.thread_time() - used) / len(times)
+    return [
+        f"{each:.1f}" for each in (median(times), sorted(times)[len(times) * 99 // 100], max(times), used)
+    ]
 
 
 def bare_list(paths, typed):
@@ -85,6 +90,7 @@ def bare_list(paths, typed):
 def switcher(workspace, typed):
     window, pickers = MainWindow(workspace), []
     window.show()
+    window.index.toggle_pause()
     finish_work(600)
     QApplication.processEvents()
     opening = timed(lambda: (pickers.append(window.links.switch()), pickers[0].repaint()))
@@ -113,7 +119,13 @@ def main():
             times, opening = switcher(workspace, typed)
         rows = [["The quick switcher", *times], ["A bare Qt list with a filter", *bare_list(paths, typed)]]
         table(
-            [f"A key with {count:,} notes, in ms ({sum(map(len, typed))} keys)", "Median", "p99", "Worst"],
+            [
+                f"A key with {count:,} notes, in ms ({sum(map(len, typed))} keys)",
+                "Median",
+                "p99",
+                "Worst",
+                "Mean CPU",
+            ],
             rows,
         )
         with Workspace(root) as workspace:

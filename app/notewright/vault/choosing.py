@@ -1,9 +1,9 @@
 """Finding a name among thousands as it is typed."""
 
-import heapq
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count, islice
 from typing import Any, NamedTuple
 
 from notewright.vault.files import is_markdown, title_of
@@ -22,47 +22,56 @@ class Option(NamedTuple):
 class Options:
     def __init__(self, options: Iterable[Option]) -> None:
         self.all = list(options)
-        self._names = [fold(each.name) for each in self.all]
-        self._wholes = [
-            f"{fold(each.context)}/{name}" for each, name in zip(self.all, self._names, strict=True)
-        ]
+        # Shortest first, which is the order among equal fits.
+        self._sorted = sorted(self.all, key=lambda each: len(each.name))
+        self._names = [fold(each.name) for each in self._sorted]
+        self._wholes = [fold(f"{each.context}/{each.name}") for each in self._sorted]
 
     def matching(self, typed: str, most: int, recent: Sequence[Any] = ()) -> list[Option]:
         """Best first. Among equal fits, values that come early in `recent` lead."""
         typed = " ".join(fold(typed).split())
         age = {value: place for place, value in enumerate(recent)}
-        fits = self._fits(typed) if typed else dict.fromkeys(range(len(self.all)), 0)
 
-        def rank(index: int) -> tuple[int, int, int, int]:
-            length = len(self._names[index]) if typed else 0
-            return fits[index], age.get(self.all[index].value, len(age)), length, index
+        def led(options: list[Option]) -> list[Option]:
+            seen = sorted((each for each in options if each.value in age), key=lambda each: age[each.value])
+            return [*seen, *islice((each for each in options if each.value not in age), most)]
 
-        return [self.all[index] for index in heapq.nsmallest(most, fits, key=rank)]
+        if not typed:
+            return led(self.all)[:most]
+        found: list[Option] = []
+        taken: set[int] = set()
+        for fit in self._fits(typed):
+            found += led([self._sorted[index] for index in fit if index not in taken])
+            if len(found) >= most:
+                break
+            taken.update(fit)
+        return (found or led([self._sorted[index] for index in self._misspelt(typed)]))[:most]
 
-    def _fits(self, typed: str) -> dict[int, int]:
-        words = typed.split()
+    def _fits(self, typed: str) -> Iterator[list[int]]:
+        """From the closest kind of fit to the loosest. Each is worked out only if more are wanted."""
+        names, wholes, spaced = self._names, self._wholes, f" {typed}"
+        holding = [index for index, name in enumerate(names) if typed in name]
+        yield [index for index in holding if names[index] == typed]
+        yield [index for index in holding if names[index].startswith(typed)]
+        yield [index for index in holding if spaced in names[index]]
+        yield holding
+        for texts in (names, wholes):
+            left = list(range(len(texts)))
+            for word in typed.split():
+                left = [index for index in left if word in texts[index]]
+            yield left
         # Its letters in order. Each step can go only one way, so nothing is tried twice.
         spread = re.compile("".join(f"[^{each}]*+{each}" for each in map(re.escape, typed.replace(" ", ""))))
-        fits = {}
-        for index, (name, whole) in enumerate(zip(self._names, self._wholes, strict=True)):
-            if typed in name:
-                fits[index] = (
-                    0 if name == typed else 1 if name.startswith(typed) else 2 if f" {typed}" in name else 3
-                )
-            elif words[0] in whole and all(word in whole for word in words):
-                fits[index] = 4 if all(word in name for word in words) else 5
-            elif spread.match(whole if "/" in typed else name):
-                fits[index] = 6
-        return fits or self._misspelt(typed)
+        yield list(compress(count(), map(spread.match, wholes if "/" in typed else names)))
 
-    def _misspelt(self, typed: str) -> dict[int, int]:
+    def _misspelt(self, typed: str) -> list[int]:
+        if len(typed) < 4:
+            return []
         from rapidfuzz import distance, process
 
-        if len(typed) < 4:
-            return {}
         starts = [name[: len(typed)] for name in self._names]
         near = process.extract(typed, starts, scorer=distance.OSA.distance, score_cutoff=1, limit=None)
-        return {index: 7 for _, _, index in near}
+        return [index for _, _, index in near]
 
 
 def file_options(paths: Iterable[str], aliases: Mapping[str, Sequence[str]]) -> Options:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -115,7 +115,10 @@ class Picker(QWidget):
     ) -> None:
         for other in window.findChildren(Picker):
             other.dismiss()
+        # A picture of the window lies behind it. Seen through, the window would be painted at every key.
+        self._behind = _dimmed(window)
         super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._window = window
         self._find = find
         self._before = QApplication.focusWidget()
@@ -132,6 +135,7 @@ class Picker(QWidget):
         self._card = QFrame(self)
         self._card.setProperty("role", "card")
         self._card.setLayout(column(self.query, self.rows, self.nothing, footer, spacing=8, margin=10))
+        self.setGeometry(window.rect())
         self.query.installEventFilter(self)
         window.installEventFilter(self)
         self.refresh()
@@ -155,7 +159,7 @@ class Picker(QWidget):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if watched is self._window:
             if event.type() == QEvent.Type.Resize:
-                self._place()
+                self.dismiss()
         elif event.type() == QEvent.Type.FocusOut:
             # Not for its own context menu, nor for a look at another program.
             if self.isActiveWindow() and self._window.focusWidget() is not self.query:
@@ -166,14 +170,13 @@ class Picker(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), QColor(0, 0, 0, 70))
+            painter.drawPixmap(0, 0, self._behind)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._card.geometry().contains(event.position().toPoint()):
             self.dismiss()
 
     def _place(self) -> None:
-        self.setGeometry(self._window.rect())
         width = min(600, self.width() - 40)
         self._card.setGeometry((self.width() - width) // 2, 80, width, self._card.heightForWidth(width))
 
@@ -192,3 +195,10 @@ class Picker(QWidget):
     def _choose(self, option: Option) -> None:
         self.dismiss()
         self.chosen.emit(option)
+
+
+def _dimmed(window: QWidget) -> QPixmap:
+    picture = window.grab()
+    with QPainter(picture) as painter:
+        painter.fillRect(window.rect(), QColor(0, 0, 0, 70))
+    return picture

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from notewright.desktop.links.picker import MOST, Picker, Picture
 from notewright.desktop.links.state import LinkState
-from notewright.desktop.theme import file_icon, icon
+from notewright.desktop.theme import Colors, colors, file_icon, icon
 from notewright.vault.choosing import Option
 
 
@@ -17,10 +17,12 @@ def file_pictures() -> Picture:
     """For options whose value is a path. One with no value makes a note."""
 
     @cache
-    def of(suffix: str | None) -> QIcon:
-        return icon("plus", "accent") if suffix is None else file_icon(f"file{suffix}")
+    def of(suffix: str | None, _theme: Colors) -> QIcon:
+        drawn = icon("plus", "accent") if suffix is None else file_icon(f"file{suffix}")
+        # Drawing it from its font for every row is slow.
+        return QIcon(drawn.pixmap(16, 16))
 
-    return lambda option: of(option.value and posixpath.splitext(option.value)[1])
+    return lambda option: of(option.value and posixpath.splitext(option.value)[1], colors())
 
 
 def open_switcher(
