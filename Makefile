@@ -25,16 +25,19 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# BFCL, SCIFACT and KEPANO name the folders of those data sets. Without them, their parts are left out.
+# BFCL, SCIFACT, KEPANO and COMMONMARK name the folders of those data sets. Without them, their parts are left out.
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
 	$(BIN)/python -m tests.benchmarks.questions
 	$(BIN)/python -m tests.benchmarks.knowledge $(if $(SCIFACT),--scifact "$(SCIFACT)")
 	$(BIN)/python -m tests.benchmarks.automations
+	$(BIN)/python -m tests.benchmarks.editor $(if $(COMMONMARK),--commonmark "$(COMMONMARK)")
 	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.peers
 	$(BIN)/python -m tests.benchmarks.skills
 	$(BIN)/python -m tests.benchmarks.tables $(if $(KEPANO),--kepano "$(KEPANO)")
+	$(BIN)/python -m tests.benchmarks.links
+	$(BIN)/python -m tests.benchmarks.reading
 	$(BIN)/python -m tests.benchmarks.faults
 
 # Writes docs/reference.md and resources/*.schema.json from the code.

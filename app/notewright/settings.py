@@ -1,32 +1,18 @@
 """Where the app keeps its files, and the person's settings."""
 
-import hashlib
-import os
 import tempfile
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import cache_dir as cache_dir
+from notewright.folders import home_dir as home_dir
+from notewright.folders import vault_dir as vault_dir
 
 Tier = Literal["deep", "general", "mini"]
 Strategy = Literal["direct", "guided"]
-
-
-def home_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright")).expanduser()
-
-
-def cache_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright")).expanduser()
-
-
-def vault_dir(root: Path) -> Path:
-    """The folder in the home for one vault's databases and locks."""
-    key = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    return home_dir() / "vaults" / key
 
 
 def is_paused() -> bool:
@@ -102,7 +88,11 @@ class Settings(BaseModel):
     window_tokens: int = Field(8192, ge=512)
     idle_minutes: int = Field(15, ge=1)
     theme: Literal["system", "light", "dark"] = "system"
+    # The editor shows all Markdown as it is typed.
+    source_mode: bool = False
     last_vault: str = ""
+    # Last first.
+    recent_vaults: list[str] = []
     # How long finished trails are kept, and with them the means to undo their runs.
     keep_days: int = Field(30, ge=1)
     # How many times over work may be handed from one agent to another.

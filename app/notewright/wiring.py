@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from notewright.automations.scheduler import Scheduler
     from notewright.blocks.running import Blocks
     from notewright.mods.mods import Mods
+    from notewright.rendering.plugins import Renderer
     from notewright.scenes.catalog import Catalog
     from notewright.tables.tables import Tables
 
@@ -89,6 +90,8 @@ class Wiring:
         self.inbox = Inbox(self.state, clock)
         self.reminders = Reminders(self.state, self.inbox)
         self.servers: Servers = host.servers if host else Servers()
+        # For the reading view and exports, by a fence's language or an embed's suffix.
+        self.renderers: dict[str, Renderer] = {}
         self.skill_scopes = Scopes(self.vault.root)
         self.skill_drafts = Drafts(self.state, self.skill_scopes)
         capabilities = [
@@ -109,6 +112,7 @@ class Wiring:
         self._wiring = threading.Lock()
         self._wired: _SceneParts | None = None
         self._tables: Tables | None = None
+        self.vault.moves.finish()
 
     def __enter__(self) -> Self:
         return self
@@ -220,6 +224,7 @@ class Wiring:
             cutoff = now - Settings.load().keep_days * 86_400
             self.runs.expire(cutoff)
             self.vault.history.thin(cutoff)
+            self.vault.moves.forget(cutoff)
         self.vault.sweep()
         with suppress(OSError):
             self._tidied.touch()

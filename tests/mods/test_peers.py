@@ -153,8 +153,4 @@ def test_the_terminal_shows_a_peers_calls_indented(coffee, cli):
     [run] = cli("runs", "list", "--json").json
     assert [step["name"] for step in every_step(run["steps"])] == ["ask_barista", "try_beans"]
     shown = cli("runs", "show", run["id"]).out
-    assert (
-        "\n".join(lines) in shown
-        and "\n  Asked coffee/barista" in shown
-        and "\n    try_beans" in shown
-    )
+    assert "\n".join(lines) in shown and "\n  Asked coffee/barista" in shown and "\n    try_beans" in shown

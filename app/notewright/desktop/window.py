@@ -14,9 +14,12 @@ from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.automations.tray import Tray
 from notewright.desktop.console.pane import Console
 from notewright.desktop.door import Door
+from notewright.desktop.editor.preview_actions import PreviewActions
 from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.links.parts import LinkParts
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.mods.parts import ModParts
+from notewright.desktop.reading.menus import Reading
 from notewright.desktop.runs import menus as run_menus
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
@@ -60,7 +63,7 @@ class MainWindow(QMainWindow):
         self._door.knocked.connect(self.present)
         self.status = StatusBar(self.model, self.index, self.open_settings, self.inbox_button)
         self.setStatusBar(self.status)
-        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.panes = panes = QSplitter(childrenCollapsible=False, handleWidth=1)
         for pane in (self.sidebar, self.tabs, self.console):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
@@ -81,7 +84,10 @@ class MainWindow(QMainWindow):
         self.index.start()
         self.schedule.start()
         self.records = run_menus.install(self)
+        self.reading = Reading(self)
+        PreviewActions(self.tabs, workspace.settings, self.menuBar())
         self.automations.run_asked.connect(self.records.show_run)
+        self.links = LinkParts(self)
 
     def present(self) -> None:
         """Come back from the tray, or to the front."""
@@ -152,6 +158,7 @@ class MainWindow(QMainWindow):
             self.stayed.emit()
             return
         self._saved = True
+        self.links.close()
         self.model.close()
         self.index.close()
         self.schedule.close()
@@ -214,7 +221,7 @@ class MainWindow(QMainWindow):
                 ("&Close note", "Ctrl+W", tabs.close_current),
                 ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.current_path())),
                 None,
-                ("&Open vault…", "Ctrl+O", self.choose_vault),
+                ("&Open vault…", "Ctrl+Shift+O", self.choose_vault),
                 ("&Mods, skills and servers…", "Ctrl+7", self.mods.open_screen),
                 ("&Settings…", "Ctrl+,", self.open_settings),
                 None,
@@ -273,7 +280,7 @@ class MainWindow(QMainWindow):
 
     def _open_first(self, paths: list[str]) -> None:
         notes = list(filter(is_markdown, paths))
-        if notes and not self.tabs.open_paths():
+        if notes and not (self.links.restored or self.tabs.open_paths()):
             self.tabs.open(min(notes, key=lambda path: (path != "Welcome.md", "/" in path)))
 
     def _trashed(self, path: str) -> None:

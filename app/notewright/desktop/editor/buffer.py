@@ -30,6 +30,7 @@ class NoteBuffer(QObject):
     changed = Signal()
     message = Signal(str)
     copied = Signal(str)
+    moved = Signal(str)
 
     def __init__(self, vault: Vault, note: Note, view: NoteView) -> None:
         super().__init__(view)
@@ -50,6 +51,7 @@ class NoteBuffer(QObject):
         self._autosave.timeout.connect(self.save)
         self._keeping = QTimer(self, singleShot=True, interval=KEEP_MS)
         self._keeping.timeout.connect(lambda: self._keep(self.text()))
+        view.preview.images.place = lambda: (vault.root, self.path)
         view.note.load(note.text)
         view.note.contentsChanged.connect(self._edited)
         view.note.modificationChanged.connect(self.changed)
@@ -156,6 +158,24 @@ class NoteBuffer(QObject):
             self.copied.emit(name)
 
         self._start(write, written, self._say)
+
+    def take_typing(self, base: str, text: str) -> None:
+        """`text` was typed over `base` before this buffer was made. Call it while the disk is at rest."""
+        if text != base:
+            self._show(text)
+            self._arrived(base, self._base)
+            self.save()
+
+    def move_to(self, path: str) -> None:
+        """The file has been renamed. The text, its unsaved typing and its undo steps stay."""
+        attached = self._attached
+        self._keep(self._base)
+        self._attach(False)
+        self.path = path
+        self._attach(attached)
+        self._keep(self.text())
+        self.moved.emit(path)
+        self.check()
 
     def release(self) -> None:
         """Hand the note back to the vault. Workers that still hold this buffer get its last text."""
