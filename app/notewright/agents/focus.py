@@ -153,7 +153,7 @@ class Focus:
         return tasks[fits[0].place] if len(fits) == 1 and fits[0].all_found else None
 
     def _with_finding(self, request: str, text: str | None) -> str | None:
-        """What a message has just had looked up goes into the text that it then asks for, if that is about it."""
+        """What a message has just looked up goes into the text that it then asks for, if that is about it."""
         if self.tool not in LOOK_UPS or not 0 < len(self.answer) <= ASIDE_CHARACTERS:
             return text
         points = wording.points_back(THAT_DAY.sub("", request))
