@@ -22,6 +22,10 @@ from notewright.agents.claims import Claims
         "The essay is now due Friday.",
         "I've noted that down.",
         "Your task is marked as done.",
+        "I've posted it to the channel.",
+        "The hall lights have been turned off.",
+        "I switched the heating on.",
+        "I have published your article.",
     ],
 )
 def test_claims_with_no_change_are_false(sentence):
@@ -39,6 +43,9 @@ def test_claims_with_no_change_are_false(sentence):
         "You completed it on Monday.",
         "The tower was completed in 1889.",
         "The task is due on Friday.",
+        "It has been published in 30 languages.",
+        "The mill has been turned into flats.",
+        "Turn on the oven.",
     ],
 )
 def test_other_sentences_pass(sentence):
@@ -51,6 +58,12 @@ def test_a_change_bears_out_only_its_own_kind_of_claim():
     assert claims.is_false("I've deleted the old one.")
     assert claims.is_false("I emailed Sam.")
     assert Claims(["tasks.complete"], []).is_false("I moved the rent to Friday.")
+
+
+def test_a_capability_with_no_known_verb_bears_out_what_is_not_about_tasks_or_notes():
+    claims = Claims(["shelf.stock"], [])
+    assert not claims.is_false("I've added the jam to the shelf.")
+    assert claims.is_false("I've added a task.")
 
 
 def test_what_a_note_says_may_be_retold_but_not_owned():

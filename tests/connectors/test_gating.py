@@ -1,12 +1,15 @@
 """A server's tools among agents, notes, automations and mods."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from notewright.agents.voice import RESULT
 from notewright.blocks.parse import find_blocks
 from notewright.errors import BadInput
 from notewright.runs.events import Notice
+from notewright.scenes.servers import is_look_up
 from tests.connectors.kit import configure
 from tests.mods import kit
 from tests.scripted import call
@@ -88,9 +91,10 @@ def test_of_more_tools_than_fit_those_nearest_the_message_are_offered(open_with,
 
 def test_the_guided_strategy_fills_and_answers(open_with, web):
     configure(weather={"url": web.url, "agents": ["chat"], "access": {"forecast": "read"}})
-    workspace, _ = open_with("forecast", {"city": "Oslo"}, "Sleet in Oslo.", native_tools=False)
-    run = workspace.ask("Get the weather forecast for Oslo", agent="chat")
+    workspace, model = open_with("forecast", {"city": "Oslo"}, "Sleet in Oslo.", native_tools=False)
+    run = workspace.ask("Get the weather forecast for Oslo", agent="chat", context="Pack boots.")
     assert (run.answer, run.steps[0]["result"]) == ("Sleet in Oslo.", SLEET)
+    assert model.requests[-1].messages[-1].text.startswith(f"Notes:\nPack boots.\n\n{RESULT}\n{SLEET}\n\n")
 
 
 def test_a_question_calls_a_look_up_but_never_a_deed(open_with, web):
@@ -108,6 +112,16 @@ def test_a_call_bears_out_a_claim_unless_that_is_about_the_vault(open_with, web)
     workspace, _ = open_with(post, "I have sent the postcard.", post, "I have added a task.")
     assert workspace.ask("Send a postcard to Oslo").answer == "I have sent the postcard."
     assert workspace.ask("Send a postcard to Oslo").answer == "I have not made that change."
+
+
+def test_a_look_up_bears_out_no_claim(open_with, web):
+    configure(weather={"url": web.url, "access": {"*": "allow"}})
+    workspace, _ = open_with(FORECAST, "There is sleet. I have sent the postcard.")
+    assert workspace.ask("Send Oslo's weather").answer == "There is sleet.\n\nI have not made that change."
+    forecast = workspace.catalog.get("mcp.weather/forecast")
+    assert is_look_up(replace(forecast, description="Get the wind and the sunset."))
+    assert not is_look_up(replace(forecast, id="find_and_replace"))
+    assert not is_look_up(replace(forecast, description="Gets a list, or creates it."))
 
 
 def test_a_new_server_that_fails_is_told_once_and_the_answer_comes(open_with):

@@ -187,3 +187,19 @@ def test_a_request_for_a_skill_leans_to_an_answer_from_whole_passages(ask, root)
     prompt = ask(say, chances, "Done: two beds.", model={"native_tools": False})
     assert [step["name"] for step in ask.run.steps] == ["search_knowledge"]
     assert "\n".join(lines) in prompt and "Done, Next and Blocked" in prompt
+
+
+def test_the_lean_spares_the_messages_other_request(ask, root):
+    (root / "Garden project.md").write_text("The garden project has six beds.\n\n- [ ] Dig 📅 2026-01-05\n")
+    say = "Draft a status update for the garden project, and then see what lags"
+    chances = {"list_tasks": 0.6, "search_knowledge": 0.4}
+    ask(say, "two", chances, chances, "Six beds.", {"due": "overdue"}, model={"native_tools": False})
+    assert [step["name"] for step in ask.run.steps] == ["search_knowledge", "list_tasks"]
+
+
+@pytest.mark.parametrize("fields", [{"skills": ["ferns"]}, {}])
+def test_nothing_leans_for_a_default_or_against_a_tool_that_the_skill_needs(ask, own, agent, fields):
+    write(own, "ferns", **{} if fields else {"required_tools": "list_tasks"})
+    agent(tools=["list_tasks"], **fields)
+    ask(ASK, {"list_tasks": 0.99, "talk": 0.01}, {}, model={"native_tools": False}, agent="own")
+    assert [step["name"] for step in ask.run.steps] == ["list_tasks"]

@@ -80,7 +80,7 @@ class Chooser:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
             known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
-            known |= self._turn.skill_leans()
+            known |= self._turn.skill_leans(request)
             guests = self._guests(request[:DECIDING_CHARACTERS])
             choices = (*self._tools.choices, *(_choice(self._turn.tools[name]) for name in guests))
             self._decided[request, may_follow] = self._decide(

@@ -28,8 +28,13 @@ _VERBS = {
     r"deleted?|removed?|cancel(?:l?ed)?|trash(?:ed)?|clear(?:ed)?|archived?": (
         *("tasks.delete", "notes.trash", "notes.edit", "tasks.update"),
     ),
-    r"sent|send|e-?mail(?:ed)?|text(?:ed)?|book(?:ed)?|order(?:ed)?|paid|reserved?|forward(?:ed)?": (),
+    r"sent|send|e-?mail(?:ed)?|text(?:ed)?|book(?:ed)?|order(?:ed)?|paid|reserved?|forward(?:ed)?"
+    r"|posted|uploaded|submitted|messaged|transferred|deployed|restarted|unlocked"
+    r"|(?:turn|switch)ed(?= (?:\w+ ){0,3}o(?:n|ff)\b)": (),
 }
+_KNOWN = frozenset(name for made in _VERBS.values() for name in made)
+# "It has been published in 30 languages" claims nothing, so these count only after "I".
+_OWN_DEEDS = "published|bought|purchased|installed|merged|invited|phoned|printed"
 _ADVERBS = r"(?:(?:just|now|already|also|all|successfully|gone ahead and|go ahead and|went ahead and) )*"
 _SELF = (
     r"(?<!shall )(?<!should )(?<!can )(?<!could )(?<!if )"
@@ -45,6 +50,7 @@ _CLAIMS = [
     (re.compile(rf"(?:{_SELF}(?:{verbs})|(?:{_PASSIVE}|{_BARE})(?P<told>{verbs}){_PAST})\b", re.I), made)
     for verbs, made in _VERBS.items()
 ]
+_CLAIMS.append((re.compile(rf"{_SELF}(?:{_OWN_DEEDS})(?P<told>)\b", re.I), ()))
 _DONE = re.compile(r"\W*(?:(?:ok|okay|sure|all|it['’]s|that['’]s|consider it)\W+)*done\W*", re.I)
 _OURS = re.compile(r"\b(task|note|reminder)s?\b")
 _SENTENCE = re.compile(r".*?(?:[.!?]+[ \t]+|\n|\Z)", re.S)
@@ -63,9 +69,9 @@ class Claims:
     def is_false(self, sentence: str) -> bool:
         if _DONE.fullmatch(sentence):
             return not self._changes
-        # No verb is known for what a server's tool did. It did not change the vault, though.
-        outside = " ".join(name for name in self._changes if name.startswith("mcp.")).lower()
-        if outside and all(thing in outside for thing in _OURS.findall(sentence.lower())):
+        # No verb is known for what another capability did, such as a server's. It changed no task, though.
+        others = " ".join(name for name in self._changes if name not in _KNOWN).lower()
+        if others and all(thing in others for thing in _OURS.findall(sentence.lower())):
             return False
         return any(
             not set(made) & set(self._changes) and not self._repeats(found, outward=not made)

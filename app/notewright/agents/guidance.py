@@ -35,7 +35,7 @@ def own_folder(agent: Scene) -> Path:
 
 
 class Guidance:
-    """A skill is loaded when a prompt for an answer is made, which most guided requests never need."""
+    """Skills are loaded when a prompt for an answer is made, which most guided requests never need."""
 
     def __init__(self, turn: Turn, agent: Scene, defaults: Sequence[str]) -> None:
         self._turn = turn
@@ -48,10 +48,16 @@ class Guidance:
     def __call__(self) -> Guide:
         return self._guide
 
-    def leans(self) -> dict[str, float]:
-        """For the guided strategy, which would take "draft a status update" for a wish to see the tasks."""
+    def leans(self, request: str) -> dict[str, float]:
+        """For the guided strategy, which would take "draft a status update" for a wish to see the tasks.
+
+        The message's other requests, as in "… and tick off the rent", are left as they are.
+        """
         asked = [skill for skill, why in self._chosen.items() if why != "default"]
-        if not asked or self._plain_tool:
+        if asked and (request := asking_part(request)) != self._request:
+            part = self._matcher_of(request)
+            asked = [skill for skill in asked if is_named(skill, request) or part.fit(skill)]
+        if not asked or self._plain_tool(request):
             return {}
         needed = {name for skill in asked for name in _needs(skill)}
         replying = [name for name, tool in self._turn.tools.items() if tool.reply and not tool.pack]
@@ -122,24 +128,29 @@ class Guidance:
         """One at most: a small model cannot follow two ways of answering at once."""
         fits = {s: self._matcher.fit(s) for s in skills if not s.only_by_name and self._has_tools(s)}
         for skill in sorted(filter(fits.get, fits), key=lambda skill: -fits[skill]):
-            if not self._matcher.rules_out(skill) and self._plain_tool in (None, *_needs(skill)):
+            if not self._matcher.rules_out(skill) and self._plain_tool(self._request) in (
+                None,
+                *_needs(skill),
+            ):
                 return skill
         return None
 
     @cached_property
     def _matcher(self) -> Matcher:
-        if not (embedder := self._turn.calls.embedder):
-            return Matcher(self._request, None, None)
-        return Matcher(self._request, embedder.embed([self._request])[0], partial(embedded, embedder))
+        return self._matcher_of(self._request)
 
-    @cached_property
-    def _plain_tool(self) -> str | None:
+    def _matcher_of(self, request: str) -> Matcher:
+        if not (embedder := self._turn.calls.embedder):
+            return Matcher(request, None, None)
+        return Matcher(request, embedder.embed([request])[0], partial(embedded, embedder))
+
+    def _plain_tool(self, request: str) -> str | None:
         """The tool that the request plainly asks for, if that gives its own reply.
 
         "Add a task to write the minutes" has the topic of a skill for minutes, and no use for it.
         """
         matter = tool_matter(self._turn.tools.values())
-        scores = self._turn.calls.decider.near(matter, self._request)
+        scores = self._turn.calls.decider.near(matter, request)
         tool = self._turn.tools.get(matter.choices[int(scores.argmax())].name)
         plain = scores.max() >= (PLAINLY if self._turn.calls.embedder else PLAINLY_IN_WORDS)
         return tool.id if plain and tool and tool.reply is not None else None

@@ -1,30 +1,18 @@
 """The tools that an agent has without listing them: those of the person's MCP servers."""
 
-import re
-
 from notewright.agents import wording
 from notewright.agents.direct import fitting
-from notewright.connectors.mcp.offers import PREFIX
 from notewright.gate.grant import Grant
 from notewright.models.base import Model
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
+from notewright.scenes.servers import is_look_up
+from notewright.scenes.servers import is_served as is_served
 from notewright.settings import Strategy
-
-_LOOKS = re.compile(
-    r"(?i)(?:get|find|search|look|list|read|fetch|retrieve|return|show|query)(?:e?s)?(?![a-z])"
-)
-
-
-def is_served(tool: Scene | None) -> bool:
-    return bool(tool and tool.pack and tool.pack.name.startswith(PREFIX))
 
 
 def answers_questions(tool: Scene | None, request: str) -> bool:
-    """Whether it is a server's look-up, going by its words. That bears on choosing it, never on the gate."""
-    if not tool or not is_served(tool) or wording.NEGATION.search(request):
-        return False
-    return bool(_LOOKS.match(tool.id) or _LOOKS.match(tool.description))
+    return bool(tool and is_look_up(tool)) and not wording.NEGATION.search(request)
 
 
 def lent_tools(

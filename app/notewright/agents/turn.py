@@ -30,6 +30,7 @@ from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts
 from notewright.scenes.evaluator import Errand, Evaluation
 from notewright.scenes.scene import Scene
+from notewright.scenes.servers import is_look_up
 from notewright.scenes.templates import render
 from notewright.vault.files import is_markdown
 from notewright.vault.links import by_label
@@ -75,7 +76,8 @@ class Turn:
     # Those sentences of it that came from a search or a tool, and can be cited.
     seen: list[Sentence] = field(default_factory=list)
     guidance: Callable[[], Guide] = Guide
-    skill_leans: Callable[[], dict[str, float]] = dict
+    # For one of the message's requests.
+    skill_leans: Callable[[str], dict[str, float]] = lambda request: {}
 
     def fire(self, name: str, args: Any, errand: Errand | None = None) -> Step:
         """Run a tool. Its failure is a result like any other."""
@@ -257,9 +259,12 @@ class Turn:
         return budget.fit(what, text, MATERIAL_SHARE)
 
     def conversation(
-        self, budget: Budget, request: str, context: str, found: str, history: int
+        self, budget: Budget, request: str, context: str, found: str, history: int, heading: str = ""
     ) -> list[Message]:
-        """The thread, in at most `history` tokens; then the context, what was found, skills, the request."""
+        """The thread, in at most `history` tokens; then the context, what was found, skills, the request.
+
+        What was found goes among the notes, unless it has a `heading` of its own.
+        """
         budget.require("The message", request)
         if guidance := budget.fit("the guidance", self.guidance().text, 0.5):
             request = f"{guidance}\n\n{request}"
@@ -269,8 +274,10 @@ class Turn:
         if history and len(earlier) < 2 * len(self.history):
             self.evaluation.emit(Notice("The thread's oldest turns are left out of the prompt."))
         self.texts += parts
+        apart = parts.pop() if heading else ""
         notes = "\n\n".join(part for part in parts if part)
-        return [*earlier, Message("user", f"Notes:\n{notes}\n\n{request}" if notes else request)]
+        sections = (notes and f"Notes:\n{notes}", apart and f"{heading}\n{apart}", request)
+        return [*earlier, Message("user", "\n\n".join(filter(None, sections)))]
 
     def show(self, text: str) -> None:
         if self.streams:
@@ -280,7 +287,10 @@ class Turn:
         return self._claims().stream(self.show)
 
     def _claims(self) -> Claims:
-        return Claims(self.evaluation.changes[self.changes_before :], self.texts, self.message)
+        # The gate counts a server's look-up as a change, but it bears out no "I have sent it".
+        looks = {name for tool in self.tools.values() if is_look_up(tool) for name in tool.capabilities()}
+        changes = [name for name in self.evaluation.changes[self.changes_before :] if name not in looks]
+        return Claims(changes, self.texts, self.message)
 
     def answer_of(self, reply: Reply) -> str:
         """The model's words, less any claim that the trail does not bear out."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from notewright.agents import fill
 from notewright.agents.choices import tool_matter
-from notewright.agents.passages import Sentence, quote
+from notewright.agents.passages import Sentence, quote, sentences_of
 from notewright.agents.turn import CUT_CALL, Turn
 from notewright.errors import ModelError
 from notewright.models.base import Message, Reply, Request
@@ -16,6 +16,7 @@ from notewright.settings import read_text, shipped
 
 # With one cache slot a tool's examples are read anew each time, so only a few are shown.
 UNCACHED_SHOTS = 4
+RESULT = "Your tool returned:"
 
 
 @cache
@@ -64,9 +65,15 @@ class Voice:
         budget = turn.budget()
         stable = self._extend([Message("system", turn.prompt), *shots])
         budget.require("The agent's prompt", *(message.text for message in stable))
-        messages = [*stable, *turn.conversation(budget, request, context, found, history)]
+        heading = "" if shots else self._heading()
+        messages = [*stable, *turn.conversation(budget, request, context, found, history, heading)]
         asked = Request(messages, len(stable), max_tokens=budget.reply)
         return turn.calls.chat("answer", asked, None if shots else turn.stream())
+
+    def _heading(self) -> str:
+        """Shown a forecast under "Notes", a model says that the person's notes hold it."""
+        results = (step["result"] for step in self._turn.steps if "result" in step and "reply" not in step)
+        return RESULT if any(each and not sentences_of(each) for each in results) else ""
 
     def _extend(self, messages: list[Message]) -> list[Message]:
         """Where the server has one cache slot, every step extends the decision's prompt, to keep it there."""

@@ -1,5 +1,6 @@
 """Each MCP server's tools as scenes, in a pack of their own: `mcp.weather/forecast`."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,6 +9,25 @@ from notewright.connectors.mcp.offers import PREFIX, Entry, Offers, Reading
 from notewright.gate.grant import Grant
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene
+
+_LOOKS = re.compile(
+    r"(?i)(?:get|find|search|look|list|read|fetch|retrieve|return|show|query)(?:e?s)?(?![a-z])"
+)
+# As in `find_and_replace`, or "Get a list, or create it".
+_AND_DOES = re.compile(
+    r"(?i)(?<![a-z])(?:and|or|then)[\W_]+(?:add|clear|create|delete|mark|move|post|remove|replace|save|send"
+    r"|set|store|update|write)(?:e?s)?(?![a-z])"
+)
+
+
+def is_served(tool: Scene | None) -> bool:
+    return bool(tool and tool.pack and tool.pack.name.startswith(PREFIX))
+
+
+def is_look_up(tool: Scene) -> bool:
+    """Whether it is a server's tool that only finds out, going by its words. The gate never asks this."""
+    words = tool.id, tool.description
+    return is_served(tool) and any(map(_LOOKS.match, words)) and not any(map(_AND_DOES.search, words))
 
 
 class ServerTools:
