@@ -63,9 +63,9 @@ class Detail(QWidget):
         self.pages.addTab(_page(self.settings), "Settings")
         # Its place is known only once the page has been laid out.
         self.runner.grew.connect(lambda part: QTimer.singleShot(50, part, partial(_scroll_to, area, part)))
-        head = row(column(self.title, self.status, spacing=2), self.switch, self.folder, self.remove)
+        head = row(self.title, self.switch, self.folder, self.remove)
         head.setStretch(0, 1)
-        layout = column(head, self.problem, self.pages, spacing=10)
+        layout = column(column(head, self.status, spacing=2), self.problem, self.pages, spacing=10)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
         self.problem.hide()
