@@ -24,6 +24,7 @@ from notewright.cli import (
     servers,
     skills,
     tables,
+    threads,
     window,
 )
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
@@ -41,6 +42,7 @@ for group in (automations.automations, inbox.reminders, history.versions, histor
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
 app.add_typer(skills.skills)
+app.add_typer(threads.threads)
 app.command()(tables.table)
 app.add_typer(tables.tables)
 

@@ -22,10 +22,10 @@ from notewright.cli.options import (
     command_line,
     open_workspace,
 )
-from notewright.cli.output import FAILED, at_terminal, one_line, read_line, say_json, tell
+from notewright.cli.output import FAILED, at_terminal, confirm, one_line, read_line, say_json, tell
 from notewright.cli.session import Session, exit_status
-from notewright.errors import BadInput, Cancelled, NotewrightError
-from notewright.runs.events import ignore
+from notewright.errors import BadInput, Cancelled, NotewrightError, Question
+from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
 from notewright.vault.files import is_markdown, is_note_or_document, scan
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 CHAT_HELP = (
     "/new starts a fresh thread, /agent ID changes the agent, /quit or Ctrl+D leaves. Ctrl+C stops a reply. "
+    "/retry asks again, /edit TEXT asks that instead, /save [NOTE] keeps the answer. "
     "@Title gives a note as context."
 )
 
@@ -123,6 +124,12 @@ def chat(
                             tell("Started a fresh thread.", "dim")
                         case ["/agent", name]:
                             agent = workspace.catalog.get(name, "agent").id
+                        case ["/retry"] | ["/edit", _, *_]:
+                            reworded = (line or "").removeprefix("/retry").removeprefix("/edit").strip()
+                            runs.append(_resend(workspace, session, _last(workspace, thread), reworded))
+                        case ["/save", *name_words]:
+                            path = save_to_note(workspace, _last(workspace, thread), " ".join(name_words))
+                            tell(f"Saved to {path}", "dim")
                         case [word] if word.startswith("/"):
                             tell(CHAT_HELP, "dim")
                         case [_, *_]:
@@ -132,6 +139,38 @@ def chat(
         say_json([asdict(each) for each in runs])
     # A person has seen each failure. A script has only the status.
     return 0 if at_terminal() else FAILED if troubles else exit_status(runs)
+
+
+def _last(workspace: "Workspace", thread: str | None) -> Run:
+    if not (thread and (runs := workspace.runs.list(limit=1, thread=thread))):
+        raise BadInput("Nothing has been asked in this thread yet.")
+    return runs[0]
+
+
+def _resend(workspace: "Workspace", session: Session, old: Run, text: str) -> Run:
+    def ask_again(agreed: bool, *, emit: Emit, cancel: Cancel) -> Run:
+        emit = workspace.threads.resending(old.id, emit, agreed=agreed)
+        notes = () if text else old.trigger.get("given", ())
+        return workspace.ask(
+            text or old.message, agent=old.agent, thread=old.thread, notes=notes, emit=emit, cancel=cancel
+        )
+
+    try:
+        return session.carry(ask_again, False)
+    except Question as question:
+        tell(str(question), "yellow")
+        if not confirm("Send it all the same?"):
+            raise Cancelled from question
+    return session.carry(ask_again, True)
+
+
+def save_to_note(workspace: "Workspace", answered: Run, name: str) -> str:
+    """At the end of the note of that name, if there is one, or else as a new note. Gives its path."""
+    from notewright.blocks.keeping import name_for, save_answer
+    from notewright.vault.links import resolve_link
+
+    found = resolve_link(name, "", workspace.vault.notes()) if name else None
+    return save_answer(workspace.call, answered, found or name or name_for(answered.message), new=not found)
 
 
 def run(

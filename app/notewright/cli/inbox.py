@@ -1,5 +1,6 @@
 """`inbox` and `reminders`: what came while the person was away, and what is still to come."""
 
+import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,11 +13,16 @@ if TYPE_CHECKING:
     from notewright.automations.inbox import Entry
     from notewright.workspace import Workspace
 
+PAGE = 50
+
 reminders = typer.Typer(name="reminders", help="One-off reminders that have not come yet.")
 
 
 def inbox(
-    limit: Annotated[int, typer.Option(metavar="N", min=1, max=1_000_000, help="How many.")] = 50,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=1_000_000, help=f"How many. Default: {PAGE}.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every entry.")] = False,
     read: Annotated[bool, typer.Option("--read", help="Then mark every entry as read.")] = False,
     clear: Annotated[bool, typer.Option("--clear", help="Then empty the inbox.")] = False,
     vault: VaultOption = None,
@@ -24,7 +30,9 @@ def inbox(
 ) -> None:
     """List fires, reminders and warnings, the newest first. `*` marks those not read."""
     with open_workspace(vault) as workspace:
-        entries = workspace.inbox.entries(limit)
+        stored = workspace.inbox.entries(sys.maxsize)
+        # What is about to be marked or removed is shown first.
+        entries = stored[: None if everything else limit or (None if read or clear else PAGE)]
         if as_json:
             say_json([asdict(entry) for entry in entries])
         elif entries:
@@ -33,6 +41,9 @@ def inbox(
             tell("The inbox is empty.")
         if entries and (read or clear):
             (workspace.inbox.clear if clear else workspace.inbox.mark_read)(entries[0].id)
+        elif len(entries) < len(stored):
+            command = command_line(workspace, "inbox", "--all")
+            tell(f"These are the newest {len(entries)} of {len(stored)}. For all of them: {command}")
         if waiting := len(workspace.approvals.pending()):
             tell(f"Waiting for your yes: {waiting}. See: {command_line(workspace, 'approvals', 'list')}")
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from notewright.cancel import Cancel
 from notewright.cli.output import console, one_line, safe, say, tell
 from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
+from notewright.runs.run import Step
 
 if TYPE_CHECKING:
     import rich.progress
@@ -29,6 +30,8 @@ class Live:
         terminals = [each for each in (sys.stdout, sys.stderr) if stream and each.isatty()]
         self._screen = terminals[0] if terminals else None
         self._preview = ""
+        # Those whose rows the next answer may show as a table.
+        self._steps: list[Step] = []
         self._line_open = False
         self._what = ""
         self._bar: rich.progress.Progress | None = None
@@ -58,13 +61,27 @@ class Live:
 
     def answer(self, text: str) -> None:
         """Print the finished answer, unless that is just what was streamed."""
-        if text.strip() and not (self._screen is sys.stdout and text.strip() == self._preview.strip()):
+        shown = self._preview.strip() if self._screen is sys.stdout else ""
+        text, self._steps = self._with_cards(text, finished=True), []
+        if shown and text.strip().startswith(f"{shown}\n\n"):
+            text = text.strip().removeprefix(f"{shown}\n")
+        if text.strip() not in ("", shown):
             say(text)
+
+    def _with_cards(self, text: str, *, finished: bool) -> str:
+        """A pipe gets the answer as it is stored."""
+        if not (self._steps and sys.stdout.isatty()):
+            return text
+        from notewright.blocks.cards import text_form
+
+        gap = text[: len(text) - len(text.lstrip("\n"))]
+        return gap + text_form(text.removeprefix(gap), self._steps, finished=finished)
 
     def _show(self, event: Event) -> None:
         match event:
             case Text(text) if self._screen and text:
                 self._end_bar()
+                text = self._with_cards(text, finished=False)
                 self._preview += text
                 self._line_open = not text.endswith("\n")
                 print(safe(text), end="", file=self._screen, flush=True)
@@ -77,9 +94,12 @@ class Live:
                 self._clear()
                 self._preview = ""
                 tell(f"{INDENT * depth}→ {one_line(describe_call(name, args))}", "dim")
-            case ToolFinished(step, depth) if "error" in step:
-                self._clear()
-                tell(textwrap.indent(step["error"], INDENT * (depth + 1)), "yellow")
+            case ToolFinished(step, depth):
+                if "peer" not in step:
+                    self._steps.append(step)
+                if "error" in step:
+                    self._clear()
+                    tell(textwrap.indent(step["error"], INDENT * (depth + 1)), "yellow")
 
     def _progress(self, event: Progress) -> None:
         if event.what != self._what:

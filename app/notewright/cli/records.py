@@ -7,12 +7,14 @@ from typing import Annotated, cast, get_args
 
 import typer
 
+from notewright.cli.asking import save_to_note
 from notewright.cli.live import describe_call
 from notewright.cli.options import JsonOption, VaultOption, command_line, open_workspace
 from notewright.cli.output import one_line, say, say_json, say_rows, tell
 from notewright.cli.session import Session
 from notewright.errors import BadInput, unknown
 from notewright.runs.run import Run, Step
+from notewright.runs.statuses import UNDOS
 from notewright.runs.tree import Branch, duration, tree
 
 approvals = typer.Typer(name="approvals", help="Changes that wait for your yes.")
@@ -141,7 +143,7 @@ def show(
 
 
 def _status(run: Run) -> str:
-    return run.status + {"": "", "begun": ", partly undone", "done": ", undone"}[run.undo]
+    return f"{run.status}, {UNDOS[run.undo].lower()}" if run.undo else run.status
 
 
 def _calls(steps: list[Step], indent: str) -> Iterator[str]:
@@ -170,6 +172,24 @@ def undo(run_id: Id, vault: VaultOption = None, as_json: JsonOption = False) -> 
     if as_json:
         say_json(asdict(undone.run))
     tell("\n".join([*undone.said, f"Run {run_id} is undone."]))
+
+
+@runs.command()
+def save(
+    run_id: Id,
+    note: Annotated[
+        str, typer.Argument(metavar="[NOTE]", help="Default: a new one, named after the message.")
+    ] = "",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a run's answer: at the end of a note, or as a new one."""
+    with open_workspace(vault) as workspace:
+        path = save_to_note(workspace, workspace.runs.get(run_id), note)
+    if as_json:
+        say_json({"path": path})
+    else:
+        say(f"Saved to {path}")
 
 
 @runs.command()

@@ -117,6 +117,7 @@ MIGRATIONS = [
         PRIMARY KEY (move, path)
     );
     """,
+    "CREATE TABLE replaced (run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE)",
 ]
 
 
