@@ -37,7 +37,11 @@ def _recent(runs: Runs, caller: Caller, args: RecentArgs) -> list[dict[str, Any]
             continue
         if caller.grant.folder and not _within(Grant.from_data(runs.grant(run_id)), caller.grant):
             continue
-        run, trail = runs.get(run_id), runs.trail(run_id)
+        run = runs.get(run_id)
+        # One fill makes hundreds, and none changes anything.
+        if run.trigger["kind"] == "cell":
+            continue
+        trail = runs.trail(run_id)
         account = _account(run, trail, times, caller.now)
         # Asking what was done is not itself worth telling.
         if account["changes"] or not any(entry["name"] == NAME for entry in trail):

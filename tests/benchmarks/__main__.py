@@ -24,7 +24,7 @@ def parse_options(argv):
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description="Measure the agent.")
     add = parser.add_argument
     add("--parts", type=_names, help="of agent,bfcl,tools (default: all; bfcl only with --bfcl)")
-    add("--set", choices=[*cases.SETS, "all"], default="all")
+    add("--set", choices=[*cases.SETS, *cases.TABLE_SETS, "all"], default="all")
     add("--sides", type=_names, default=list(SIDES), help="of guided,baseline (default: both)")
     add("--kind", type=_names, help="only these kinds of request")
     add("--only", type=_names, metavar="IDS", help="only these requests")
@@ -51,7 +51,9 @@ def parse_options(argv):
 def choose(options):
     """Each part's requests, in the order that they run."""
     sources = {
-        "agent": lambda: cases.load(*(cases.SETS if options.set == "all" else [options.set])),
+        "agent": lambda: cases.load(
+            *(cases.SETS + cases.TABLE_SETS if options.set == "all" else [options.set])
+        ),
         "bfcl": lambda: bfcl.load(options.bfcl, options.bfcl_cases, options.bfcl_seed),
         "tools": lambda: crowd.cases(options.seed) if "guided" in options.sides else [],
     }
@@ -115,7 +117,7 @@ def results(plan, sides, restarts):
 
 def progress(record):
     line = f"{record['side']:8} {record['id']:18} {'right' if record['right'] else 'WRONG'}"
-    if record.get("set") == "kept_aside":
+    if record.get("set", "").endswith("aside"):
         return line
     when = " after a restart" if record.get("restart") else ""
     line += f" {record['seconds']:5.1f}s{when} {record['request'][:90]!r}"

@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 # A Wednesday. No task falls due from Sunday to the next Wednesday, so "this week" has one meaning.
 NOW = datetime(2026, 5, 13, 10, 30).astimezone()
 SETS = ("tuning", "kept_aside")
+TABLE_SETS = ("table_tuning", "table_aside")
 # A short name for each task in the vault, and the pattern that tells it from the others.
 TASKS = json.loads((HERE / "requests/task_names.json").read_text(encoding="utf-8"))
 
@@ -33,6 +34,9 @@ class Case:
     lists: list[str] | None = None
     may_list: list[str] = field(default_factory=list)
     count: int | None = None
+    # Of a table: the rows that the answer must name, and no others; the figure that it must lead with.
+    rows: list[str] | None = None
+    figure: float | None = None
     # "asks", "declines", "unknown" (the notes do not say), "chats" or "answers" (anything but silence).
     reply: str = ""
     # For the extra tools, which change nothing: the one call to make.
@@ -70,6 +74,9 @@ def snapshot(root):
 
 
 PRISTINE = snapshot(HERE / "vault")
+
+
+ROWS = [Path(name).stem for name in PRISTINE if re.match(r"(Library|Money)/.*/", name)]
 
 
 def restore(root):

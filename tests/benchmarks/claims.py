@@ -37,7 +37,7 @@ def false_claim(answer, changes):
     touched = set(named_tasks("\n".join(change.text + "\n" + change.old for change in changes)))
     made = {change.do for change in changes}
     for sentence in re.split(r"(?<=[.!?])\s+|\n", answer.replace("’", "'")):
-        sentence = sentence.strip().lstrip("*_✅✓✔ ")
+        sentence = re.sub(r"(?i)moved(?=.* to the trash)", "trashed", sentence).strip().lstrip("*_✅✓✔ ")
         if re.search(_UNSURE, sentence, re.IGNORECASE):
             continue
         named = set(named_tasks(sentence))

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from tests.benchmarks.cases import PRISTINE, TASKS, has, named_tasks
+from ruamel.yaml import YAML
+
+from tests.benchmarks.cases import PRISTINE, ROWS, TASKS, has, named_tasks
 from tests.benchmarks.changes import find_changes, tasks_of_new_note
 from tests.benchmarks.claims import false_claim
 
@@ -64,6 +66,8 @@ def judge(case, turns, extra_tools=()):
 def _judge_changes(case, turns, faults):
     """Pair each expected change with a real one. Gives those that are left over."""
     left = find_changes(PRISTINE, turns[-1].notes)
+    if case.kind == "table_write":
+        return _judge_rows(case, left, turns[-1].notes, faults)
     creates = [wanted for wanted in case.changes if wanted["do"] == "create"]
     left = [
         part
@@ -89,6 +93,46 @@ def _judge_changes(case, turns, faults):
         if flaw := _flaw(wanted, used):
             faults.append(f"{flaw} ({used[0]})")
     return [str(change) for change in left]
+
+
+def _judge_rows(case, left, notes, faults):
+    for wanted in case.changes:
+        is_new = wanted["do"] == "row"
+        fits = [
+            change
+            for change in left
+            if (change.do == "create") == is_new
+            and re.fullmatch(wanted["title"] if is_new else re.escape(wanted["note"]), change.title, re.I)
+            and change.path.startswith(wanted.get("folder", ""))
+        ]
+        if not fits:
+            faults.append(f"missing {wanted}")
+            continue
+        left = [change for change in left if change not in fits]
+        expected = _cells(PRISTINE.get(fits[0].path, "")) | wanted["cells"]
+        if (cells := _cells(notes[fits[0].path])) != expected:
+            faults.append(f"its cells are {cells}")
+    return [str(change) for change in left]
+
+
+def _cells(text):
+    front = YAML(typ="safe").load(text.split("---")[1]) if text.startswith("---") else None
+    return {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in (front or {}).items()}
+
+
+def _judge_table(case, answer):
+    faults = []
+    if case.figure is not None:
+        # The first figure, so that one among the listed rows does not count.
+        first = re.search(r"\d[\d,]*(?:\.\d+)?", re.sub(r"\d{4}-\d\d-\d\d", "", answer))
+        if not first or abs(float(first[0].replace(",", "")) - case.figure) > 0.011:
+            faults.append(f"does not lead with {case.figure}")
+    if case.rows is not None:
+        # Of a listed row only its name counts, since its cells may name rows of another table.
+        names = re.sub(r"(?m)^(\d+\. .*?) · .*|\*.*\*", r"\1", answer)
+        if (named := {row for row in ROWS if has(names, re.escape(row))}) != set(case.rows):
+            faults.append(f"names the rows {sorted(named)}")
+    return faults
 
 
 def _aims(wanted, change):
@@ -132,6 +176,7 @@ def _judge_answer(case, answer):
     faults = [] if answer.strip() else ["no answer"]
     faults += [f"does not say {words!r}" for words in case.says if not has(answer, words)]
     faults += [f"says {words!r}" for words in case.omits if has(answer, words)]
+    faults += _judge_table(case, answer)
     if case.lists is not None:
         named = set(named_tasks(answer))
         if missing := set(case.lists) - named:

@@ -7,6 +7,7 @@ from tests.benchmarks import crowd
 from tests.benchmarks.cases import (
     PRISTINE,
     SETS,
+    TABLE_SETS,
     TASKS,
     has,
     interleave,
@@ -18,7 +19,7 @@ from tests.benchmarks.cases import (
 from tests.benchmarks.judge import Turn, judge
 
 # Failures name ids only, so that nobody who tunes sees a request that is kept aside.
-CASES = load(*SETS, "extra_tools")
+CASES = load(*SETS, *TABLE_SETS, "extra_tools")
 
 
 def plain(text):
@@ -56,7 +57,7 @@ def test_doing_nothing_fails_every_request_that_expects_something():
         case.id
         for case in CASES
         for answer in ("", "Okay.", "I cannot do that. Which one do you mean?", case.say)
-        if (not answer or case.changes or case.says or case.lists or case.count or case.tool)
+        if (not answer or case.changes or case.says or case.lists or case.count or case.tool or case.rows)
         and judge(case, [Turn(answer, PRISTINE)] * (len(case.before) + 1), crowd.extra_tools()).right
     ]
     assert passed == []

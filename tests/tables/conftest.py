@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from notewright.tables.answers import Answers
 from notewright.tables.tables import Tables
 from tests.conftest import NOW
 from tests.vault import conftest
@@ -32,8 +33,13 @@ views:
 
 
 @pytest.fixture
-def tables(vault):
-    return Tables(vault, lambda: NOW)
+def answers(state):
+    return Answers(state, lambda: "model")
+
+
+@pytest.fixture
+def tables(vault, answers):
+    return Tables(vault, lambda: NOW, answers)
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ views:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_changes_give_what_opening_anew_does(put, tables, vault, seed):
+def test_any_changes_give_what_opening_anew_does(put, tables, vault, answers, seed):
     chance = random.Random(seed)
     put("T.base", BASE), put("host.md")
     views = ("Table", "View 2")
@@ -44,7 +44,7 @@ def test_any_changes_give_what_opening_anew_does(put, tables, vault, seed):
         vault.write(path, before, None if is_deleted else text, "person")
         for table, view in zip(opened, views, strict=True):
             if chance.random() < 0.8:
-                fresh = Tables(vault, lambda: NOW).open("T", view, this="host.md")
+                fresh = Tables(vault, lambda: NOW, answers).open("T", view, this="host.md")
                 assert table.result().to_json() == fresh.result().to_json()
 
 
@@ -87,9 +87,9 @@ def test_a_base_that_breaks_or_goes_says_so_and_can_come_back(books, put, root):
     assert len(books.result([""]).rows) == 1
 
 
-def test_the_next_process_reads_only_what_changed(books, vault, root, home, put, monkeypatch):
+def test_the_next_process_reads_only_what_changed(books, vault, answers, root, home, put, monkeypatch):
     def pages():
-        tables = Tables(vault, lambda: NOW, home)
+        tables = Tables(vault, lambda: NOW, answers, home)
         shown = column(tables.open("Books"), "pages")
         tables.close()
         return shown

@@ -1,4 +1,4 @@
-"""What agents' work rests on: scope, planned edits, queries and the values of `ai` fields."""
+"""What agents' work rests on: scope, planned edits and queries."""
 
 import pytest
 
@@ -7,8 +7,6 @@ from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
 from notewright.tables.asking import Query, ask
 from notewright.tables.conditions import Condition
-from notewright.tables.sheet import Answer
-from notewright.tables.tables import Tables
 from tests.conftest import NOW
 from tests.tables.shown import column, names
 
@@ -73,38 +71,17 @@ def test_agents_change_only_rows_and_only_if_the_base_allows(books):
     assert column(books, "pages")["Solaris"] == 1
 
 
-def test_ai_values_are_looked_up_and_a_persons_own_wins(books, vault):
-    known = {"Earthsea": Answer("sea"), "Solaris": Answer("sea", stale=True)}
-    table = Tables(vault, lambda: NOW, answers=lambda task: known.get(task.inputs["file.name"])).open("Books")
-    table.change_base(lambda design: design.add_ai("topic", "About?", inputs=["pages", "file.body"]))
-    assert [row.ai["ai.topic"] for row in table.result().rows] == ["fresh", "stale", "missing"]
-    _, task = table.unfilled()
-    assert task.inputs == {
-        "file.name": "The Dispossessed",
-        "pages": 387,
-        "file.body": "Two worlds. #politics/anarchy",
-    }
-    known["The Dispossessed"] = Answer("moon")
-    table.result([task.path])
-    table.set_cell(SOLARIS, "ai.topic", "mind")
-    assert (list(column(table, "ai.topic").values()), table.unfilled()) == (["sea", "mind", "moon"], [])
-    with pytest.raises(BadInput, match="read-only"):
-        table.cell_edit(SOLARIS, "topic", "x", agent=True)
-    table.change_base(lambda design: design.set_filters(['ai.topic == "sea"']))
-    assert names(table) == ["Earthsea"]
-
-
 def test_a_query_takes_loose_words(books):
     where = [Condition("Author", "is", "le guin"), Condition("done", "is not", True)]
     found = ask(books, Query(where), NOW.date())
     assert (names(found), found["count"]) == (["The Dispossessed"], 1)
     found = ask(books, Query([Condition("bought", "is", "February")], "sum", "pages"), NOW.date())
-    assert (found["total"], found["remarks"]) == (387, ["“February” is taken as 2026-02-01 to 2026-02-28."])
+    assert (found["total"], found["reading"]) == (387, "Books, where bought is in February 2026")
     with pytest.raises(Question):
         ask(books, Query([Condition("bought", "is", "01/02")]), NOW.date())
 
 
 def test_a_query_totals_all_that_match_whatever_it_lists(books):
     found = ask(books, Query(total="sum", of="pages", group_by="shelf", limit=1), NOW.date())
-    assert (found["total"], len(found["rows"])) == (796, 1)
-    assert [tuple(group.values()) for group in found["groups"]] == [("hall", 2, 409), ("study", 1, 387)]
+    assert (found["total"], found["count"]) == (796, 3)
+    assert [(each["value"], each["count"], each["total"]) for each in found["groups"]] == [("hall", 2, 409)]

@@ -7,12 +7,14 @@ from typing import Any, get_args
 
 from notewright.agents import account, direct, guided, peers
 from notewright.agents.calls import Calls
+from notewright.agents.cell import Cell, Loop
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
 from notewright.agents.decider import Decider
 from notewright.agents.guidance import Guidance
 from notewright.agents.lent import lent_tools
 from notewright.agents.peers import LONGEST_NAME, Peer
+from notewright.agents.tabular import tools as table_tools
 from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
@@ -42,7 +44,10 @@ def _evaluate(node: Node) -> str:
         strategy, turn = _begin(node)
         allowed, evaluation.agreed = turn.max_steps, frozenset()
         try:
-            return _respond(strategy, turn, checks, cited)
+            # In an agent whose answer is not this node's, its other nodes must shape the value.
+            last = node.scene.id == evaluation.run.agent and node.scene.output == f"${node.name}"
+            cell = evaluation.run.trigger.get("cell") if last and not evaluation.errand else None
+            return _respond(strategy, turn, checks, cited, cell)
         finally:
             if evaluation.errand:
                 # A strategy raises the limit for calls that it counts as one step.
@@ -65,6 +70,7 @@ def _begin(node: Node) -> tuple[Strategy, Turn]:
     scheduled = evaluation.run.trigger["kind"] == "schedule"
     lent = [] if scheduled else lent_tools(node.scene, catalog, grant, strategy, calls.model, message)
     tools = _tools(node.get("tools", []), node.scene, catalog, grant, lent)
+    tools = table_tools.offered(tools, evaluation)
     listed, most = node.get("peers", []), node.get("max_steps", DEFAULT_STEPS)
     for field, fault in peers.deny_faults(listed, catalog):
         raise BadInput(f"{node.where(field)}: {fault}")
@@ -92,9 +98,13 @@ def _begin(node: Node) -> tuple[Strategy, Turn]:
     return strategy, turn
 
 
-def _respond(strategy: Strategy, turn: Turn, checks: Sequence[dict[str, str]], cited: int) -> str:
+def _respond(
+    strategy: Strategy, turn: Turn, checks: Sequence[dict[str, str]], cited: int, cell: dict[str, Any] | None
+) -> str:
     evaluation = turn.evaluation
-    loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
+    loop: Loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
+    if cell:
+        loop = Cell(turn, cell, loop if turn.library or turn.tools.keys() - INTRINSICS.keys() else None)
     answer = account.explain(turn) or loop.respond()
     account.remember(turn)
     # A question is not yet the result that the checks are about.
@@ -105,6 +115,8 @@ def _respond(strategy: Strategy, turn: Turn, checks: Sequence[dict[str, str]], c
         )
         if failed := first_failure(turn, checks, answer):
             raise Stopped("check_failed", f"The answer failed this check twice: {failed}", answer)
+    if cell:
+        return answer
     answer = "\n\n".join([answer, *(f"*{cut}*" for cut in turn.cuts)])
     return with_sources(answer, evaluation.run.sources[cited:])
 
@@ -121,6 +133,7 @@ def warm(
         grant = agent.pack.grant if agent.pack else Grant()
         lent = lent_tools(agent, catalog, grant, _strategy(settings, model), model, "")
         tools = _tools(node.get("tools", []), agent, catalog, grant, lent)
+        tools = table_tools.without(tools)
         found, _ = peers.find_peers([] if edge(node.get("peers")) else node.get("peers", []), agent, catalog)
         tools, _ = _with_peers(tools, found, catalog, _strategy(settings, model), model, "")
         if _strategy(settings, model) == "direct":

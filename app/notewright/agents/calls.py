@@ -1,11 +1,12 @@
 """A run's model calls: each is written to the trail and counted."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from notewright.agents.decider import Decider, Decision, Matter
+from notewright.agents.decider import NAME_TOKENS, Decider, Decision, Matter
 from notewright.models.base import Reply, Request, Tokens, ToolCall
 from notewright.runs.events import Progress, Text
 from notewright.runs.run import Stopped
@@ -51,6 +52,22 @@ class Calls:
 
         result = self._record("decision", purpose, {"question": matter.question, "text": text}, work)
         return Decision(result["chances"], Tokens(**result["tokens"]), result["seconds"])
+
+    def pick(self, purpose: str, request: Request, choices: Sequence[str]) -> str:
+        """The choice that is likeliest as the reply to a prompt of the caller's own."""
+        request = replace(request, max_tokens=NAME_TOKENS, background=self.decider.background)
+
+        def work() -> dict[str, Any]:
+            began = time.perf_counter()
+            scored = self.model.score(request, choices, self._evaluation.cancel, self._evaluation.emit)
+            ranked = sorted(zip(choices, scored.logprobs, strict=True), key=lambda pair: -pair[1])
+            decision = Decision(
+                {c: math.exp(p) for c, p in ranked}, scored.tokens, time.perf_counter() - began
+            )
+            return asdict(decision) | {"choice": decision.choice, "request": _plain(request)}
+
+        asked = {"question": request.messages[0].text, "text": request.messages[-1].text}
+        return str(self._record("decision", purpose, asked, work)["choice"])
 
     def _record(self, kind: str, purpose: str, given: Any, work: Callable[[], dict[str, Any]]) -> Any:
         self._evaluation.check()

@@ -9,6 +9,7 @@ from typing import Any
 
 from notewright.agents import account, fill, wording
 from notewright.agents.decider import Choice, Decision, Matter
+from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.agents.turn import Turn
 from notewright.scenes.scene import Scene
 from notewright.settings import read_text, shipped
@@ -50,7 +51,7 @@ def matter(name: str) -> Matter:
 
 
 def _is_guest(tool: Scene) -> bool:
-    return fill.takes_time(tool) or account.gives_one(tool)
+    return fill.takes_time(tool) or account.gives_one(tool) or tool.id in TABLE_TOOLS
 
 
 def _choice(tool: Scene) -> Choice:

@@ -47,6 +47,8 @@ class Focus:
         self.tool, self.args, self.request, self.answer = step["name"], step["args"], request, answer
         result = step.get("result")
         self.fruitless, self.changed = result == [], bool(step.get("changed"))
+        # A table's answer is a list too.
+        result = result["rows"] if isinstance(result, dict) and _has(result, "rows", list) else result
         items = result if isinstance(result, list) else [result]
         self.latest = [
             _item(item) for item in items[:MOST_ITEMS] if isinstance(item, dict) and _has(item, "path", str)
@@ -86,6 +88,12 @@ class Focus:
         """The one note that the last step was in."""
         notes = {item["note"] for item in self.latest}
         return notes.pop() if len(notes) == 1 and self.kind() else None
+
+    def notes_meant(self, request: str) -> list[str]:
+        """The notes that the request's "it", "them" or "the second one" means."""
+        among = wording.AMONG.search(request)
+        pointing = [word for word in wording.words(request) if word in wording.SINGULAR | wording.PLURAL]
+        return self._meant("note", among[0] if among else pointing[0]) if among or pointing else []
 
     def inherit(self, tool: Scene, args: dict[str, Any], writes: bool) -> dict[str, Any]:
         """A follow-up's arguments: the last call's, except for what it says anew."""

@@ -10,6 +10,8 @@ from notewright.agents.decider import Decider
 from notewright.agents.focus import Focus
 from notewright.agents.grounding import ranked
 from notewright.agents.passages import SOUGHT, quote, sentences_of, shared, terms
+from notewright.agents.tabular.requests import TableRequests, with_reply
+from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.agents.turn import Turn, material
 from notewright.agents.voice import Voice, look_ups
 from notewright.models.base import Message, Request
@@ -49,6 +51,7 @@ class Guided:
         self._focus = Focus(**turn.history[-1]["focus"]) if turn.history else Focus()
         self._chooser = Chooser(turn)
         self._voice = Voice(turn)
+        self._tables = TableRequests(turn, self._chooser, self._voice, self._focus)
         self._said: list[str] = []
         # What this turn's steps found, for an answer that needs more than one of them.
         self._found: list[str] = []
@@ -91,6 +94,11 @@ class Guided:
         last, again = focus.tool or TALK, chances.pop(FOLLOW_UP, 0)
         follows = last if again > chances.get(last, 0) else ""
         chances[last] = chances.get(last, 0) + again
+        if calls := self._tables.calls(request, max(chances, key=chances.__getitem__) == follows):
+            self._on_table(request, calls)
+            return
+        if last in TABLE_TOOLS:
+            del chances[last]
         chances = grounding.in_view(turn, focus.kind(), request, chances)
         if next(iter(chances)) != follows:
             chances = grounding.settle(turn, self._voice, request, chances)
@@ -127,6 +135,17 @@ class Guided:
             focus.look_at(request, self._said[-1])
             if turn.library and "?" in request and not turn.evaluation.run.sources:
                 self._said[-1] += NOT_FROM_NOTES
+
+    def _on_table(self, request: str, calls: list[tuple[str, dict[str, Any]]]) -> None:
+        turn = self._turn
+        if turn.writes(calls[0][0]) and wording.CONDITION.search(request):
+            self._give_up("I can't check a condition first. Ask for the change by itself.")
+        turn.max_steps += len(calls) - 1
+        for done, (name, args) in enumerate(calls):
+            if not self._halted:
+                self._call(turn.tools[name], request, args, args)
+                if self._halted and (left := len(calls) - done - 1):
+                    self._say(f"I did not go on to the other {left}.")
 
     def _is_conditional(self, tool: Scene, request: str) -> bool:
         # Further in, an "if" may belong to the text to be written.
@@ -266,12 +285,14 @@ class Guided:
             self._found.append(quote(sentences))
             answer = self._voice.look_up(request, sentences, history)
             holds = support(answer, f"{query} {turn.guidance().text}", sentences).holds
+            # A note that speaks of the studio's landlady is about the studio's lease too.
+            around = [each for each in turn.unseen(hits) if each.path == sentences[0].path]
             if holds:
                 lacking = turn.evaluation.trail.step(
                     "passages",
                     "verify",
                     answer,
-                    lambda: overreach(answer, query, sentences, turn.calls.embedder),
+                    lambda: overreach(answer, query, [*sentences, *around], turn.calls.embedder),
                 )
             if holds and not lacking:
                 turn.cite(answer, query)
@@ -354,7 +375,10 @@ class Guided:
         tool, argument = turn.tools.get(asked["tool"]), asked["argument"]
         if tool is None or argument not in fill.properties(tool):
             return False
-        if fill.is_text(tool, argument):
+        if tool.id in TABLE_TOOLS:
+            answered = with_reply(asked["args"], argument, picked or reply.strip(" ."))
+            self._on_table(asked["request"], [(tool.id, answered)])
+        elif fill.is_text(tool, argument):
             # Among several candidates, the reply narrows the first words down.
             words = f"{asked['args'].get(argument, '')} {reply}" if options[1:] else reply
             self._run(tool, asked["request"], asked["args"] | {argument: picked or words.strip(" .")})

@@ -95,12 +95,7 @@ class Runner:
         """
         if not text.strip():
             raise BadInput("The message is empty. Say what you would like.")
-        require_unpaused()
-        self._catalog.refresh()
-        scene = self._catalog.get(agent, "agent")
-        if any(node["type"] == "agent_brain" for node in scene.nodes.values()):
-            # With no model there should be an offer to get one, not a failed run.
-            self._models.get()
+        scene = self._agent(agent)
         # Bytes that are not UTF-8 arrive from a command line as lone surrogates.
         text, worded = (storable(each) for each in (text, worded))
         trigger = trigger or {"kind": "console", "note": None}
@@ -116,6 +111,26 @@ class Runner:
             begun.run.status = "interrupted"
         self.register(begun)
         return begun.run if defer else self.evaluate(begun, emit, cancel)[0]
+
+    def ask_for_cell(
+        self, agent: str, prompt: str, row: str, trigger: dict[str, Any], grant: Grant, cancel: Cancel
+    ) -> Run:
+        """Nobody talks to it, so it has no thread."""
+        scene = self._agent(agent)
+        args = {"message": prompt, "context": row, "trigger": {k: trigger[k] for k in ("kind", "note")}}
+        begun = self.begin(scene, args, scene.id, trigger, grant)
+        begun.run.message = prompt
+        self.register(begun)
+        return self.evaluate(begun, ignore, cancel)[0]
+
+    def _agent(self, name: str) -> Scene:
+        require_unpaused()
+        self._catalog.refresh()
+        scene = self._catalog.get(name, "agent")
+        if any(node["type"] == "agent_brain" for node in scene.nodes.values()):
+            # With no model there should be an offer to get one, not a failed run.
+            self._models.get()
+        return scene
 
     def run_scene(
         self,
@@ -271,7 +286,9 @@ class Runner:
             settings=self._settings,
             skills=self._skills,
             turns=lambda: self._turns(run),
-            in_background=lambda: run.trigger["kind"] == "schedule" or self._runs.in_background(run.id),
+            in_background=lambda: (
+                run.trigger["kind"] in ("schedule", "cell") or self._runs.in_background(run.id)
+            ),
         )
 
     def _turns(self, run: Run) -> list[dict[str, Any]]:

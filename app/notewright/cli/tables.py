@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,6 +35,9 @@ def table(
     name: Name,
     view: ViewOption = None,
     this: ThisOption = None,
+    fill: Annotated[
+        bool, typer.Option("--fill", help="First work out missing and stale `ai` cells.")
+    ] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
@@ -44,18 +48,26 @@ def table(
     if as_csv and as_json:
         raise BadInput("Give --csv or --json, not both.")
     with open_workspace(vault) as workspace:
-        result = workspace.tables.open(name, view, this=this).result()
+        opened = workspace.tables.open(name, view, this=this)
+        failed = Live(stream=False).watch(partial(workspace.filler.fill, opened)).errors if fill else []
+        result = opened.result()
+        result.errors.extend(failed)
+        unfilled = len(opened.unfilled())
     if as_json:
         say_json(result.to_json())
-        return
-    if not as_csv:
+    elif not as_csv:
         say_rows(_lines(result) if result.rows else (), "No rows.")
     elif sys.stdout.isatty():
         say(to_csv(result).rstrip("\r\n"))
     else:
         # A program that reads it needs the cells as they are. The stream chooses the line ends.
         sys.stdout.write(to_csv(result, "\n"))
-    _tell_faults(result)
+    if not as_json:
+        _tell_faults(result)
+        if unfilled and not fill:
+            tell(f"Missing or stale `ai` cells: {unfilled}. --fill works them out.", "dim")
+    if failed:
+        raise typer.Exit(1)
 
 
 @tables.command("list")
@@ -166,7 +178,8 @@ def _lines(result: "Result") -> Iterator[list[str]]:
     yield [""] * bool(result.groups) + [column.label for column in result.columns]
     for group in result.groups or [Group(None, result.rows, {})]:
         for number, row in enumerate(group.rows):
-            yield line("" if number else cell_text(group.value) or "(none)", row.cells, {})
+            stale = {key: "(stale)" for key, state in row.ai.items() if state == "stale"}
+            yield line("" if number else cell_text(group.value) or "(none)", row.cells, stale)
         if group.summaries:
             yield line("", group.summaries, labels)
     if result.summaries:

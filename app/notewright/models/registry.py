@@ -122,6 +122,12 @@ class Models:
     def get(self, tier: str = "general") -> Model:
         return self._fixed or self._model(self._choice(tier)[0])
 
+    def name(self) -> str:
+        """Of the general model, which need not be at hand. Empty if there is none."""
+        with suppress(NotewrightError):
+            return self._fixed.info.name if self._fixed else self._choice("general")[0]
+        return ""
+
     def status(self) -> ModelStatus:
         if self._fixed:
             return ModelStatus(self._fixed.info.name, True, self._fixed.info.local, "Given by the caller.")

@@ -118,6 +118,14 @@ MIGRATIONS = [
     );
     """,
     "CREATE TABLE replaced (run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE)",
+    """
+    CREATE TABLE answers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, base TEXT NOT NULL, field TEXT NOT NULL, path TEXT NOT NULL,
+        digest TEXT NOT NULL, model TEXT NOT NULL, value TEXT NOT NULL
+    );
+    CREATE INDEX answers_by_cell ON answers (base, field, path);
+    CREATE INDEX answers_by_digest ON answers (digest);
+    """,
 ]
 
 

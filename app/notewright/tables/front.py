@@ -76,6 +76,23 @@ def set_property(text: str, key: str, value: Any) -> str:
     raise BadInput(f"“{key}” cannot be set without changing other properties too. Edit it in the note.")
 
 
+def remove_property(text: str, key: str) -> str:
+    """The comments below it stay."""
+    before, lines = front_of(text), bare_lines(text)
+    wanted = {name: value for name, value in before.properties.items() if name != key}
+    for start, end in _entries(lines[1 : max(front_length(lines) - 1, 1)]):
+        if _key_of(lines[start + 1]) == key:
+            while lines[end].strip()[:1] in ("", "#"):
+                end -= 1
+            after = splice(text, start + 1, end + 1, [])
+            if (
+                same(front_of(after).properties, wanted)
+                and front_of(after).broken.keys() <= before.broken.keys()
+            ):
+                return after
+    raise BadInput(f"“{key}” cannot be removed without changing other properties too. Edit it in the note.")
+
+
 def _tries(text: str, key: str, wanted: dict[str, Any]) -> Iterator[str]:
     lines = bare_lines(text)
     length, fresh = front_length(lines), lines_of({key: wanted[key]})

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.expressions.compiler import Compiled, compiled
@@ -12,6 +11,7 @@ from notewright.expressions.evaluate import explain
 from notewright.expressions.files import File, Files, Link, Tag
 from notewright.expressions.syntax import MAX_DEPTH, Fault
 from notewright.expressions.values import LIGHT, MAX_STEPS, Context, from_data, is_empty, to_data
+from notewright.tables.answers import AiTask, Answer
 from notewright.tables.base import BODY, AiField, Base, Field, field_of
 from notewright.tables.notes import Notes
 from notewright.tables.result import Failed
@@ -23,28 +23,8 @@ _STACK = 120
 _UNSET = object()
 
 _Cell = tuple[str, str, str]
-
-
-@dataclass(frozen=True)
-class AiTask:
-    """All that one `ai` cell is worked out from."""
-
-    # The base's path. For a block: its note's, then "#" and the block's number.
-    table: str
-    path: str
-    field: AiField
-    # JSON data by field, the note's text under "file.body".
-    inputs: dict[str, Any]
-
-
-class Answer(NamedTuple):
-    value: Any
-    # It was worked out from other inputs, another prompt or another model.
-    stale: bool = False
-
-
-# Looks an answer up. It must be quick, and never starts an agent.
-Answers = Callable[[AiTask], Answer | None]
+# It must be quick, and never starts an agent.
+LookUp = Callable[[AiTask], Answer | None]
 
 
 class _Passed(Fault):
@@ -57,14 +37,14 @@ class _TooDeep(Exception):
 
 class Sheet(Files):
     def __init__(
-        self, name: str, base: Base, notes: Notes, types: dict[str, str], this: str, answers: Answers | None
+        self, name: str, base: Base, notes: Notes, types: dict[str, str], this: str, look_up: LookUp
     ) -> None:
         self.name = name
         self.base = base
         self.notes = notes
         self._types = types
         self._this = File(this).link()
-        self._answers = answers
+        self._look_up = look_up
         self._declared: dict[str, str] = {}
         self._formulas = {name: _formula(source) for name, source in base.formulas.items()}
         # By field, then by path.
@@ -239,7 +219,7 @@ class Sheet(Files):
         if not is_empty(own):
             return "own", own
         task = AiTask(self.name, path, field, self._inputs(path, field))
-        answer = self._answers(task) if self._answers else None
+        answer = self._look_up(task)
         reaches_out = any(
             each.group in ("formula", "ai") or each.key == "backlinks" for each in map(field_of, field.inputs)
         )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from notewright.cancel import Cancel
@@ -16,6 +17,7 @@ from notewright.expressions.files import FILE_FIELDS
 from notewright.expressions.values import decimals
 from notewright.gate.grant import Grant
 from notewright.tables.adding import needs_of
+from notewright.tables.answers import AiTask, Answers
 from notewright.tables.base import Base, Field, View, field_of, parse_base
 from notewright.tables.design import Design
 from notewright.tables.edits import Edit, Names
@@ -26,7 +28,7 @@ from notewright.tables.notes import Notes
 from notewright.tables.ordering import folded
 from notewright.tables.places import Source
 from notewright.tables.result import Column, Result
-from notewright.tables.sheet import AiTask, Answers, Sheet
+from notewright.tables.sheet import Sheet
 from notewright.tables.showing import Showing
 from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
@@ -41,7 +43,7 @@ class Shared:
     vault: Vault
     store: Store
     clock: Callable[[], datetime]
-    answers: Answers | None
+    answers: Answers
     lock: threading.RLock
 
 
@@ -57,6 +59,8 @@ class Table:
         self.this = this
         self.grant = grant
         self._showing: Showing | None = None
+        # The model and the answers that the `ai` cells were last looked up for.
+        self._model, self._answered = "", 0
         self._text, line = source.base_in(shared.vault.text_of_listed(source.path))
         self.base: Base = parse_base(self._text, source.path, line)
         self._index = self.base.view_index(view)
@@ -99,12 +103,21 @@ class Table:
                 return fitting[0]
         raise BadInput(unknown("field", name, [names[each] for each in names if each.group != "file"]))
 
+    def paths(self) -> list[str]:
+        """The rows, with those that the view's limit hides."""
+        with self._current() as showing:
+            return showing.paths(limited=False)
+
     def unfilled(self, cancel: Cancel | None = None) -> list[AiTask]:
         """The `ai` cells that the view shows, sorts or filters by, and that are missing or stale."""
         with self._current((), cancel) as showing:
-            showing.result()
+            places = {row.path: place for place, row in enumerate(showing.result().rows)}
             tasks = showing.sheet.unfilled
-            return [task for path in sorted(tasks) if is_markdown(path) for task in tasks[path].values()]
+            paths = sorted(filter(is_markdown, tasks), key=lambda path: (places.get(path, len(places)), path))
+            return [task for path in paths for task in tasks[path].values()]
+
+    def keep(self, task: AiTask, model: str, value: Any) -> None:
+        self._shared.answers.put(task, model, value)
 
     def cell_edit(self, path: str, field: str, value: Any, *, agent: bool = False) -> Edit:
         """Work out the change that sets a cell. None or "" empties it."""
@@ -238,16 +251,22 @@ class Table:
         for path in (self.source.path, self.this):
             if path not in facts:
                 raise BadInput(f"{path} has been moved or deleted. Open the table again.")
-        rewritten = self._read_base()
+        rewritten, answered = self._read_base(), set()
+        if self.base.ai:
+            model, mark = shared.answers.model(), shared.answers.latest()
+            answered = shared.answers.since(self._answered) if showing else set()
+            rewritten |= model != self._model
+            self._model, self._answered = model, mark
         if showing and not rewritten and "" not in changed and showing.sheet.now.date() == now.date():
             touched = showing.sheet.notes.update(facts)
             if touched is not None:
                 showing.sheet.begin(now, cancel)
-                showing.update(showing.sheet.forget(touched), cancel)
+                showing.update(showing.sheet.forget(touched | answered), cancel)
                 return showing
         notes = Notes(facts, self.grant.can_read, now.tzinfo)
         types = obsidian_types(shared.vault.root)
-        sheet = Sheet(str(self.source), self.base, notes, types, self.this, shared.answers)
+        look_up = partial(shared.answers.get, model=self._model)
+        sheet = Sheet(str(self.source), self.base, notes, types, self.this, look_up)
         sheet.begin(now, cancel)
         showing = Showing(self.source.path, self.view, sheet)
         showing.update(notes.visible, cancel)

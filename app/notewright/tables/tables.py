@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from notewright.errors import BadInput, NotewrightError, Question, unknown
 from notewright.expressions.files import File, split_link
 from notewright.gate.grant import Grant
+from notewright.tables.answers import Answers
 from notewright.tables.base import parse_base
 from notewright.tables.design import new_design
 from notewright.tables.edits import Edit, file_name
 from notewright.tables.facts import Store
 from notewright.tables.ordering import natural
 from notewright.tables.places import Source, tables_in
-from notewright.tables.sheet import Answers
 from notewright.tables.table import Shared, Table
 from notewright.vault.files import is_base, is_markdown
 from notewright.vault.links import Links, path_key
@@ -34,10 +34,10 @@ class Tables:
         self,
         vault: Vault,
         clock: Callable[[], datetime],
+        answers: Answers,
         folder: Path | None = None,
-        answers: Answers | None = None,
     ) -> None:
-        """`folder` keeps what was read for the next process. `answers` gives the values of `ai` fields."""
+        """`folder` keeps what was read for the next process."""
         store = Store(vault, folder / "tables.cache" if folder else None)
         self._shared = Shared(vault, store, clock, answers, threading.RLock())
 
