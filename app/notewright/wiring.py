@@ -30,8 +30,11 @@ from notewright.settings import Settings, vault_dir
 from notewright.skills.drafts import Drafts
 from notewright.skills.scopes import Scopes
 from notewright.store.state import open_state
+from notewright.tables.capabilities import TableCapabilities
+from notewright.tables.locks import guarded
 from notewright.undo import Undo
 from notewright.vault import capabilities as vault_capabilities
+from notewright.vault.shelf import Shelf
 from notewright.vault.times import local_time
 from notewright.vault.vault import Vault
 from notewright.vault.versions import Versions
@@ -42,8 +45,9 @@ if TYPE_CHECKING:
     from notewright.automations.scheduler import Scheduler
     from notewright.blocks.running import Blocks
     from notewright.mods.mods import Mods
-    from notewright.rendering.plugins import Renderer
+    from notewright.rendering.plugins import Block, Renderer
     from notewright.scenes.catalog import Catalog
+    from notewright.tables.filling import Filler
     from notewright.tables.tables import Tables
 
 # How often closing a vault tidies it, for people who never run the scheduler.
@@ -79,6 +83,7 @@ class Wiring:
         self._host, data = host, root / ".data" if host else vault_dir(root)
         self.state = open_state(data)
         self.vault = Vault(root.resolve(), self.state, clock)
+        self.shelf = Shelf(self.vault)
         self.models: Models = host.models if host else Models(self.settings, model)
         self.index = Index(self.vault, data, self.models, self.settings)
         self.threads = Threads(self.state)
@@ -91,19 +96,22 @@ class Wiring:
         self.reminders = Reminders(self.state, self.inbox)
         self.servers: Servers = host.servers if host else Servers()
         # For the reading view and exports, by a fence's language or an embed's suffix.
-        self.renderers: dict[str, Renderer] = {}
+        self.renderers: dict[str, Renderer] = dict.fromkeys(("base", ".base"), self._render_table)
+        self.renderers["tasks"] = self._render_tasks
         self.skill_scopes = Scopes(self.vault.root)
         self.skill_drafts = Drafts(self.state, self.skill_scopes)
         capabilities = [
             *self.skill_drafts.capabilities(),
             *self.reminders.capabilities(),
-            *vault_capabilities.capabilities(self.vault),
+            *vault_capabilities.capabilities(self.shelf),
             *knowledge_capabilities.capabilities(self.vault, self.index),
             *document_capabilities.capabilities(self.vault),
             *math_capabilities.capabilities(),
             *run_capabilities.capabilities(),
             *recent.capabilities(self.runs),
+            *TableCapabilities(self.vault, lambda: self.tables, lambda: self.filler).capabilities(),
         ]
+        capabilities = guarded(capabilities, self.vault, lambda: self.tables)
         writes = self.vault.history.writes
         self._gate = Gate(capabilities, self.approvals, self.rules, writes, self.servers.offers)
         self.capabilities: Mapping[str, Capability] = self._gate.capabilities
@@ -206,10 +214,28 @@ class Wiring:
     def tables(self) -> "Tables":
         with self._wiring:
             if self._tables is None:
+                from notewright.tables.answers import Answers
                 from notewright.tables.tables import Tables
 
-                self._tables = Tables(self.vault, self.clock, self.state.path.parent)
+                answers = Answers(self.state, self.models.name)
+                self._tables = Tables(self.vault, self.clock, answers, self.state.path.parent)
             return self._tables
+
+    @property
+    def filler(self) -> "Filler":
+        from notewright.tables.filling import Filler
+
+        return Filler(self._parts.runner.ask_for_cell, self.models.name)
+
+    def _render_tasks(self, block: "Block") -> str:
+        from notewright.rendering.tasks import render_tasks
+
+        return render_tasks(self.shelf, self.clock().date(), block)
+
+    def _render_table(self, block: "Block") -> str:
+        from notewright.rendering.tables import render_table
+
+        return render_table(self.tables, block)
 
     @contextmanager
     def _throwaway(self, root: Path, now: datetime | None) -> Iterator[tuple["Catalog", "Runner"]]:

@@ -1,5 +1,6 @@
 import _thread
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,14 @@ ASK = "```ask\nWhy?\n```\n"
 
 def inbox(root):
     return (root / "Inbox.md").read_text("utf-8")
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c():
+    """A shell's background job ignores it, and then so would `interrupt`."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def interrupt(request, cancel, listen):

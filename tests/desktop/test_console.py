@@ -175,7 +175,7 @@ def test_a_run_goes_on_while_another_thread_is_shown(launch):
 def test_a_thread_is_deleted_after_a_yes(launch):
     app = launch("Hello.")
     app.ask("Hi")
-    app.click(app.console.delete)
+    app.console.delete_thread()
     app.press("Delete", app.dialog())
     app.settle()
     assert (app.turns, app.window.workspace.threads.list()) == ([], [])

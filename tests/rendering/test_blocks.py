@@ -135,14 +135,13 @@ def test_embeds_are_bounded_in_depth_and_number(show, put):
     assert len(wide.tree.xpath("//div[@class='box embed']")) == 300
 
 
-def test_only_files_in_the_vault_and_the_grant_are_read(show, put, root):
+def test_only_files_in_the_vault_are_read(show, put, root):
     (root.parent / "outside.png").write_bytes(png())
     (root / "link.png").symlink_to(root.parent / "outside.png")
     put(".hidden/a.png", png())
-    put("Private/b.png", png())
     put("Art/my pic.png", png())
     text = "![](../outside.png) ![[link.png]] ![[.hidden/a.png]] ![[b.png]] ![Red|30](Art/my%20pic.png)"
-    shown = show(text, may_read=lambda path: not path.startswith("Private/"))
+    shown = show(text)
     assert [(each.get("alt"), each.get("width")) for each in shown.tree.xpath("//img")] == [("Red", "30")]
     assert len(shown.causes) == 4
 

@@ -4,6 +4,7 @@ from notewright.gate.capability import Caller, Proposal
 from notewright.gate.grant import Grant
 from notewright.store.state import open_state
 from notewright.vault.capabilities import capabilities
+from notewright.vault.shelf import Shelf
 from notewright.vault.vault import Vault
 from tests.conftest import NOW
 
@@ -41,7 +42,7 @@ def get(root):
 @pytest.fixture
 def prepare(vault):
     """Call a capability, stopping at its proposal."""
-    named = {capability.name: capability for capability in capabilities(vault)}
+    named = {capability.name: capability for capability in capabilities(Shelf(vault))}
 
     def prepare(name, *, grant=None, inside=None, **args):
         caller = Caller(grant or Grant(), NOW, "agent", "run1", inside)

@@ -53,7 +53,7 @@ def name_for(words: str) -> str:
 
 
 def save_answer(call: Callable[[str, Any], Any], run: Run, note: str, *, new: bool) -> str:
-    """Make a note of the answer, or add it to one, under its question. `call` is the person's. Gives the path."""
+    """Put it under its question, in a new note or an old one. `call` is the person's. Gives the path."""
     if not (answer := with_receipts(run.answer, run.steps)).strip():
         raise BadInput("That run has no answer to save.")
     # The heading also keeps it from being taken for the reply to a block above.

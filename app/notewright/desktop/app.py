@@ -18,6 +18,7 @@ from notewright.desktop.door import knock
 from notewright.desktop.early import EarlyWindow
 from notewright.desktop.start import Application
 from notewright.desktop.theme import apply_theme, icon
+from notewright.desktop.welcome import Welcome
 from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
 from notewright.desktop.worker import background, explain, finish_work, idle, once
@@ -29,8 +30,8 @@ log = logging.getLogger(__name__)
 
 WORK_SECONDS = 5
 RECENT_VAULTS = 10
-# A workspace, and anything the person should be told about how it was opened.
-Opened = tuple[Workspace, str]
+# A workspace, anything the person should be told about how it was opened, and whether it is their first.
+Opened = tuple[Workspace, str, bool]
 
 
 class Desktop(QObject):
@@ -96,7 +97,11 @@ class Desktop(QObject):
                 vault = Path(last)
             elif last:
                 # It may be on a drive that is not plugged in, so it stays the last vault.
-                return self._make_workspace(starter_vault()), f"{last} is gone, so this is the starter vault."
+                return (
+                    self._make_workspace(starter_vault()),
+                    f"{last} is gone, so this is the starter vault.",
+                    False,
+                )
         workspace = self._make_workspace(vault or starter_vault())
         try:
             root = str(workspace.vault.root)
@@ -104,7 +109,7 @@ class Desktop(QObject):
             workspace.settings.change(last_vault=root, recent_vaults=recent)
         except NotewrightError as error:
             notice = str(error)
-        return workspace, notice
+        return workspace, notice, vault is None
 
     def _opened(self, opened: Opened) -> None:
         self._next = opened
@@ -138,7 +143,7 @@ class Desktop(QObject):
         if self._next is None:
             self.finished.emit()
             return
-        (workspace, notice), self._next, self._opening = self._next, None, False
+        (workspace, notice, first), self._next, self._opening = self._next, None, False
         apply_theme(workspace.settings.theme)
         self.window = window = MainWindow(workspace)
         window.vault_chosen.connect(self.open)
@@ -156,6 +161,8 @@ class Desktop(QObject):
             window.show()
         if notice:
             window.status.tell(notice)
+        if first and window.isVisible():
+            Welcome(window).open()
 
     def _window_closed(self) -> None:
         assert self.window

@@ -12,7 +12,7 @@ from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import file_icon, icon
 from notewright.desktop.widgets import confirm, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
-from notewright.vault.files import is_listed, is_markdown, is_note_or_document, scan, title_of
+from notewright.vault.files import is_base, is_listed, is_markdown, is_note_or_document, scan, title_of
 from notewright.vault.relinking import after_move
 from notewright.vault.vault import Vault
 from notewright.workspace import Workspace
@@ -123,7 +123,7 @@ class FileTree(SideTree):
         dialog.open()
 
     def trash_note(self, path: str | None) -> None:
-        if not path or not is_markdown(path):
+        if not path or not (is_markdown(path) or is_base(path)):
             return
         vault = self._workspace.vault
 
@@ -196,7 +196,7 @@ class FileTree(SideTree):
             menu.addSeparator()
             menu.addAction("Rename…", lambda: self.rename_asked.emit(path))
             menu.addAction("Move to folder…", lambda: self.move_asked.emit(path))
-        if is_markdown(path):
+        if is_markdown(path) or is_base(path):
             menu.addAction("Earlier versions…", lambda: self.versions_asked.emit(path))
             menu.addAction("Move to trash…", lambda: self.trash_note(path))
         menu.popup(self.viewport().mapToGlobal(at))

@@ -41,7 +41,7 @@ def reach(vault: Vault, source: str, target: str, create: bool) -> tuple[str, in
     name, _, part = (exact, "", "") if exact in paths else whole.partition("#")
     path = Links(paths).find(name.strip(), source)
     if path is None:
-        if files.is_document(name) or files.is_attachment(name):
+        if files.is_document(name) or files.is_attachment(name) or files.is_base(name):
             raise BadInput(f"No file is named “{name}”.")
         # A citation is of a note that has gone.
         if line or not (create and name.strip()):

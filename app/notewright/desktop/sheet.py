@@ -21,6 +21,7 @@ QLabel[role="danger"] { color: $danger; }
 QLabel[role="heading"] { font-weight: 600; }
 QLabel[role="title"] { font-size: 13pt; font-weight: 600; }
 QLabel[role="tag"] { background: $tint; color: $accent; border-radius: 6px; padding: 0 8px; }
+QFrame[role="bar"] { background: $window; border: none; border-top: 1px solid $border; }
 QFrame[role="strip"] { background: $tint; border: none; }
 QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 10px; }
 QFrame[role="attention"] { background: $card; border: 1px solid $accent; border-radius: 10px; }
@@ -101,9 +102,21 @@ QTreeView[role="side"]::item:selected, QListView[role="side"]::item:selected {
     background: $tint; color: $text;
 }
 QTreeView[role="side"]::item:focus, QListView[role="side"]::item:focus { border-color: $accent; }
+QWidget#page { background: $base; }
+QFrame[role="lane"] { background: $window; border: none; border-radius: 10px; }
+QTableView[role="grid"] {
+    background: $base; border: none; border-top: 1px solid $border; gridline-color: $border; outline: none;
+}
+QTableView[role="grid"] QHeaderView { background: $base; }
+QTableView[role="grid"] QHeaderView::section {
+    background: $base; color: $muted; padding: 6px 8px; border: none;
+    border-right: 1px solid $border; border-bottom: 1px solid $border;
+}
+QTableView[role="grid"] QHeaderView::section:hover { color: $text; }
 QScrollArea[role="bare"] { border: none; }
 QTextEdit[role="bare"], QPlainTextEdit[role="bare"] { background: transparent; border: none; color: $text; }
 QTextEdit[role="bubble"] { background: $tint; border: none; border-radius: 10px; color: $text; }
+QTextEdit[role="rows"] { background: $card; border: 1px solid $border; border-radius: 8px; color: $text; }
 QTextEdit[role="code"] { background: $code; border: none; border-radius: 6px; color: $text; }
 
 QProgressBar { background: $border; border: none; border-radius: 3px; max-height: 6px; min-height: 6px; }

@@ -9,6 +9,7 @@ from notewright.desktop.model_state import ModelState
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.search.pane import SearchPane
 from notewright.desktop.search.related import RelatedPane
+from notewright.desktop.tasks import TasksPane
 from notewright.desktop.widgets import column, icon_button, label, row, say, tip
 from notewright.workspace import Workspace
 
@@ -19,6 +20,7 @@ class Sidebar(QWidget):
 
     def __init__(self, workspace: Workspace, index: IndexState, model: ModelState) -> None:
         super().__init__()
+        self.page = "Files"
         self.search = SearchPane(workspace, index, model)
         self.search.chosen.connect(self.chosen)
         self.search.left.connect(lambda: self.enter_page(self.page))
@@ -35,10 +37,13 @@ class Sidebar(QWidget):
         files = QWidget()
         files.setLayout(column(self.hint, self.tree, self.related))
         files.setFocusProxy(self.tree)
-        self.page = "Files"
         self._pages: dict[str, tuple[QToolButton, QWidget]] = {}
         self._stack, self._buttons = QStackedWidget(), row(spacing=2)
         self.add_page(self.page, "folder-outline", files)
+        self.tasks = TasksPane(workspace)
+        self.tasks.chosen.connect(self.chosen)
+        self.tree.changed.connect(self.tasks.refresh)
+        self.add_page("Tasks", "checkbox-marked-circle-outline", self.tasks)
         browsing = QWidget()
         browsing.setLayout(column(self._buttons, self._stack))
         self.search.active_changed.connect(browsing.setHidden)

@@ -74,6 +74,7 @@ DARK = Colors(
 
 FILE_ICONS = {
     ".md": "file-document-outline",
+    ".base": "table",
     ".pdf": "file-pdf-box",
     ".docx": "file-word-outline",
     ".xlsx": "file-excel-outline",

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QWidget
 
 from notewright.desktop.automations.bars import InboxButton, PauseStrip
@@ -17,6 +17,7 @@ from notewright.desktop.door import Door
 from notewright.desktop.editor.preview_actions import PreviewActions
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.links.parts import LinkParts
+from notewright.desktop.menus import action
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.mods.parts import ModParts
 from notewright.desktop.reading.menus import Reading
@@ -25,9 +26,11 @@ from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
 from notewright.desktop.sidebar import Sidebar
 from notewright.desktop.status import StatusBar
+from notewright.desktop.tables.parts import TableParts
 from notewright.desktop.theme import apply_theme
 from notewright.desktop.widgets import column
 from notewright.desktop.worker import background, once
+from notewright.desktop.writing.parts import WritingParts
 from notewright.runs.run import Run
 from notewright.vault.files import is_markdown
 from notewright.workspace import Workspace
@@ -85,8 +88,10 @@ class MainWindow(QMainWindow):
         self.schedule.start()
         self.records = run_menus.install(self)
         self.reading = Reading(self)
-        PreviewActions(self.tabs, workspace.settings, self.menuBar())
+        PreviewActions(self.tabs, workspace.settings, self)
         self.automations.run_asked.connect(self.records.show_run)
+        self.tables = TableParts(self)
+        self.writing = WritingParts(self)
         self.links = LinkParts(self)
 
     def present(self) -> None:
@@ -198,7 +203,7 @@ class MainWindow(QMainWindow):
         tree.created.connect(tabs.open)
         tree.trashed.connect(self._trashed)
         tree.listed.connect(self._open_first, Qt.ConnectionType.SingleShotConnection)
-        tabs.current_changed.connect(tree.reveal)
+        tabs.current_changed.connect(lambda: tree.reveal((tabs.place() or (None,))[0]))
         tree.listed.connect(console.composer.mentions.set_paths)
         tabs.current_changed.connect(self.sidebar.related.follow)
         tabs.current_changed.connect(self._offer_context)
@@ -210,7 +215,7 @@ class MainWindow(QMainWindow):
         console.note_clicked.connect(lambda target: tabs.follow_link("", target))
         self.schedule.run_ended.connect(tabs.run_ended)
         self.schedule.run_ended.connect(console.refresh)
-        for source in (tree, tabs, self.model, self.index, self.schedule):
+        for source in (tree, tabs, self.sidebar.tasks, self.model, self.index, self.schedule):
             source.message.connect(self.status.tell)
 
     def _add_menus(self) -> None:
@@ -232,6 +237,7 @@ class MainWindow(QMainWindow):
                 ("Go to &files", "Ctrl+1", lambda: self._go(sidebar, sidebar.focus_files)),
                 ("Go to &note", "Ctrl+2", tabs.focus_editor),
                 ("Go to &console", "Ctrl+3", lambda: self._go(console, console.setFocus)),
+                ("Go to &tasks", "Ctrl+8", partial(sidebar.enter_page, "Tasks")),
                 ("Go to &related notes", "Ctrl+5", lambda: self._go(sidebar, sidebar.focus_related)),
                 None,
                 ("Show or hide files", "Ctrl+Shift+E", lambda: sidebar.setVisible(sidebar.isHidden())),
@@ -247,11 +253,15 @@ class MainWindow(QMainWindow):
                 ("&New thread", "Ctrl+T", lambda: self._go(console, console.new_thread)),
                 ("&Stop", "Ctrl+.", self._stop),
                 ("Go to &approval", "Ctrl+4", lambda: self._go(console, console.focus_approval)),
+                None,
+                ("&Find a thread…", "Ctrl+Shift+J", lambda: self._go(console, console.keeping.find)),
+                ("Rena&me thread…", "", console.keeping.rename),
+                ("E&xport thread…", "", console.keeping.export),
                 ("&Delete thread…", "", console.delete_thread),
             ],
             "A&utomations": [
                 ("&Automations and reminders…", "Ctrl+6", self.automations.open_screen),
-                ("&Inbox…", "Ctrl+I", self.automations.open_inbox),
+                ("&Inbox…", "Ctrl+Shift+I", self.automations.open_inbox),
                 None,
                 self.automations.pause,
             ],
@@ -264,10 +274,7 @@ class MainWindow(QMainWindow):
                 elif isinstance(entry, QAction):
                     menu.addAction(entry)
                 else:
-                    action = QAction(entry[0], self)
-                    action.setShortcut(QKeySequence(entry[1]))
-                    action.triggered.connect(lambda _checked=False, act=entry[2]: act())
-                    menu.addAction(action)
+                    menu.addAction(action(self, *entry))
 
     def _go(self, pane: QWidget, then: Callable[[], object]) -> None:
         pane.show()
@@ -285,9 +292,7 @@ class MainWindow(QMainWindow):
 
     def _trashed(self, path: str) -> None:
         self.status.tell(f"Moved {path} to the trash.")
-        for page in self.tabs.pages():
-            if page.path == path:
-                page.close_asked.emit()
+        self.tabs.close_path(path)
 
     def _continue(self, run: Run) -> None:
         self.console.show()

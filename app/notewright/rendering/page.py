@@ -52,8 +52,6 @@ class Page:
     vault: Vault
     renderers: Mapping[str, "Renderer"] = field(default_factory=dict)
     medium: Medium = field(default_factory=Medium)
-    # Whether a file may be read. An agent's report passes its grant's test.
-    may_read: Callable[[str], bool] = lambda path: True
     problems: list[Problem] = field(default_factory=list)
     # Whether something was left out because the medium would not wait for it.
     unfinished: bool = False
@@ -63,10 +61,7 @@ class Page:
 
     @cached_property
     def _entries(self) -> dict[str, files.Entry]:
-        found = files.scan(self.vault.root, wanted=lambda _: True)[0]
-        return {
-            path: each for path, each in found.items() if self.may_read(path) and self.may_read(each.real)
-        }
+        return files.scan(self.vault.root, wanted=lambda _: True)[0]
 
     @cached_property
     def links(self) -> Links:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, Conflict
 from notewright.vault.markdown import TAG, front_length, outline
 from notewright.vault.recurrence import next_date
-from notewright.vault.text import BOM, bare_lines, end_of
+from notewright.vault.text import BOM, bare_lines, end_of, splice
 
 Status = Literal["open", "in_progress", "done", "cancelled"]
 
@@ -34,7 +34,17 @@ _LAST_FIELD = {
     name: re.compile(rf"[{signs}]\ufe0f? *({value})$" if value else rf"([{signs}])\ufe0f?$")
     for name, (signs, value) in _FIELDS.items()
 }
-_ANY_SIGN = re.compile(f"[{''.join(signs for signs, _ in _FIELDS.values())}]")
+_ANY_SIGN = re.compile(f"[{''.join(signs for signs, _ in _FIELDS.values())}]|::")
+# Dataview's spelling, as in `[due:: 2026-03-02]`.
+_KEYS = {
+    "dependsOn": "depends",
+    "repeat": "recurrence",
+    "onCompletion": "on_completion",
+    "completion": "done",
+}
+_KEYS |= {name: name for name in _FIELDS if name not in _KEYS.values()}
+_KEYED = re.compile(rf"(?<!\[)[\[(] *({'|'.join(_KEYS)}):: *([^\[\]()]*?) *[\])],?")
+_LAST_KEYED = re.compile(_KEYED.pattern + "$")
 # A tag or an agent binding may sit between fields. It stays in the description.
 _LAST_MARK = re.compile(r"(?:(?<!\S)#[^\s#]+|🤖\ufe0f?\s*[\w./-]+(?:\s+\w+=\w+)*)$")
 _BLOCK_ID = re.compile(r"\s\^[a-zA-Z0-9-]+$")
@@ -51,6 +61,8 @@ class Field:
     start: int
     value_start: int
     end: int
+    # It is spelt as Dataview's are.
+    keyed: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,13 +83,18 @@ class Task:
     box: int = field(repr=False)
     end: int = field(repr=False)
     fields: tuple[Field, ...] = field(repr=False)
+    # Dataview's may also stand among the words, and then stay in the description.
+    inline: tuple[Field, ...] = field(default=(), repr=False)
 
     @property
     def is_open(self) -> bool:
         return self.status in ("open", "in_progress")
 
     def get(self, name: str) -> str | None:
-        return next((each.value for each in self.fields if each.name == name), None)
+        return next((each.value for each in (*self.fields, *self.inline) if each.name == name), None)
+
+    def day(self, name: str) -> date | None:
+        return _date(self.get(name))
 
 
 def parse_tasks(text: str) -> list[Task]:
@@ -129,6 +146,8 @@ def parse_task(line_text: str, line: int = 1) -> Task | None:
     while _ANY_SIGN.search(rest, box.end()):
         if match := _LAST_MARK.search(rest, box.end()):
             marks.insert(0, match[0])
+        elif match := _LAST_KEYED.search(rest, box.end()):
+            fields.insert(0, _keyed(match))
         else:
             for name, pattern in _LAST_FIELD.items():
                 if match := pattern.search(rest, box.end()):
@@ -138,13 +157,16 @@ def parse_task(line_text: str, line: int = 1) -> Task | None:
             break
         rest = rest[: match.start()].rstrip()
     text = " ".join([rest[box.end() :].strip(), *marks]).strip()
-    values = {each.name: each.value for each in reversed(fields)}
+    among = _KEYED.finditer(rest, box.end()) if "::" in rest else ()
+    inline = tuple(_keyed(each) for each in among if not rest.count("`", 0, each.start()) % 2)
+    values = {each.name: each.value for each in reversed([*fields, *inline])}
+    level = values.get("priority", "").lower()
     return Task(
         line=line,
         text=text,
         status=_STATUSES.get(box[3], "open"),
         due=_date(values.get("due")),
-        priority=next((name for name, sign in PRIORITIES.items() if sign == values.get("priority")), None),
+        priority=next((name for name, sign in PRIORITIES.items() if level in (name, sign)), None),
         tags=tuple(TAG.findall(text)),
         raw=raw,
         prefix=box[1],
@@ -152,12 +174,17 @@ def parse_task(line_text: str, line: int = 1) -> Task | None:
         box=box.start(3),
         end=end,
         fields=tuple(fields),
+        inline=inline,
     )
+
+
+def _keyed(found: re.Match[str]) -> Field:
+    return Field(_KEYS[found[1]], found[2], found.start(), found.start(2), found.end(), keyed=True)
 
 
 def _date(value: str | None) -> date | None:
     try:
-        return date.fromisoformat(value or "")
+        return date.fromisoformat((value or "")[:10])
     except ValueError:
         return None
 
@@ -172,17 +199,22 @@ def _task(line: str) -> Task:
 def set_field(line: str, name: str, value: str | None) -> str:
     """Set a field, or remove it with None. A priority's value is its sign."""
     task = _task(line)
-    present = [each for each in task.fields if each.name == name]
+    present = [each for each in (*task.inline, *task.fields) if each.name == name]
+    word = next((level for level, sign in PRIORITIES.items() if sign == value), value)
     for each in reversed(present):
         if value is None:
             # Take the space before it too, unless the next field needs that one.
             alone = line[each.start - 1] == " " and not line[each.end : each.end + 1].strip()
             line = line[: each.start - alone] + line[each.end :]
         else:
-            line = line[: each.value_start] + value + line[each.value_start + len(each.value) :]
+            new = word if each.keyed else value
+            line = f"{line[: each.value_start]}{new}{line[each.value_start + len(each.value) :]}"
     if present or value is None:
         return line
     written = value if name == "priority" else f"{_FIELDS[name][0][0]} {value}"
+    # Obsidian's Tasks reads one spelling at a time, so a task keeps to its own.
+    if task.fields and all(each.keyed for each in task.fields):
+        written = f"[{next(key for key in _KEYS if _KEYS[key] == name)}:: {word}]"
     order = list(_FIELDS)
     for each in task.fields:
         if order.index(each.name) > order.index(name):
@@ -223,6 +255,17 @@ def mark_done(line_text: str, today: date, newline: str = "\n") -> str:
     if following is None:
         return done
     return following + (end_of(line_text) or newline) + done.removeprefix(BOM)
+
+
+def toggled(line_text: str, today: date) -> str:
+    return mark_done(line_text, today) if _task(line_text).is_open else mark_open(line_text)
+
+
+def with_task(text: str, line: int, raw: str, new: str) -> str:
+    """The note with `new` in place of the task that was seen on that line."""
+    if bare_lines(text)[line - 1 : line] != [raw]:
+        raise Conflict("That task has just changed, so it was left as it is. Try again.")
+    return splice(text, line - 1, line, bare_lines(new))
 
 
 def next_occurrence(line_text: str, today: date) -> str | None:

@@ -113,7 +113,7 @@ class Vault:
             return files.decode(stream.read())[0]
 
     def read_disk(self, path: str) -> Note:
-        file = self.root / self._real(path)
+        file = self.root / self.real_or_base(path)
         with files.explained(f"read {path}"):
             data = files.read_bytes(file)
             if data is None:
@@ -180,7 +180,7 @@ class Vault:
 
     def untrash(self, name: str, path: str, who: str, run: str | None = None) -> None:
         """Move a file out of the trash as it is, with its bytes and permissions."""
-        file = self.root / self.real(path)
+        file = self.root / self.real_or_base(path)
         with files.explained(f"restore {path}"), self._locked():
             source = files.trash_folder(self.root) / name
             if os.path.lexists(self.root / path):
@@ -213,8 +213,9 @@ class Vault:
 
     def free_name(self, path: str, remark: str) -> str:
         """A path beside the note's, such as "Plan (my copy 2).md"."""
-        names = (f"{path.rpartition('.')[0]} ({remark}{f' {n}' if n > 1 else ''}).md" for n in count(1))
-        return next(name for name in names if not self.exists(name))
+        stem, ending = path.rpartition(".")[0], "base" if files.is_base(path) else "md"
+        names = (f"{stem} ({remark}{f' {n}' if n > 1 else ''}).{ending}" for n in count(1))
+        return next(name for name in names if not os.path.lexists(self.root / name))
 
     def settle(self) -> None:
         """Decide the writes that a process died in. Until then, one of them may yet be taken back."""
@@ -267,18 +268,18 @@ class Vault:
         if watcher:
             watcher.close()
 
-    def _real(self, path: str) -> str:
+    def real_or_base(self, path: str) -> str:
         """A base is read and written as a note is. To `real` and `exists`, and so to agents, it is none."""
         return files.real_path(self.root, path, files.is_base if files.is_base(path) else files.is_markdown)
 
     def _buffer(self, path: str) -> Buffer | None:
-        real = self._real(path)
+        real = self.real_or_base(path)
         return self._buffers.get(path, self._buffers.get(real))
 
     def _write_disk(
         self, path: str, change: Callable[[str | None], str | None], who: str, run: str | None
     ) -> Change:
-        real = self._real(path)
+        real = self.real_or_base(path)
         with files.explained(f"save {path}"), self._locked():
             for _ in range(ATTEMPTS):
                 with suppress(_Moved):

@@ -84,7 +84,7 @@ class Versions:
         text, is_utf8 = files.decode(self._data(path, version))
         if not is_utf8:
             raise BadInput(f"That version of {path} is not UTF-8 text. Restore the note from the trash.")
-        if self._vault.exists(path):
+        if self._exists(path):
             self._vault.update(path, lambda _: text, RESTORE)
         else:
             self._vault.write(path, None, text, RESTORE)
@@ -94,7 +94,7 @@ class Versions:
         self._vault.history.settle()
         folder, found = self._vault.root / files.TRASH, []
         sql = "SELECT path, at, who FROM history WHERE trash = ? AND length(before) = ? ORDER BY id DESC"
-        for name, entry in ({} if folder.is_symlink() else files.scan(folder)[0]).items():
+        for name, entry in ({} if folder.is_symlink() else files.scan(folder, wanted=_is_kept)[0]).items():
             with files.explained("read the trash"):
                 rows = self._state.query(sql, name, (folder / name).stat().st_size)
             modified = datetime.fromtimestamp(entry.modified).astimezone().isoformat()
@@ -109,7 +109,7 @@ class Versions:
         """Put a note back where it was, or beside the note that has taken its name. Gives its path."""
         trashed = self._trashed(name)
         path = trashed.path
-        path = self._vault.free_name(path, "restored") if self._vault.exists(path) else path
+        path = self._vault.free_name(path, "restored") if self._exists(path) else path
         self._vault.untrash(trashed.name, path, RESTORE)
         return path
 
@@ -120,8 +120,11 @@ class Versions:
                 return found
         raise BadInput(f"The trash holds no {name!r}. `notewright trash list` shows what it holds.")
 
+    def _exists(self, path: str) -> bool:
+        return (self._vault.root / path).is_file() if files.is_base(path) else self._vault.exists(path)
+
     def _now(self, path: str) -> str | None:
-        return self._vault.read(path).text if self._vault.exists(path) else None
+        return self._vault.read(path).text if self._exists(path) else None
 
     def _data(self, path: str, version: str) -> bytes:
         for row in self._rows(path, "DESC"):
@@ -134,8 +137,12 @@ class Versions:
         """One at a time, since each holds the note twice."""
         self._vault.history.settle()
         sql = f"SELECT id FROM history WHERE path IN (?, ?) ORDER BY id {order}"
-        for (row,) in self._state.query(sql, path, self._vault.real(path)):
+        for (row,) in self._state.query(sql, path, self._vault.real_or_base(path)):
             yield from self._state.query("SELECT at, who, run, before, after FROM history WHERE id = ?", row)
+
+
+def _is_kept(path: str) -> bool:
+    return files.is_markdown(path) or files.is_base(path)
 
 
 def _id(data: bytes) -> str:

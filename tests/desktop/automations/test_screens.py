@@ -129,6 +129,7 @@ def test_keys_are_coloured_and_a_hash_in_the_action_is_no_comment(start):
         return [
             each.format.foreground().color().name()
             for each in note.findBlockByNumber(line).layout().formats()
+            if each.format.foreground().style() != Qt.BrushStyle.NoBrush
         ]
 
     assert inks(2)[0] == inks(3)[0] == colors().accent
@@ -160,7 +161,7 @@ def test_the_screen_approves_runs_pauses_and_revokes_off_the_ui_thread(start, fu
     detail.history.setCurrentRow(0)
     with qtbot.waitSignal(app.window.automations.run_asked):
         qtbot.keyClick(detail.history, Qt.Key.Key_Return)
-    opened(app, "Ctrl+I")
+    opened(app, "Ctrl+Shift+I")
     assert threading.main_thread() not in threads
 
 
@@ -185,7 +186,7 @@ def test_the_window_fires_what_is_due_into_the_open_note_and_notifies(start, not
     app.until(lambda: app.window.inbox_button.text().strip() == "1 unread" and notified())
     assert app.window.tabs.current_page().buffer.text().count("Buy seeds") == 1
     assert [arguments[-2] for arguments in notified()] == ["check"]
-    [card] = opened(app, "Ctrl+I").entries.values()
+    [card] = opened(app, "Ctrl+Shift+I").entries.values()
     assert card.new.isVisible() and "Buy seeds" in card.text.toPlainText()
     app.until(lambda: app.window.inbox_button.text().strip() == "Inbox")
 
@@ -197,7 +198,7 @@ def test_a_fire_s_write_waits_in_the_inbox_and_is_decided_once(start, furnished,
     app.until(lambda: "1 to approve" in app.window.inbox_button.text())
     app.until(app.window.workspace.inbox.entries)
     assert app.window.workspace.inbox.unread() == 0
-    inbox = opened(app, "Ctrl+I")
+    inbox = opened(app, "Ctrl+Shift+I")
     [card] = inbox.approvals.values()
     assert not inbox.entries
     assert "+ - [ ] Sow beans" in card.diff.toPlainText()
@@ -219,7 +220,7 @@ def test_a_fire_s_write_waits_in_the_inbox_and_is_decided_once(start, furnished,
 def test_an_approval_decided_elsewhere_loses_its_buttons(start):
     app = start(block(**SOW), call("add_task", text="Sow beans"), "Left alone.", approved=True)
     app.now = NOW + timedelta(minutes=10)
-    inbox = opened(app, "Ctrl+I")
+    inbox = opened(app, "Ctrl+Shift+I")
     app.until(lambda: inbox.approvals)
     [(approval, card)] = inbox.approvals.items()
     app.window.workspace.decide(approval, False)
@@ -233,7 +234,7 @@ def test_a_reminder_shows_as_plain_text_under_any_flood_until_cleared(launch):
         workspace.inbox.add("Reminder", "<b>Call</b> *Sam*")
         for number in range(PAGE + 5):
             workspace.inbox.add("job", "Done.", None, f"run{number}")
-    inbox = opened(app, "Ctrl+I")
+    inbox = opened(app, "Ctrl+Shift+I")
     app.until(lambda: not workspace.inbox.unread())
     app.settle()
     cards = sorted(inbox.entries.values(), key=lambda card: card.y())

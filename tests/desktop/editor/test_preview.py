@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from notewright.desktop.editor.backdrop import checkbox_rect
 from notewright.desktop.editor.offsets import to_qt
-from notewright.desktop.editor.styles import hue
+from notewright.desktop.editor.styles import OURS, hue
 from notewright.settings import Settings
 
 LEFT = Qt.MouseButton.LeftButton
@@ -130,7 +130,8 @@ def test_other_scripts_shift_neither_a_highlight_nor_the_run_mark(editor, before
 def test_composing_with_an_input_method_keeps_the_styles_on_their_words(editor):
     view = editor.open("[[Link]]").view
     QApplication.sendEvent(view, QInputMethodEvent("かな", []))
-    assert min(each.start for each in row(view, 1).block.layout().formats()) == 2
+    formats = row(view, 1).block.layout().formats()
+    assert min(each.start for each in formats if each.format.hasProperty(OURS)) == 2
     done = QInputMethodEvent()
     done.setCommitString("仮")
     QApplication.sendEvent(view, done)

@@ -33,7 +33,7 @@ class InboxButton(QPushButton):
     def __init__(self, state: AutomationState, open_inbox: Callable[[], object]) -> None:
         super().__init__()
         self._state = state
-        self.setToolTip("Inbox (Ctrl+I)")
+        self.setToolTip("Inbox (Ctrl+Shift+I)")
         self.clicked.connect(lambda: open_inbox())
         state.changed.connect(self._show)
         self._show()

@@ -1,10 +1,14 @@
-"""An approval, as a card."""
+"""Cards in a thread: an approval, and rows."""
 
 import json
+from html import escape
+from urllib.parse import quote
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QFrame, QWidget
 
+from notewright.blocks.cards import Card
 from notewright.desktop.console.markup import diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.widgets import button, column, label, row, say, set_role
@@ -13,6 +17,29 @@ from notewright.gate.approvals import Approval
 
 def pretty(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+class TableCard(TextView):
+    """It scrolls sideways rather than squeeze its columns."""
+
+    def __init__(self, card: Card) -> None:
+        super().__init__(f"Rows: {len(card.rows)}", "rows", margin=4, tallest=340)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
+        lines = ["".join(f'<th class="row" align="left">{escape(name)}</th>' for name in ("", *card.columns))]
+        for number, each in enumerate(card.rows, 1):
+            cells = list(map(escape, each.cells))
+            if each.path:
+                target = f"{each.path.removesuffix('.md')}#line={each.line}" if each.line else each.path
+                cells[card.linked] = (
+                    f'<a href="note:{quote(target, errors="replace")}">{cells[card.linked]}</a>'
+                )
+            rest = "".join(
+                f'<td class="row{" whole" * (n > 0 and len(each.cells[n]) < 30)}">{cell}</td>'
+                for n, cell in enumerate(cells)
+            )
+            lines.append(f'<td class="row place">{number}</td>{rest}')
+        more = plain_html(f"And {card.more:,} more.", "caption") if card.more else ""
+        self.show_html(f'<table class="rows" width="100%"><tr>{"</tr><tr>".join(lines)}</tr></table>{more}')
 
 
 class ApprovalCard(QFrame):

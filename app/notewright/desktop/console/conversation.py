@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
@@ -9,11 +10,11 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from notewright.cancel import Cancel
 from notewright.desktop.console.context import Given, began_in
 from notewright.desktop.console.turn import Turn
-from notewright.desktop.widgets import button, column, discard
+from notewright.desktop.widgets import button, column, confirm, discard
 from notewright.desktop.worker import background, explain, on_ui
-from notewright.errors import Cancelled
+from notewright.errors import Cancelled, Question
 from notewright.gate.approvals import Approval
-from notewright.runs.events import Emit, Event, Started
+from notewright.runs.events import Emit, Event, Started, ignore
 from notewright.runs.run import Run
 from notewright.undo import Undone
 from notewright.workspace import Workspace
@@ -35,6 +36,7 @@ class Conversation(QScrollArea):
     note_clicked = Signal(str)
     trail_asked = Signal(str)
     background_asked = Signal()
+    save_asked = Signal(object)
 
     def __init__(self, workspace: Workspace, thread_id: str | None) -> None:
         super().__init__()
@@ -75,20 +77,25 @@ class Conversation(QScrollArea):
         self._version += 1
         version, thread, limit = self._version, self.thread_id, self._limit
 
-        def work() -> list[Record]:
-            return [self._record(run) for run in self._workspace.runs.list(limit=limit + 1, thread=thread)]
+        def work() -> tuple[list[Record], set[str]]:
+            runs = self._workspace.runs.list(limit=limit + 1, thread=thread)
+            return list(map(self._record, runs)), self._workspace.threads.replaced(thread)
 
-        def done(records: list[Record]) -> None:
+        def done(found: tuple[list[Record], set[str]]) -> None:
             if version == self._version:
-                self.earlier.setVisible(len(records) > limit)
-                self._show(records[:limit])
+                self.earlier.setVisible(len(found[0]) > limit)
+                self._show(found[0][:limit])
+                for turn in self.turns:
+                    turn.show_replaced(bool(turn.run and turn.run.id in found[1]))
 
         background(self, work, done)
 
-    def send(self, text: str, agent: str, given: Given) -> None:
+    def send(self, text: str, agent: str, given: Given, instead_of: str = "") -> None:
+        """`instead_of` is the run that it replaces, with all after it."""
         workspace, thread = self._workspace, self.thread_id
 
         def ask(emit: Emit, cancel: Cancel) -> Run:
+            emit = workspace.threads.resending(instead_of, emit, agreed=True) if instead_of else emit
             # A thread that began in a note goes on with that note in view.
             runs = workspace.runs.list(limit=1000, thread=thread) if thread else []
             note = next(filter(None, map(began_in, runs)), None)
@@ -143,11 +150,29 @@ class Conversation(QScrollArea):
             turn.undo.setEnabled(False)
             background(self, lambda: self._workspace.undo(run.id), ended, ended)
 
-    def _again(self, turn: Turn) -> None:
-        if turn.run:
-            # In a reopened thread, only the run knows which notes went with it.
-            given = replace(turn.given, notes=tuple(turn.run.trigger.get("given", ())))
-            self.send(turn.run.message, turn.run.agent, given)
+    def _again(self, turn: Turn, text: str = "") -> None:
+        """With a `text`, that is sent in the message's place."""
+        if not (run := turn.run) or self.busy:
+            return
+        # In a reopened thread, only the run knows which notes went with it.
+        given = replace(turn.given, notes=tuple(run.trigger.get("given", ())))
+        # A block's run stays, since the thread takes its note from there.
+        send = partial(self.send, text or run.message, run.agent, given, "" if began_in(run) else run.id)
+
+        def go(_: object = None) -> None:
+            turn.stop_editing()
+            send()
+
+        def refused(error: Exception) -> None:
+            if isinstance(error, Question):
+                confirm(self, "Send it again?", str(error), "Send", go)
+            else:
+                turn.add_notice(explain(error))
+
+        check = partial(
+            self._workspace.threads.resending, run.id, ignore, agreed=False, keep=bool(began_in(run))
+        )
+        background(self, check, go, refused)
 
     def _drive(self, turn: Turn, work: Callable[[Emit, Cancel], Run], message: str = "") -> None:
         cancel = Cancel()
@@ -220,6 +245,8 @@ class Conversation(QScrollArea):
         turn.background_asked.connect(self.background_asked)
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))
+        turn.edited.connect(lambda text: self._again(turn, text))
+        turn.save_asked.connect(lambda: self.save_asked.emit(turn.run))
         turn.note_clicked.connect(self.note_clicked)
         self.turns.insert(place, turn)
         self._turns.insertWidget(place, turn)

@@ -7,11 +7,12 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QScrollArea, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QStackedWidget, QWidget
 
 from notewright.desktop.console.composer import Composer
 from notewright.desktop.console.context import Given, began_in
 from notewright.desktop.console.conversation import Conversation
+from notewright.desktop.console.keeping import Keeping
 from notewright.desktop.console.offer import Offer
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.theme import icon
@@ -58,7 +59,8 @@ class Console(QWidget):
         self.picker.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.picker.setMaxVisibleItems(16)
         self.picker.activated.connect(self._picked)
-        self.delete = icon_button("trash-can-outline", "Delete this thread", self.delete_thread)
+        self.keeping = Keeping(self, workspace)
+        self.more = icon_button("dots-horizontal", "Rename, export or delete this thread", self._thread_menu)
         self.examples = [WideButton(text, "example") for text in EXAMPLES]
         self._welcome = self._make_welcome()
         self._pages = QStackedWidget()
@@ -69,7 +71,13 @@ class Console(QWidget):
         self.composer.submitted.connect(self._send)
         self.composer.stopped.connect(self.stop)
         self._new = icon_button("plus", "New thread", self.new_thread)
-        header = row(self.picker, self.delete, self._new, spacing=2)
+        header = row(
+            self.picker,
+            self.more,
+            icon_button("magnify", "Find a thread", self.keeping.find),
+            self._new,
+            spacing=2,
+        )
         header.setContentsMargins(8, 10, 12, 2)
         footer = column(self.offer, self.problem, self.composer)
         footer.setContentsMargins(12, 6, 12, 12)
@@ -193,6 +201,14 @@ class Console(QWidget):
             self.setTabOrder(first, second)
         return super().focusNextPrevChild(forwards)
 
+    def _thread_menu(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Rename…", self.keeping.rename)
+        menu.addAction("Export…", self.keeping.export)
+        menu.addAction("Delete…", self.delete_thread).setEnabled(not self.conversation.busy)
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
     def _make_welcome(self) -> QWidget:
         heading = label("Ask your notes", "title")
         body = label("Find, read and change notes and tasks.\nYou approve every change.", "muted")
@@ -238,6 +254,7 @@ class Console(QWidget):
         conversation.unsent.connect(self._unsent)
         conversation.note_clicked.connect(self.note_clicked)
         conversation.trail_asked.connect(self.trail_asked)
+        conversation.save_asked.connect(self.keeping.save)
         conversation.background_asked.connect(self.send_to_background)
         self._conversations.append(conversation)
         self._pages.addWidget(conversation)
@@ -290,8 +307,7 @@ class Console(QWidget):
         shown = self.conversation
         self._pages.setCurrentWidget(shown if shown.turns or shown.thread_id else self._welcome)
         self.composer.show_busy(shown.busy)
-        self.delete.setVisible(shown.thread_id is not None)
-        self.delete.setEnabled(not shown.busy)
+        self.more.setVisible(shown.thread_id is not None)
         titles: dict[str | None, str] = {each.id: " ".join(each.title.split()) for each in self._threads}
         # A thread is listed only after its first run, but must be reachable before.
         for each in self._conversations:

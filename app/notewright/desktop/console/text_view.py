@@ -36,6 +36,10 @@ def _style() -> str:
         blockquote {{ color: {c.muted}; margin: 6px 0 6px 14px; }}
         table {{ border-collapse: collapse; margin: 8px 0; }}
         th, td {{ border: 1px solid {c.border}; padding: 4px 8px; }}
+        table.rows {{ margin: 0; }}
+        th.row, td.row {{ border: none; border-bottom: 1px solid {c.code}; padding: 5px 6px; }}
+        th.row, td.place {{ color: {c.muted}; font-weight: 400; }}
+        th.row, td.whole, td.place {{ white-space: nowrap; }}
         td.code {{ background-color: {c.code}; border: none; padding: 8px; }}
         p.plain, p.caption, p.mono, p.same, p.added, p.removed {{
             white-space: pre-wrap; margin: 0; line-height: 100%;
@@ -124,7 +128,7 @@ class TextView(QTextBrowser):
         height = math.ceil(size.height())
         if size.width() > self.viewport().width() + 1:
             height += self.horizontalScrollBar().sizeHint().height()
-        self.setFixedHeight(min(height, self._tallest or height))
+        self.setFixedHeight(min(height + 2 * self.frameWidth(), self._tallest or height))
 
     def _show_address(self, url: QUrl) -> None:
         """A link's words may hide where it leads."""

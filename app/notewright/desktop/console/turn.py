@@ -4,10 +4,11 @@ import time
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from notewright.blocks.cards import Card, parts, with_receipts
 from notewright.desktop.console.calls import ToolRows
-from notewright.desktop.console.cards import ApprovalCard
+from notewright.desktop.console.cards import ApprovalCard, TableCard
 from notewright.desktop.console.context import Given, began_in, origin
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
@@ -16,6 +17,7 @@ from notewright.desktop.widgets import (
     Bar,
     button,
     column,
+    discard,
     icon_button,
     label,
     progress_text,
@@ -24,18 +26,10 @@ from notewright.desktop.widgets import (
     set_role,
 )
 from notewright.gate.approvals import Approval
+from notewright.runs import statuses
 from notewright.runs.events import Event, Notice, Progress, Started, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Run
 
-ENDINGS = {
-    "running": "Still running elsewhere.",
-    "max_steps": "Stopped at the step limit.",
-    "over_budget": "Over budget.",
-    "check_failed": "The answer failed a check.",
-    "cancelled": "Stopped.",
-    "interrupted": "Notewright closed during this run.",
-    "error": "The run failed.",
-}
 CUT_SHORT = ("cancelled", "error")
 UNDOS = {"begun": "Its changes are only partly undone.", "done": "Its changes were undone."}
 FRAME_MS = 60
@@ -49,6 +43,9 @@ class Turn(QWidget):
     background_asked = Signal()
     resume_asked = Signal()
     again_asked = Signal()
+    save_asked = Signal()
+    # What is to be sent in the message's place.
+    edited = Signal(str)
     note_clicked = Signal(str)
 
     def __init__(self, message: str) -> None:
@@ -79,24 +76,37 @@ class Turn(QWidget):
         self._byline.setWordWrap(False)
         self.copy = icon_button("content-copy", "Copy the answer", self._copy)
         self.trail = icon_button("file-tree-outline", "Show the trail", self.trail_asked.emit)
-        for small in (self.copy, self.trail):
+        self.save = icon_button("note-plus-outline", "Save the answer to a note", self.save_asked.emit)
+        self.edit = icon_button("pencil-outline", "Edit the message and send it again", self._start_editing)
+        self.retry = icon_button("refresh", "Ask again", self.again_asked.emit)
+        smalls = self.copy, self.save, self.edit, self.retry, self.trail
+        for small in smalls:
             small.setIconSize(QSize(14, 14))
             small.setFixedSize(26, 26)
         self.undo = button("Undo changes", self.undo_asked.emit, "quiet")
         self.undo.setIcon(icon("undo"))
         self.undone = label(role="muted")
         self.background = button("Continue in the background", self.background_asked.emit, "quiet")
-        self._footer.setLayout(row(self._byline, self.copy, self.trail, None, self.undo, spacing=2))
-        self._cards = column()
+        self._footer.setLayout(
+            column(row(self._byline, *smalls, None, spacing=2), row(self.undo, None), spacing=0)
+        )
+        self._cards, self._rest, self._editing = column(), column(), column()
+        # What follows `answer`: table cards, and the words between them.
+        self.further: list[QWidget] = []
+        self._parts: list[str | Card] = []
+        self.editor: QPlainTextEdit | None = None
+        self.replaced = label("Replaced by a later message. The agent no longer sees it.", "muted")
         self.setLayout(
             column(
-                *(self.origin, self.message, self.notices, self._rows, self._cards, self.answer),
+                *(self.origin, self.replaced, self.message, self._editing, self.notices, self._rows),
+                *(self._cards, self.answer, self._rest),
                 *(self.activity, self.bar, row(self.background, None), self.ending),
                 *(row(self.resume, self.again, None), self.undone, self._footer),
             )
         )
         for widget in (self.origin, self.notices, self.answer, self.undo, self.undone, self.background):
             widget.hide()
+        self.replaced.hide()
 
     def show_given(self, given: Given) -> None:
         self.given = given
@@ -107,6 +117,7 @@ class Turn(QWidget):
         for widget in (self.ending, self.resume, self.again, self._footer):
             widget.hide()
         self._set_text("")
+        self._show_parts([])
         self._show_progress(Progress("Thinking"))
 
     def show_event(self, event: Event) -> None:
@@ -141,6 +152,7 @@ class Turn(QWidget):
         self._rows.show_steps([step for step in run.steps if step.get("kind") == "tool"])
         # What had been streamed is not stored, but the person may be reading it.
         self._set_text(run.answer or (self._text if run.status in CUT_SHORT else ""))
+        self._show_parts(parts(self._text, run.steps, finished=run.status == "done"))
         for approval in approvals:
             self._show_approval(approval)
         self._show_ending(run)
@@ -151,12 +163,24 @@ class Turn(QWidget):
         if run.undo == "done" or self.undone.isHidden():
             self.tell_undone(UNDOS.get(run.undo, ""))
 
+    def show_replaced(self, replaced: bool) -> None:
+        self.replaced.setVisible(replaced)
+        self.message.setEnabled(not replaced)
+        for widget in (self.edit, self.retry, *[self.again] * replaced):
+            widget.setVisible(not replaced)
+
+    def stop_editing(self) -> None:
+        if self.editor:
+            discard(self.editor.parentWidget() or self.editor)
+            self.editor = None
+            self.message.show()
+
     def tell_undone(self, text: str, role: str = "muted") -> None:
         say(self.undone, text)
         set_role(self.undone, role)
 
     def allow_actions(self, allowed: bool) -> None:
-        for widget in (self.resume, self.again, self.undo):
+        for widget in (self.resume, self.again, self.undo, self.edit, self.retry):
             widget.setEnabled(allowed)
         for card in self.cards.values():
             card.allow_actions(allowed)
@@ -165,13 +189,11 @@ class Turn(QWidget):
 
     def _show_ending(self, run: Run) -> None:
         held_back = bool(began_in(run)) and bool({"scope", "access"} & set(run.refused))
-        ending = ENDINGS.get(run.status, "")
-        if run.error and run.status != "interrupted":
-            ending = run.error
-        if held_back and not ending:
+        ending = {"running": "Still running elsewhere.", "needs_approval": ""}.get(
+            run.status, statuses.ending(run)
+        )
+        if held_back and run.status == "done":
             ending = "Inside a note the agent is limited. From here it can read the vault and ask to write."
-        if run.undone and not run.question and not ending:
-            ending = "The request was not completed."
         say(self.ending, ending)
         calm = run.status in ("running", "done", "cancelled", "interrupted")
         set_role(self.ending, "muted" if calm else "danger")
@@ -181,7 +203,44 @@ class Turn(QWidget):
         seconds = run.usage.get("seconds")
         self._byline.setText(f"{run.agent} · {seconds:.1f} s" if seconds else run.agent)
         self.copy.setVisible(bool(self._text))
+        self.save.setVisible(bool(run.answer))
         self._footer.setVisible(run.status != "needs_approval")
+
+    def _show_parts(self, found: list[str | Card]) -> None:
+        """Words alone stay in `answer` as they were streamed."""
+        found = found if any(isinstance(each, Card) for each in found) else []
+        lead = found[0] if found and isinstance(found[0], str) else ""
+        if found:
+            self.answer.show_html(answer_html(lead))
+            self.answer.setVisible(bool(lead))
+        if found == self._parts:
+            return
+        for old in self.further:
+            discard(old)
+        self._parts, self.further = found, []
+        for each in found[bool(lead) :]:
+            view = TableCard(each) if isinstance(each, Card) else TextView("Answer")
+            if isinstance(each, str):
+                view.show_html(answer_html(each))
+            view.note_clicked.connect(self.note_clicked)
+            self.further.append(view)
+            self._rest.addWidget(view)
+
+    def _start_editing(self) -> None:
+        if self.editor or not self.run:
+            return
+        editor = self.editor = QPlainTextEdit(tabChangesFocus=True)
+        editor.setPlainText(self.run.message)
+        editor.setAccessibleName("Your message")
+        editor.setProperty("role", "field")
+        editor.setFixedHeight(84)
+        send = button("Send", lambda: self.edited.emit(editor.toPlainText().strip()), "primary")
+        holder = QWidget()
+        holder.setLayout(column(editor, row(None, button("Cancel", self.stop_editing), send)))
+        self._editing.addWidget(holder)
+        self.message.hide()
+        editor.selectAll()
+        editor.setFocus()
 
     def _show_approval(self, approval: Approval) -> None:
         if approval.id not in self.cards:
@@ -209,4 +268,4 @@ class Turn(QWidget):
             self._timer.start(max(FRAME_MS, int(4000 * (time.monotonic() - began))))
 
     def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self._text)
+        QGuiApplication.clipboard().setText(with_receipts(self._text, self.run.steps if self.run else []))

@@ -1,7 +1,7 @@
 """Line spacing, hanging indents, right-to-left lines and room below a line. Qt's plain layout has none."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QTextBlock, QTextCursor, QTextDocument, QTextLayout, QTextOption
+from PySide6.QtGui import QTextBlock, QTextCursor, QTextDocument, QTextLayout, QTextLine, QTextOption
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from notewright.desktop.editor.highlighter import Highlighter
@@ -119,7 +119,7 @@ class SpacedLayout(QPlainTextDocumentLayout):
         lines.setTextOption(option)
         height = self._images_height(look)
         lines.beginLayout()
-        made = []
+        made: list[QTextLine] = []
         while (line := lines.createLine()).isValid():
             line.setNumColumns(1 if len(made) < height // _STRIP else 2 * len(look.text))
             made.append(line)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from notewright.desktop.editor.banner import Banner, Choice
 from notewright.desktop.editor.buffer import NoteBuffer
+from notewright.desktop.editor.results import Results
 from notewright.desktop.editor.running import BlockRunner
 from notewright.desktop.editor.view import NoteView
 from notewright.desktop.theme import icon
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 class NotePage(QWidget):
     close_asked = Signal()
     reading_changed = Signal()
+    # A note, and the line that it shows a table on.
+    table_opened = Signal(str, int)
 
     def __init__(self, workspace: Workspace, note: Note) -> None:
         super().__init__()
@@ -39,6 +42,8 @@ class NotePage(QWidget):
         self.buffer = NoteBuffer(workspace.vault, note, self.view)
         self.view.go_to(1)
         self.blocks = BlockRunner(workspace, self.buffer, self.view)
+        self.results = Results(workspace, self.buffer, self.view)
+        self.results.made.connect(self._hear)
         self.banner = Banner()
         self._strip = QWidget()
         strip = QVBoxLayout(self._strip)
@@ -87,6 +92,10 @@ class NotePage(QWidget):
         self._label_switch()
         self.reading_changed.emit()
 
+    def add_bar(self, bar: QWidget) -> None:
+        """Below the text."""
+        self._column.addWidget(bar)
+
     def point_out(self, line: int) -> None:
         """Go to a line, in whichever view is shown."""
         self.view.point_out(line)
@@ -103,16 +112,20 @@ class NotePage(QWidget):
         from notewright.desktop.reading.view import ReadingView
 
         reading = ReadingView(self._workspace, self.buffer, self)
-        self._column.addWidget(reading, 1)
-        reading.link_opened.connect(self.view.link_opened)
-        reading.tag_opened.connect(self.view.tag_opened)
-        reading.message.connect(self.buffer.message)
+        self._column.insertWidget(2, reading, 1)
+        self._hear(reading)
         self.view.note.contentsChanged.connect(reading.refresh)
         # So that a tick can be taken back without leaving the view.
         keys = QKeySequence.StandardKey
         for key, act in ((keys.Undo, self.view.undo), (keys.Redo, self.view.redo)):
             QShortcut(key, reading, act).setContext(Qt.ShortcutContext.WidgetShortcut)
         return reading
+
+    def _hear(self, reading: "ReadingView") -> None:
+        reading.link_opened.connect(self.view.link_opened)
+        reading.tag_opened.connect(self.view.tag_opened)
+        reading.table_opened.connect(self.table_opened)
+        reading.message.connect(self.buffer.message)
 
     def _label_switch(self) -> None:
         name = "Edit (Ctrl+E)" if self.is_reading else "Reading view (Ctrl+E)"

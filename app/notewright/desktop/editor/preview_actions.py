@@ -2,15 +2,16 @@
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMainWindow
 
 from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.menus import add_to_menu
 from notewright.desktop.worker import background
 from notewright.settings import Settings
 
 
 class PreviewActions(QObject):
-    def __init__(self, tabs: NoteTabs, settings: Settings, bar: QMenuBar) -> None:
+    def __init__(self, tabs: NoteTabs, settings: Settings, window: QMainWindow) -> None:
         super().__init__(tabs)
         self._tabs = tabs
         self._settings = settings
@@ -20,8 +21,7 @@ class PreviewActions(QObject):
         self.tick = QAction("Tick or untick the task", self)
         self.tick.setShortcut(QKeySequence("Ctrl+Shift+Return"))
         self.tick.triggered.connect(self._tick)
-        menu = next(menu for menu in bar.findChildren(QMenu) if menu.title() == "&View")
-        menu.insertActions(menu.actions()[1], [self.source_mode, self.tick])
+        add_to_menu(window, "&View", "&Search notes", self.source_mode, self.tick)
         tabs.current_changed.connect(self._apply)
 
     def _chosen(self) -> None:
@@ -32,6 +32,7 @@ class PreviewActions(QObject):
     def _apply(self) -> None:
         if page := self._tabs.current_page():
             page.view.preview.set_source_mode(self.source_mode.isChecked())
+            page.view.reshaped.emit()
 
     def _tick(self) -> None:
         if (page := self._tabs.current_page()) and page.view.isVisible():

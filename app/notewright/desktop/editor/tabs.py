@@ -17,13 +17,14 @@ from PySide6.QtWidgets import (
 )
 
 from notewright.desktop.editor.leaving import Leaving
+from notewright.desktop.editor.other import OtherPage
 from notewright.desktop.editor.page import NotePage
 from notewright.desktop.opening import document_file, launch, reach
 from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import icon_button, label, literal, row, tip
 from notewright.desktop.worker import background, explain, on_ui, wait_for_ui
 from notewright.runs.run import Run
-from notewright.vault.files import is_markdown
+from notewright.vault.files import is_base, is_markdown
 from notewright.vault.relinking import after_move
 from notewright.vault.vault import Note
 from notewright.workspace import Workspace
@@ -67,7 +68,8 @@ class NoteTabs(QWidget):
         # Notes are read one at a time, so tabs open in the order asked.
         self._opening: list[tuple[str, Callable[[Note | Exception], None]]] = []
         self._shut = self._returning = False
-        self._shown: NotePage | None = None
+        self._shown: NotePage | OtherPage | None = None
+        self.make_table: Callable[[str, int | None], OtherPage] = partial(OtherPage, picture="table")
         self._restoring: list[Place] = []
         self._tabs = QTabWidget(movable=True, elideMode=Qt.TextElideMode.ElideRight, usesScrollButtons=True)
         self._tabs.tabBar().setAccessibleName("Open notes")
@@ -86,10 +88,22 @@ class NoteTabs(QWidget):
 
     def open(self, path: str, line: int | None = None, *, focus: bool = True) -> None:
         """What is not a note opens in another program."""
-        if not is_markdown(path):
+        if is_base(path):
+            self.open_table(path, focus=focus)
+        elif not is_markdown(path):
             background(self, partial(document_file, self._workspace.vault, path), self._launch, self._failed)
         else:
             self._with_page(path, lambda page: self._present(page, line, focus))
+
+    def open_table(self, path: str, line: int | None = None, view: str = "", *, focus: bool = True) -> None:
+        """A base, or with a `line` the table that a note shows there."""
+        same = (each for each in self._others() if (each.path, each.line) == (path, line))
+        page = next(same, None) or self._add_other(path, line)
+        if view:
+            page.show_view(view)
+        self._tabs.setCurrentWidget(page)
+        if focus:
+            page.setFocus()
 
     def follow_link(self, source: str, target: str) -> None:
         """A link in a note makes the note that it names, if there is none."""
@@ -109,7 +123,12 @@ class NoteTabs(QWidget):
                 page.point_out(place[1])
             page.setFocus()
 
-        self._with_page(place[0], arrive)
+        if is_base(place[0]):
+            self._returning = True
+            self.open_table(place[0])
+            self._returning = False
+        else:
+            self._with_page(place[0], arrive)
 
     def restore(self, places: list[Place], current: str | None) -> None:
         """The current note comes first, so that it takes typing while the others load."""
@@ -118,9 +137,13 @@ class NoteTabs(QWidget):
         def arrived(line: int, note: Note | Exception) -> None:
             if not self._opening:
                 self._restoring = []
-            if isinstance(note, Note) and not self._page_of(note.path):
+            if isinstance(note, Note) and note.path not in self.open_paths():
                 earlier = order[: order.index(note.path)]
-                page = self._add(note, sum(path in earlier for path in self.open_paths()))
+                index = sum(path in earlier for path in self.open_paths())
+                if is_base(note.path):
+                    self._add_other(note.path, None, index)
+                    return
+                page = self._add(note, index)
                 page.view.go_to(line)
                 if page is self.current_page():
                     page.setFocus()
@@ -130,11 +153,11 @@ class NoteTabs(QWidget):
             self._enqueue(path, partial(arrived, line))
 
     def place(self) -> Place | None:
-        page = self.current_page()
-        return _place_of(page) if page else None
+        page = self._tabs.currentWidget()
+        return _place_of(page) if isinstance(page, NotePage | OtherPage) else None
 
     def places(self) -> list[Place]:
-        return list((dict(self._restoring) | dict(map(_place_of, self.pages()))).items())
+        return list((dict(self._restoring) | dict(map(_place_of, self._files()))).items())
 
     def is_opening(self) -> bool:
         return bool(self._opening)
@@ -168,18 +191,23 @@ class NoteTabs(QWidget):
         return page.path if page else None
 
     def open_paths(self) -> list[str]:
-        return [page.path for page in self.pages()]
+        return [page.path for page in self._files()]
 
     def close_current(self) -> None:
-        if page := self.current_page():
+        if isinstance(page := self._tabs.currentWidget(), NotePage | OtherPage):
             self._close(page)
+
+    def close_path(self, path: str) -> None:
+        for page in self._files():
+            if page.path == path:
+                self._close(page)
 
     def run_at_cursor(self) -> None:
         if page := self.current_page():
             page.blocks.run_at_cursor()
 
     def focus_editor(self) -> None:
-        if page := self.current_page():
+        if page := self._tabs.currentWidget():
             page.setFocus()
 
     def save_all(self) -> None:
@@ -199,6 +227,8 @@ class NoteTabs(QWidget):
                 self._unsubscribe()
                 for page in self.pages():
                     page.buffer.release()
+                for other in self._others():
+                    other.release()
             done(leaving)
 
         for page in self.pages():
@@ -235,12 +265,28 @@ class NoteTabs(QWidget):
         column.addStretch(3)
         return empty
 
+    def _others(self) -> list[OtherPage]:
+        return [
+            page for page in map(self._tabs.widget, range(self._tabs.count())) if isinstance(page, OtherPage)
+        ]
+
+    def _files(self) -> list[NotePage | OtherPage]:
+        """The tabs that show a whole file."""
+        pages: list[NotePage | OtherPage] = [
+            *self.pages(),
+            *(each for each in self._others() if not each.line),
+        ]
+        return sorted(pages, key=self._tabs.indexOf)
+
     def _page_of(self, path: str) -> NotePage | None:
         return next((page for page in self.pages() if page.path == path), None)
 
     def _reach(self, source: str, target: str, create: bool) -> None:
         def reached(found: tuple[str, int | None, str]) -> None:
-            self.open(*found[:2])
+            if is_base(found[0]):
+                self.open_table(found[0], view=target.partition("#")[2])
+            else:
+                self.open(*found[:2])
             if found[2]:
                 self.message.emit(found[2])
 
@@ -295,17 +341,28 @@ class NoteTabs(QWidget):
         page.blocks.message.connect(self.message)
         page.blocks.model_needed.connect(self.model_needed)
         page.blocks.continue_in_console.connect(self.continue_in_console)
-        closer = icon_button("close", "Close", page.close_asked.emit)
-        closer.setObjectName("close")
-        closer.setIconSize(QSize(14, 14))
-        closer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        index = self._tabs.insertTab(index, page, literal(page.title))
-        self._tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, closer)
+        page.table_opened.connect(self.open_table)
+        self._insert(page, index)
         self._label(page)
         # It may have changed between being read and being attached.
         page.buffer.check()
         self.page_added.emit(page)
         return page
+
+    def _add_other(self, path: str, line: int | None, index: int = -1) -> OtherPage:
+        page = self.make_table(path, line)
+        page.message.connect(self.message)
+        self._tabs.setTabIcon(self._insert(page, index), icon(page.picture))
+        return page
+
+    def _insert(self, page: NotePage | OtherPage, index: int) -> int:
+        closer = icon_button("close", f"Close {page.title}", partial(self._close, page))
+        closer.setObjectName("close")
+        closer.setIconSize(QSize(14, 14))
+        closer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        index = self._tabs.insertTab(index, page, literal(page.title))
+        self._tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, closer)
+        return index
 
     def _label(self, page: NotePage) -> None:
         """The close button is a dot while the note is unsaved."""
@@ -325,7 +382,8 @@ class NoteTabs(QWidget):
 
     def _switched(self) -> None:
         self._stack.setCurrentWidget(self._tabs if self._tabs.count() else self._empty)
-        before, self._shown = self._shown, self.current_page()
+        page = self._tabs.currentWidget()
+        before, self._shown = self._shown, page if isinstance(page, NotePage | OtherPage) else None
         if before and before is not self._shown and not self._returning:
             self.left.emit(_place_of(before))
         self.current_changed.emit(self.current_path())
@@ -337,6 +395,9 @@ class NoteTabs(QWidget):
 
     def _retitle(self, old: str, new: str) -> None:
         self.moved.emit(old, new)
+        for each in self._others():
+            each.move_to(after_move(each.path, old, new))
+            self._tabs.setTabText(self._tabs.indexOf(each), literal(each.title))
         for page in self.pages():
             path = after_move(page.path, old, new)
             if path == page.path or not is_markdown(path):
@@ -366,18 +427,21 @@ class NoteTabs(QWidget):
     def _failed(self, error: Exception) -> None:
         self.message.emit(explain(error))
 
-    def _close(self, page: NotePage) -> None:
+    def _close(self, page: NotePage | OtherPage) -> None:
         def settled(leaving: bool) -> None:
-            if leaving and page in self.pages():
-                page.buffer.release()
+            if leaving and page in (*self.pages(), *self._others()):
+                (page.buffer if isinstance(page, NotePage) else page).release()
                 self._tabs.removeTab(self._tabs.indexOf(page))
                 self.page_closed.emit(_place_of(page))
                 page.deleteLater()
                 self.focus_editor()
 
-        page.blocks.stop_all()
+        if isinstance(page, NotePage):
+            page.blocks.stop_all()
         self._leaving.settle(lambda: [each for each in self.pages() if each is page], settled)
 
 
-def _place_of(page: NotePage) -> Place:
+def _place_of(page: NotePage | OtherPage) -> Place:
+    if isinstance(page, OtherPage):
+        return page.path, page.line or 1
     return page.path, page.view.textCursor().blockNumber() + 1

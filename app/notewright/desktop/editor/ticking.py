@@ -12,7 +12,7 @@ from notewright.desktop.editor.hotspots import Spot
 from notewright.desktop.editor.lines import Kind
 from notewright.desktop.editor.view import NoteView
 from notewright.errors import BadInput
-from notewright.vault.tasks import mark_done, mark_open, parse_task
+from notewright.vault.tasks import parse_task, toggled
 from notewright.vault.text import bare_lines, splice
 
 
@@ -42,7 +42,7 @@ class Ticking(QObject):
             self.message.emit("This note is read-only." if task else "There is no task on this line.")
             return
         try:
-            new = mark_done(task.raw, self._clock().date()) if task.is_open else mark_open(task.raw)
+            new = toggled(task.raw, self._clock().date())
         except BadInput as error:
             self.message.emit(str(error))
         else:

@@ -1,6 +1,7 @@
 """The text widget: a centred column of Markdown in live preview."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -22,9 +23,14 @@ from notewright.desktop.editor.following import Following
 from notewright.desktop.editor.hotspots import Hotspots
 from notewright.desktop.editor.inline import Span
 from notewright.desktop.editor.layout import MARGIN
+from notewright.desktop.editor.lines import Kind
+from notewright.desktop.editor.offsets import from_qt, to_qt
 from notewright.desktop.editor.preview import Preview
 from notewright.desktop.editor.structure import Structure
 from notewright.desktop.theme import colors
+from notewright.vault.formatting import WEB_ADDRESS, link_to_address
+from notewright.vault.lists import new_code_line, new_line, shift_items, shift_lines
+from notewright.vault.revisions import Place, Revision, lead_of
 
 _COLUMNS = 78
 
@@ -38,6 +44,10 @@ class NoteView(QPlainTextEdit):
     escaped = Signal()
     # Parts that sit on the text draw themselves with this painter.
     painted = Signal(object)
+    # Other lines may be on screen, or look otherwise, though the text is the same.
+    reshaped = Signal()
+    # An image or files were pasted or dropped: a QImage, or a list of paths.
+    attached = Signal(object)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -54,6 +64,8 @@ class NoteView(QPlainTextEdit):
         self._following.link_opened.connect(self.link_opened)
         self._following.tag_opened.connect(self.tag_opened)
         self._colors = colors()
+        # One step of indentation.
+        self.unit = "\t"
         # The link that the mouse went down on, with the cursor as it was until then.
         self._pressed: tuple[Span, QTextCursor] | None = None
         self._size = QApplication.font().pointSizeF() * 1.12
@@ -85,6 +97,35 @@ class NoteView(QPlainTextEdit):
         bar.setValue(0 if at_top else top_line.block().firstLineNumber() + lines_in)
         self.preview.follows_cursor = False
 
+    def selection(self) -> tuple[Place, Place]:
+        cursor = self.textCursor()
+        return self._place(cursor.selectionStart()), self._place(cursor.selectionEnd())
+
+    def cursor_for(self, start: Place, end: Place) -> QTextCursor:
+        cursor = QTextCursor(self.note)
+        cursor.setPosition(self._position(start))
+        cursor.setPosition(self._position(end), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def revise(self, revision: Revision) -> None:
+        """In one undo step. Its places are in `structure.texts`."""
+        if self.isReadOnly():
+            return
+        spans = [(self._position(start), self._position(end), text) for start, end, text in revision.swaps]
+        cursor = self.textCursor()
+        cursor.beginEditBlock()
+        for start, end, text in reversed(spans):
+            cursor.setPosition(start)
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+            self.note.insert(cursor, text)
+        cursor.endEditBlock()
+        if revision.selection:
+            self.setTextCursor(self.cursor_for(*revision.selection))
+
+    def is_prose(self, number: int) -> bool:
+        line = self.structure.line(number)
+        return not line.is_code and line.kind != Kind.FRONT
+
     def go_to(self, line: int) -> None:
         number = min(max(line, 1), self.blockCount()) - 1
         self.setTextCursor(QTextCursor(self.note.findBlockByNumber(number)))
@@ -112,6 +153,30 @@ class NoteView(QPlainTextEdit):
         """Each block on screen, with the rectangle of its text column in the viewport."""
         return ((row.block, row.rect) for row in self.preview.rows())
 
+    def _place(self, position: int) -> Place:
+        block = self.note.findBlock(position)
+        return Place(block.blockNumber(), from_qt(block.text(), position - block.position()))
+
+    def _position(self, place: Place) -> int:
+        block = self.note.findBlockByNumber(place.line)
+        return block.position() + to_qt(block.text(), place.column)
+
+    def _new_line(self, same_item: bool) -> None:
+        (start, end), lines = self.selection(), self.structure.texts
+        if self.is_prose(start.line):
+            self.revise(new_line(lines, start, end, self.unit, same_item=same_item))
+        else:
+            self.revise(new_code_line(lines[start.line], start, end, self.structure.line(start.line).quotes))
+
+    def _shift(self, deeper: bool) -> None:
+        (start, end), lines = self.selection(), self.structure.texts
+        if self.is_prose(start.line) and lead_of(lines[start.line]).marker:
+            self.revise(shift_items(lines, start, end, self.unit, deeper=deeper))
+        elif deeper and start.line == end.line:
+            self._type(self.unit)
+        else:
+            self.revise(shift_lines(lines, start, end, self.unit, deeper=deeper))
+
     def _pin(self, position: int) -> QTextCursor:
         pin = QTextCursor(self.note)
         pin.setPosition(position)
@@ -134,6 +199,7 @@ class NoteView(QPlainTextEdit):
             column = QFontMetricsF(self.font()).horizontalAdvance("x") * _COLUMNS + 2 * MARGIN
             side = max(int(self.width() - self.verticalScrollBar().sizeHint().width() - column) // 2, 0)
             self.setViewportMargins(side, 0, side, 0)
+            self.reshaped.emit()
         elif isinstance(event, QWheelEvent):
             # Qt ignores the wheel over the margins beside the column.
             self.wheelEvent(event)
@@ -162,6 +228,11 @@ class NoteView(QPlainTextEdit):
         entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         if event.key() == Qt.Key.Key_Escape:
             self.escaped.emit()
+        elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            shifted = (
+                event.key() == Qt.Key.Key_Backtab or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            )
+            self._shift(not shifted)
         elif not entering:
             super().keyPressEvent(event)
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -172,7 +243,7 @@ class NoteView(QPlainTextEdit):
         else:
             # Qt's own Enter resets the format of an empty line, which holds a line end, and with Shift
             # it types U+2028.
-            self._type("\n")
+            self._new_line(bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         self.preview.held = False
         self.preview.settle()
 
@@ -181,9 +252,22 @@ class NoteView(QPlainTextEdit):
         # Qt has put the input method's formats in place of ours.
         self.preview.highlighter.redo([self.textCursor().blockNumber()])
 
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or source.hasImage() or source.hasUrls()
+
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if source.hasText():
-            self._type(source.text())
+        text, (start, end) = source.text(), self.selection()
+        if self.isReadOnly():
+            return
+        if files := [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]:
+            self.attached.emit(files)
+        # Spreadsheets offer a picture of their cells too, and browsers the address of their picture.
+        elif source.hasImage() and (not text or WEB_ADDRESS.fullmatch(text)):
+            self.attached.emit(source.imageData())
+        elif self.is_prose(start.line) and (link := link_to_address(self.structure.texts, start, end, text)):
+            self.revise(link)
+        elif text:
+            self._type(text)
 
     def createMimeDataFromSelection(self) -> QMimeData:
         # Qt's own copy turns non-breaking spaces into plain ones.

@@ -1,4 +1,4 @@
-"""Completes links, tags and agents in a note."""
+"""Completes links, tags and agents in a note, and offers blocks after a slash."""
 
 import secrets
 from collections.abc import Callable
@@ -32,8 +32,10 @@ _ACCEPTING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 class Completion(QFrame):
     message = Signal(str)
 
-    def __init__(self, page: NotePage, state: LinkState, workspace: Workspace) -> None:
+    def __init__(self, page: NotePage, state: LinkState, workspace: Workspace, blocks: list[Option]) -> None:
+        """`blocks` are what "/" offers. Each value is called with the page."""
         super().__init__(page)
+        self._blocks = blocks
         self._page, self._view = page, page.view
         self._state = state
         self._workspace = workspace
@@ -156,6 +158,11 @@ class Completion(QFrame):
         if typed.kind == "file":
             recent = [path for path in state.recent if path != self._page.path]
             return state.files.matching(typed.words, MOST, recent)
+        if typed.kind == "insert":
+            fitting = [
+                each for each in self._blocks if f" {words}" in f" {fold(each.name)} {fold(each.detail)}"
+            ]
+            return sorted(fitting, key=lambda each: not fold(each.name).startswith(words))
         if typed.kind == "tag":
             counts = state.tags or {}
             tags = [tag for tag in counts if f"/{words}" in f"/{fold(tag)}"]
@@ -207,6 +214,10 @@ class Completion(QFrame):
         if typed is None:
             return
         self._end()
+        if typed.kind == "insert":
+            self._replace(typed.start, "", 0)
+            option.value(self._page)
+            return
         if typed.kind in ("tag", "agent"):
             self._replace(typed.start, typed.lead + option.value + ("" if after[:1].isspace() else " "), 0)
             return

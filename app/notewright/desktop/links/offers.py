@@ -11,13 +11,15 @@ from notewright.vault.markdown import outline, without_code_spans
 from notewright.vault.sections import BLOCK_ID, blocks, heading_part
 from notewright.vault.written import address
 
-Kind = Literal["file", "heading", "block", "tag", "agent"]
+Kind = Literal["file", "heading", "block", "tag", "agent", "insert"]
 
 _LINK = re.compile(r"\[\[(?P<name>[^\[\]|#^]*)(?:(?P<mark>#\^|#|\^)(?P<part>[^\[\]|]*))?$")
 _TAG = re.compile(r"(?<!\S)#([\w/-]*)$")
 _ASK = re.compile(r"[\s>]*(?:[-*+] |\d+[.)] )?(?:`{3,}|~{3,}) *ask +([\w/-]*)$")
 _KEY = re.compile(r"[\s>]*agent: +([\w/-]*)$")
 _TASK = re.compile(r"[\s>]*(?:[-*+]|\d+[.)]) +\[.\] ")
+# Only before a line's words, so that "and/or" and paths open nothing.
+_SLASH = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?/((?:\w[\w ]{0,20})?)")
 _BINDING = re.compile(r"(?:🤖\ufe0f? *|(?<!\S)@)([\w/-]*)$")
 # What is left of a link that the cursor is inside: the rest of the word, and what follows it.
 _REST = re.compile(r"[^\[\]|#]*?((?:#[^\[\]|]*?)?(?:\\?\|[^\[\]]*)?)\]\]")
@@ -48,6 +50,8 @@ def typed_at(before: str, in_code: bool) -> Typed | None:
         return Typed("block" if "^" in link["mark"] else "heading", link.start(), link["part"], link["name"])
     if in_code or "`" in without_code_spans(before[near:]):
         return None
+    if slash := _SLASH.fullmatch(before):
+        return Typed("insert", slash.start(1) - 1, slash[1])
     if _TASK.match(before) and (agent := _BINDING.search(before, near)):
         return Typed("agent", agent.start(), agent[1], lead="🤖 ")
     tag = _TAG.search(before, near)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QObject, QTimer
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from notewright.desktop.editor.page import NotePage
@@ -20,6 +20,7 @@ from notewright.desktop.links.renaming import Renaming
 from notewright.desktop.links.state import LinkState
 from notewright.desktop.links.switcher import open_switcher
 from notewright.desktop.links.travel import Travel
+from notewright.desktop.menus import action, add_to_menu, menu_named
 from notewright.desktop.widgets import literal
 from notewright.desktop.worker import background
 from notewright.vault.relinking import after_move
@@ -99,7 +100,10 @@ class LinkParts(QObject):
         self._saving.start()
 
     def _attach(self, page: NotePage) -> None:
-        Completion(page, self.state, self._window.workspace).message.connect(self._window.status.tell)
+        window = self._window
+        Completion(page, self.state, window.workspace, window.writing.blocks).message.connect(
+            window.status.tell
+        )
         page.view.tag_opened.connect(self.search_tag)
         if page.path in self._layout.reading:
             self._layout.reading.remove(page.path)
@@ -122,39 +126,24 @@ class LinkParts(QObject):
         else:
             self._window.status.tell("Open a note first, or choose one in the files.")
 
-    def _action(self, text: str, keys: str, act: Callable[[], object]) -> QAction:
-        action = QAction(text, self._window)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda: act())
-        return action
-
     def _add_actions(self) -> None:
-        window, make, renaming = self._window, self._action, self.renaming
-        menus = {menu.title(): menu for menu in window.menuBar().findChildren(QMenu)}
-        file, view = menus["&File"], menus["&View"]
-        before = {action.text(): action for action in file.actions()}
-        file.insertAction(before["&Close note"], make("New &folder…", "", window.sidebar.tree.new_folder))
-        file.insertActions(
-            before["Move note to &trash…"],
-            [
-                make("R&ename…", "F2", partial(self._on_chosen, renaming.rename)),
-                make("Move to fol&der…", "", partial(self._on_chosen, renaming.choose_folder)),
-                make("&Undo rename…", "", renaming.undo),
-            ],
+        window, make, renaming = self._window, partial(action, self._window), self.renaming
+        add_to_menu(window, "&File", "&Close note", make("New &folder…", "", window.sidebar.tree.new_folder))
+        add_to_menu(
+            *(window, "&File", "Move note to &trash…"),
+            make("R&ename…", "F2", partial(self._on_chosen, renaming.rename)),
+            make("Move to fol&der…", "", partial(self._on_chosen, renaming.choose_folder)),
+            make("&Undo rename…", "", renaming.undo),
         )
-        after_open = file.actions()[file.actions().index(before["&Open vault…"]) + 1]
-        file.insertMenu(after_open, self._recent_vaults(file))
-        view.insertActions(
-            next(action for action in view.actions() if action.isSeparator()),
-            [
-                make(f"Go to {name.lower()}", f"Ctrl+Shift+{key}", partial(window.sidebar.enter_page, name))
-                for name, key in (("Outline", "L"), ("Backlinks", "B"), ("Tags", "G"))
-            ],
-        )
-        for action, key in ((self.travel.back, "Left"), (self.travel.forward, "Right")):
+        recent = self._recent_vaults(menu_named(window, "&File"))
+        add_to_menu(window, "&File", "&Mods, skills and servers…", recent.menuAction())
+        for name, key in (("Outline", "L"), ("Backlinks", "B"), ("Tags", "G")):
+            enter = partial(window.sidebar.enter_page, name)
+            add_to_menu(window, "&View", "", make(f"Go to {name.lower()}", f"Ctrl+Shift+{key}", enter))
+        for step, key in ((self.travel.back, "Left"), (self.travel.forward, "Right")):
             # On macOS, Alt and an arrow move by words.
             keys = [f"Alt+{key}", f"Ctrl+Alt+{key}"][sys.platform == "darwin" :]
-            action.setShortcuts([QKeySequence(each) for each in keys])
+            step.setShortcuts([QKeySequence(each) for each in keys])
         go = QMenu("&Go", window.menuBar())
         go.addAction(make("&Quick switcher…", "Ctrl+O", self.switch))
         go.addAction(make("&Command palette…", "Ctrl+P", lambda: open_palette(window, self._layout.commands)))
@@ -164,14 +153,14 @@ class LinkParts(QObject):
         go.addAction(make("&Next tab", "Ctrl+PgDown", partial(window.tabs.turn, 1)))
         go.addAction(make("&Previous tab", "Ctrl+PgUp", partial(window.tabs.turn, -1)))
         go.addAction(make("&Reopen closed tab", "Ctrl+Shift+T", self.travel.reopen))
-        window.menuBar().insertMenu(menus["&Agent"].menuAction(), go)
+        window.menuBar().insertMenu(menu_named(window, "&Agent").menuAction(), go)
 
     def _recent_vaults(self, parent: QMenu) -> QMenu:
         window, menu = self._window, QMenu("Recent v&aults", parent)
         for vault in map(Path, window.workspace.settings.recent_vaults):
             if vault != window.workspace.vault.root:
                 words = literal(f"{vault.name}  ({vault.parent})")
-                menu.addAction(self._action(words, "", partial(window.vault_chosen.emit, vault)))
+                menu.addAction(action(window, words, "", partial(window.vault_chosen.emit, vault)))
         if menu.isEmpty():
             menu.addAction("No other vault has been open").setEnabled(False)
         return menu
@@ -193,7 +182,7 @@ class LinkParts(QObject):
         window = self._window
         return Layout(
             tabs=window.tabs.places(),
-            current=window.tabs.current_path(),
+            current=(window.tabs.place() or (None,))[0],
             reading=[page.path for page in window.tabs.pages() if page.is_reading],
             recent=self.state.recent,
             commands=self._layout.commands,

@@ -1,16 +1,16 @@
 """Renaming and moving from the window, and taking it back."""
 
 import posixpath
-from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
+from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.files import FileTree
 from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.theme import icon
-from notewright.desktop.widgets import button, column, confirm, label, message_box, row, say
+from notewright.desktop.widgets import confirm, message_box
 from notewright.desktop.worker import background, explain
 from notewright.vault.choosing import Option, Options
 from notewright.vault.files import explained, is_markdown, title_of
@@ -18,55 +18,6 @@ from notewright.vault.moves import Move, Plan
 from notewright.vault.places import check_new
 from notewright.vault.renaming import links_of
 from notewright.vault.vault import Vault
-
-
-class NameDialog(QDialog):
-    """It stays open until the work is done, so that a name which is refused can be mended."""
-
-    succeeded = Signal(object)
-
-    def __init__(
-        self, parent: QWidget, title: str, about: str, name: str, work: Callable[[str], object]
-    ) -> None:
-        super().__init__(parent)
-        self._work, self._name, self._busy = work, name, False
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.field = QLineEdit(name)
-        self.field.setAccessibleName("Name")
-        self.field.selectAll()
-        self.fault = label(role="danger")
-        self.fault.hide()
-        self._go = button("Rename" if name else "Create", self._try, "primary")
-        self._go.setDefault(True)
-        buttons = row(None, button("Cancel", self.reject), self._go)
-        parts = label(title, "title"), self.field, label(about, "muted"), self.fault, buttons
-        self.setLayout(column(*parts, spacing=12, margin=20))
-        self.setMinimumWidth(440)
-
-    def reject(self) -> None:
-        if not self._busy:
-            super().reject()
-
-    def _try(self) -> None:
-        name = self.field.text().strip()
-        if name == self._name:
-            self.reject()
-        elif name and not self._busy:
-            self._busy = True
-            self._go.setEnabled(False)
-            background(self, partial(self._work, name), self._done, self._failed)
-
-    def _done(self, result: object) -> None:
-        self.accept()
-        self.succeeded.emit(result)
-
-    def _failed(self, error: Exception) -> None:
-        self._busy = False
-        self._go.setEnabled(True)
-        say(self.fault, explain(error))
-        self.adjustSize()
-        self.field.setFocus()
 
 
 class Renaming(QObject):

@@ -45,7 +45,7 @@ class Travel(QObject):
     def reopen(self) -> None:
         while self._closed:
             path, line = self._closed.pop()
-            if path not in self._tabs.open_paths() and self._vault.exists(path):
+            if path not in self._tabs.open_paths() and (self._vault.root / path).is_file():
                 self._tabs.return_to((path, line))
                 return
 
@@ -67,7 +67,7 @@ class Travel(QObject):
         here = self._tabs.place()
         while source and not self._tabs.is_opening():
             place = source.pop()
-            if place != here and self._vault.exists(place[0]):
+            if place != here and (self._vault.root / place[0]).is_file():
                 other += [here] if here else []
                 self._tabs.return_to(place)
                 break

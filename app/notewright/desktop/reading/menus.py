@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QStandardPaths, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QFileDialog
 
+from notewright.desktop.menus import action, add_to_menu
 from notewright.desktop.worker import background, explain
 
 if TYPE_CHECKING:
@@ -23,17 +23,12 @@ class Reading(QObject):
         self._folder = Path(
             QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         )
-        menus = {menu.title(): menu for menu in window.menuBar().findChildren(QMenu)}
-        toggle = QAction("Switch between rea&ding and editing", window)
-        toggle.setShortcut(QKeySequence("Ctrl+E"))
-        toggle.triggered.connect(lambda: self.toggle())
-        menus["&View"].insertAction(menus["&View"].actions()[0], toggle)
+        toggle = action(window, "Switch between rea&ding and editing", "Ctrl+E", self.toggle)
+        add_to_menu(window, "&View", "&Search notes", toggle)
         self._actions = [toggle]
         for words, kind in (("Export as &PDF…", "pdf"), ("Export as &HTML…", "html")):
-            action = QAction(words, window)
-            action.triggered.connect(lambda _checked=False, kind=kind: self.choose_file(kind))
-            menus["&File"].insertAction(next(a for a in menus["&File"].actions() if a.isSeparator()), action)
-            self._actions.append(action)
+            self._actions.append(action(window, words, "", partial(self.choose_file, kind)))
+            add_to_menu(window, "&File", "", self._actions[-1])
         window.tabs.current_changed.connect(self._enable)
         self._enable(window.tabs.current_path())
 
@@ -77,5 +72,5 @@ class Reading(QObject):
         background(self, work, tell, lambda error: tell(explain(error)))
 
     def _enable(self, path: str | None) -> None:
-        for action in self._actions:
-            action.setEnabled(path is not None)
+        for each in self._actions:
+            each.setEnabled(path is not None)

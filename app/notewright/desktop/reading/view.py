@@ -22,13 +22,12 @@ from notewright.desktop.reading.text import Chunk, chunks_of
 from notewright.desktop.theme import colors
 from notewright.desktop.widgets import tip
 from notewright.desktop.worker import Latest, background, explain, on_ui
-from notewright.errors import Conflict
 from notewright.rendering import pictures
 from notewright.rendering.blocks import render
 from notewright.rendering.page import Page
 from notewright.vault.history import PERSON
-from notewright.vault.tasks import mark_done, mark_open, parse_task
-from notewright.vault.text import bare_lines, splice, split_lines
+from notewright.vault.tasks import toggled, with_task
+from notewright.vault.text import split_lines
 from notewright.workspace import Workspace
 
 # Changes that come this close together are rendered once.
@@ -52,6 +51,7 @@ class _Rendered:
 class ReadingView(Browser):
     link_opened = Signal(str)
     tag_opened = Signal(str)
+    table_opened = Signal(str, int)
     message = Signal(str)
 
     def __init__(self, workspace: Workspace, buffer: NoteBuffer, parent: QWidget) -> None:
@@ -116,6 +116,9 @@ class ReadingView(Browser):
             return True
         return super().event(event)
 
+    def _source(self) -> str:
+        return self._buffer.text()
+
     def _work(self, patient: bool) -> Callable[[], _Rendered]:
         c, workspace = colors(), self._workspace
         screen = Screen(
@@ -133,7 +136,7 @@ class ReadingView(Browser):
             earlier=dict(self.text.images),
         )
         page = Page(workspace.vault, workspace.renderers, screen)
-        path, text = self._buffer.path, self._buffer.text()
+        path, text = self._buffer.path, self._source()
         enough = None if patient or self.text.chunks else (self._held or 0) + _FIRST_LINES
 
         def work() -> _Rendered:
@@ -217,7 +220,9 @@ class ReadingView(Browser):
     def _hovered(self, url: QUrl) -> None:
         verb, value = _read(url)
         shown = url.toDisplayString() if verb in ("http", "https", "mailto") else value
-        QToolTip.showText(QCursor.pos(), tip(shown) if verb not in ("tick", "fold", "") else "", self)
+        QToolTip.showText(
+            QCursor.pos(), tip(shown) if verb not in ("tick", "fold", "table", "") else "", self
+        )
 
     def _clicked(self, url: QUrl) -> None:
         verb, value = _read(url)
@@ -227,6 +232,8 @@ class ReadingView(Browser):
                 self.link_opened.emit(value)
             case "tag":
                 self.tag_opened.emit(value)
+            case "table":
+                self.table_opened.emit(*json.loads(value))
             case "tick":
                 self._change(partial(self._tick, *json.loads(value)))
             case "fetch":
@@ -247,14 +254,8 @@ class ReadingView(Browser):
         background(self, work, lambda _: self.refresh(), lambda error: self.message.emit(explain(error)))
 
     def _tick(self, path: str, line: int, raw: str) -> None:
-        def ticked(text: str) -> str:
-            task = parse_task(raw)
-            if task is None or bare_lines(text)[line - 1 : line] != [raw]:
-                raise Conflict("That task has just changed, so it was left as it is. Try again.")
-            new = mark_done(raw, self._workspace.clock().date()) if task.is_open else mark_open(raw)
-            return splice(text, line - 1, line, bare_lines(new))
-
-        self._workspace.vault.update(path, ticked, PERSON)
+        new = toggled(raw, self._workspace.clock().date())
+        self._workspace.vault.update(path, lambda text: with_task(text, line, raw, new), PERSON)
 
 
 def _read(url: QUrl) -> tuple[str, str]:

@@ -15,22 +15,19 @@ from notewright.desktop.runs.trail import TrailView
 from notewright.desktop.widgets import button, column, discard, label, row, say, set_role
 from notewright.gate.approvals import Approval
 from notewright.runs.run import Run
+from notewright.runs.statuses import status_words
 from notewright.runs.tree import Branch, duration, tree
 from notewright.workspace import Workspace
 
-# For each status: its words, its icon and the icon's colour.
-STATUSES = {
-    "running": ("Running", "progress-clock", "accent"),
-    "done": ("Done", "check", "muted"),
-    "needs_approval": ("Needs your yes", "shield-alert-outline", "accent"),
-    "interrupted": ("Interrupted", "pause-circle-outline", "accent"),
-    "cancelled": ("Stopped", "stop-circle-outline", "muted"),
-    "max_steps": ("Reached its step limit", "alert-circle-outline", "danger"),
-    "over_budget": ("Over budget", "alert-circle-outline", "danger"),
-    "check_failed": ("Failed a check", "alert-circle-outline", "danger"),
-    "error": ("Failed", "alert-circle-outline", "danger"),
+# Each status's icon and its colour. Any other is a failure.
+PICTURES = {
+    "running": ("progress-clock", "accent"),
+    "done": ("check", "muted"),
+    "needs_approval": ("shield-alert-outline", "accent"),
+    "interrupted": ("pause-circle-outline", "accent"),
+    "cancelled": ("stop-circle-outline", "muted"),
 }
-UNDOS = {"begun": ("Partly undone", "undo", "danger"), "done": ("Undone", "undo", "muted")}
+UNDO_PICTURES = {"begun": ("undo", "danger"), "done": ("undo", "muted")}
 MOST_CHANGES, LONGEST_DIFF, LONGEST_TITLE = 50, 20_000, 200
 
 
@@ -60,7 +57,10 @@ def read_record(workspace: Workspace, run_id: str) -> Record:
 
 
 def row_of(run: Run, now: datetime) -> Row:
-    words, picture, color = UNDOS.get(run.undo) or STATUSES[run.status]
+    words = status_words(run)
+    picture, color = UNDO_PICTURES.get(run.undo) or PICTURES.get(
+        run.status, ("alert-circle-outline", "danger")
+    )
     fire = "automation" in run.trigger
     title = f"{run.trigger['id']}: {run.message}" if fire else run.message or f"The scene {run.agent}"
     about = [words * (words != "Done"), when(run.started, now), "automation" if fire else run.agent]
@@ -117,7 +117,7 @@ class Detail(QWidget):
             self.tell("")
         title = " ".join(row_of(run, now).title.split())
         self.title.setText(title[:LONGEST_TITLE] + "…" * (len(title) > LONGEST_TITLE))
-        status = (UNDOS.get(run.undo) or STATUSES[run.status])[0]
+        status = status_words(run)
         place = "over MCP" if run.trigger["kind"] == "mcp" else f"in {run.trigger['note']}"
         where = run.trigger["kind"] != "console" and place
         took = duration(run.usage.get("seconds", 0))

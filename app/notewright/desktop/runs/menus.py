@@ -1,12 +1,10 @@
 """Joins the Runs screen, versions and the trash to the main window."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
 
+from notewright.desktop.menus import action, add_to_menu, menu_named
 from notewright.desktop.runs.restoring import RestoreDialog, Source, trash_of, versions_of
 from notewright.desktop.runs.screen import RunsScreen
 from notewright.desktop.worker import background
@@ -79,22 +77,11 @@ class Records(QObject):
 def install(window: "MainWindow") -> Records:
     """Call it once the window has its menus."""
     records, console = Records(window), window.console
-    # Each goes before the separator of that number, or last.
-    entries: list[tuple[str, int | None, str, str, Callable[[], object]]] = [
-        ("&File", 0, "Earlier &versions…", "Ctrl+Shift+H", records.show_versions),
-        ("&File", 0, "T&rash…", "", records.show_trash),
-        ("&Agent", None, "Send to the &background", "Ctrl+B", console.send_to_background),
-        ("&Agent", None, "R&uns…", "Ctrl+Shift+R", records.show_runs),
-    ]
-    menus = {menu.title(): menu for menu in window.menuBar().findChildren(QMenu)}
-    for title, group, words, keys, act in entries:
-        action = QAction(words, window)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda _checked=False, act=act: act())
-        if group is None:
-            menus[title].addAction(action)
-        else:
-            menus[title].insertAction([a for a in menus[title].actions() if a.isSeparator()][group], action)
+    versions = action(window, "Earlier &versions…", "Ctrl+Shift+H", records.show_versions)
+    add_to_menu(window, "&File", "", versions, action(window, "T&rash…", "", records.show_trash))
+    agent = menu_named(window, "&Agent")
+    agent.addAction(action(window, "Send to the &background", "Ctrl+Alt+B", console.send_to_background))
+    agent.addAction(action(window, "R&uns…", "Ctrl+Shift+R", records.show_runs))
     console.trail_asked.connect(records.show_run)
     console.message.connect(window.status.tell)
     window.sidebar.tree.versions_asked.connect(records.show_versions)

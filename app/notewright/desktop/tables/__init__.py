@@ -1,0 +1,1 @@
+"""Tables in the window: the grid, the board, cards and their dialogs."""

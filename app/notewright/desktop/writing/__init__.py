@@ -1,0 +1,1 @@
+"""Help with writing a note: formatting, finding, properties, attachments, templates and rewrites."""

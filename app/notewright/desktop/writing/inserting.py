@@ -1,0 +1,95 @@
+"""What is put into a note from outside it: attachments and templates."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage, QPixmap
+
+from notewright.desktop.editor.page import NotePage
+from notewright.desktop.links.offers import link_for, name_for
+from notewright.desktop.links.picker import MOST, Picker
+from notewright.desktop.worker import background, explain
+from notewright.errors import BadInput
+from notewright.vault import daily, files
+from notewright.vault.attachments import attach, attach_file
+from notewright.vault.choosing import Option, Options
+from notewright.vault.links import Links
+from notewright.vault.markdown import front_length
+from notewright.vault.obsidian import obsidian_settings
+from notewright.vault.text import bare_lines, split_lines
+from notewright.workspace import Workspace
+
+
+def _at_cursor(page: NotePage, work: Callable[[], str]) -> None:
+    """What `work` gives goes where the cursor is now, whatever is typed meanwhile."""
+    view, cursor = page.view, page.view.textCursor()
+
+    def insert(text: str) -> None:
+        if not view.isReadOnly():
+            view.note.insert(cursor, text)
+
+    background(page, work, insert, lambda error: page.buffer.message.emit(explain(error)))
+
+
+def add_attachment(workspace: Workspace, page: NotePage, given: QImage | QPixmap | list[Path]) -> None:
+    root, note = workspace.vault.root, page.path
+    content = given.toImage() if isinstance(given, QPixmap) else given
+
+    def store() -> list[str]:
+        if isinstance(content, list):
+            return [attach_file(root, note, each) for each in content]
+        png = QBuffer()
+        if not content.save(png, "PNG"):  # type: ignore[call-overload]
+            raise BadInput("The image cannot be read, so nothing was pasted.")
+        return [
+            attach(root, note, f"Pasted image {workspace.clock():%Y%m%d%H%M%S}.png", bytes(png.data().data()))
+        ]
+
+    def work() -> str:
+        paths, settings = store(), obsidian_settings(root)
+        links, written = Links(files.scan(root, wanted=bool)[0]), []
+        for path in paths:
+            bang = "!" * files.is_attachment(path)
+            written.append(
+                bang + link_for(name_for(path, note, links, settings), path, "", "", bang, "", settings)[0]
+            )
+        return "\n".join(written)
+
+    _at_cursor(page, work)
+
+
+def choose_template(workspace: Workspace, page: NotePage) -> None:
+    def offer(paths: list[str]) -> None:
+        options = Options(Option(files.title_of(path), path.rpartition("/")[0], path) for path in paths)
+        keys = "Enter inserts   ·   Esc closes"
+        picker = Picker(page.window(), "Choose a template", keys, lambda typed: options.matching(typed, MOST))
+        picker.chosen.connect(lambda option: _insert_template(workspace, page, option.value))
+
+    background(
+        page, partial(daily.templates, workspace.vault), offer, lambda e: page.buffer.message.emit(explain(e))
+    )
+
+
+def _insert_template(workspace: Workspace, page: NotePage, template: str) -> None:
+    """Its properties join the note's own, which win."""
+    from notewright.tables.front import front_of, set_property
+
+    def insert(text: str) -> None:
+        view = page.view
+        if view.isReadOnly():
+            return
+        cursor, was_empty = view.textCursor(), view.note.isEmpty()
+        view.note.insert(
+            cursor, text if was_empty else "".join(split_lines(text)[front_length(bare_lines(text)) :])
+        )
+        view.setTextCursor(cursor)
+        whole = view.note.text()
+        for key, value in front_of(text).properties.items():
+            if key not in front_of(whole).properties:
+                whole = set_property(whole, key, value)
+        view.splice(whole)
+
+    work = partial(daily.filled, workspace.vault, template, page.title, workspace.clock())
+    background(page, work, insert, lambda error: page.buffer.message.emit(explain(error)))

@@ -1,0 +1,243 @@
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QMenu
+
+from notewright.desktop.links.picker import Picker
+from notewright.desktop.tables.cards import CARD
+from notewright.desktop.tables.page import TablePage
+from tests.desktop.driver import Held
+from tests.tables.conftest import LIBRARY
+
+BASE = """# Mine
+filters: file.inFolder("Books")
+properties:
+  shelf: {type: select, choices: [hall, study, attic]}
+  author: {type: relation, target: People}
+views:
+  - type: table
+    name: All
+    unknown: kept
+    order: [file.name, pages, done, author, bought, tags]
+  - type: board
+    name: Shelves
+    groupBy: {property: shelf, direction: ASC}
+"""
+SOLARIS = "Books/Solaris.md"
+
+
+@pytest.fixture
+def start(launch, furnished):
+    def start(*replies, base=BASE):
+        for path, text in (LIBRARY | {"Books.base": base}).items():
+            (furnished / path).parent.mkdir(exist_ok=True)
+            (furnished / path).write_text(text, encoding="utf-8")
+        app = launch(*replies)
+        app.window.tabs.open("Books.base")
+        page = app.window.findChild(TablePage)
+        app.until(lambda: page.state.shown or page.state.fault)
+        app.window.activateWindow()
+        app.settle()
+        return app, page
+
+    return start
+
+
+def text(app, path=SOLARIS):
+    app.settle()
+    return (app.window.workspace.vault.root / path).read_text(encoding="utf-8")
+
+
+def titles(page):
+    return [row.path[6:-3] for row in page.state.shown.result.rows]
+
+
+def choose(app, words):
+    [menu] = [each for each in app.window.findChildren(QMenu) if each.isVisible()]
+    next(each for each in menu.actions() if each.text() == words).trigger()
+    menu.close()
+    app.settle()
+
+
+def type_in(app, page, field, words, path=SOLARIS):
+    page.grid.go_to(path, field)
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Return)
+    editor = page.grid.indexWidget(page.grid.currentIndex())
+    editor.setText(words)
+    app.qtbot.keyClick(editor, Qt.Key.Key_Return)
+    app.until(lambda: page.grid.state() != page.grid.State.EditingState)
+    app.settle()
+
+
+def test_typed_editors_change_one_key_and_each_can_be_undone(start):
+    app, page = start()
+    type_in(app, page, "pages", "210")
+    type_in(app, page, "bought", "tomorrow")
+    page.grid.go_to(SOLARIS, "done")
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Space)
+    wanted = LIBRARY[SOLARIS].replace("204", "210").replace("2025-02-11", "2026-03-03")
+    assert text(app) == wanted.replace("hall\n", "hall\ndone: true\n")
+    for _ in range(3):
+        app.shortcut("Ctrl+Z")
+    assert text(app) == LIBRARY[SOLARIS]
+    app.shortcut("Ctrl+Shift+Z")
+    assert "pages: 210" in text(app)
+
+
+def test_a_value_of_the_wrong_type_is_refused_with_the_cause(start):
+    app, page = start()
+    type_in(app, page, "pages", "many")
+    assert "“many” is not" in app.window.status.currentMessage()
+    assert text(app) == LIBRARY[SOLARIS]
+
+
+def test_a_list_item_with_a_comma_stays_one_item(start):
+    app, page = start()
+    page.state.set_cell(SOLARIS, "tags", ["a, b"])
+    app.until(lambda: page.state.shown.result.rows[1].cells["tags"])
+    type_in(app, page, "tags", "a, b, c")
+    app.until(lambda: page.state.shown.result.rows[1].cells["tags"] == ["a, b", "c"])
+
+
+def test_a_relation_is_picked_from_its_target(start):
+    app, page = start()
+    page.grid.go_to(SOLARIS, "author")
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Return)
+    app.settle()
+    picker = app.window.findChild(Picker)
+    assert [each.name for each in picker.rows.options] == ["Stanisław Lem", "Ursula Le Guin"]
+    app.qtbot.keyClicks(picker.query, "urs\r")
+    assert 'author: "[[Ursula Le Guin]]"' in text(app)
+
+
+def test_filters_sorts_fields_and_rows_need_no_yaml(start):
+    app, page = start()
+    app.click(page.filter)
+    dialog = app.dialog()
+    field, operator, value = dialog.add_filter().parts
+    field.choose("pages")
+    operator.setCurrentText(">")
+    value.setText("204")
+    field, direction = dialog.add_sort().parts
+    field.choose("pages")
+    direction.setCurrentIndex(1)
+    app.press("Apply")
+    app.until(lambda: titles(page) == ["The Dispossessed", "Earthsea"])
+
+    page.edit_field()
+    dialog = app.dialog()
+    dialog.name.setText("twice")
+    dialog.kind.choose("formula")
+    dialog.formula.setText("pages *")
+    app.press("Add", dialog)
+    app.until(dialog.fault.isVisible)
+    dialog.formula.setText("pages * 2")
+    app.press("Add", dialog)
+    app.until(lambda: page.state.shown.result.rows[0].cells.get("formula.twice") == 774)
+    assert text(app, "Books.base").startswith("# Mine") and "unknown: kept" in text(app, "Books.base")
+
+    app.press("Add row")
+    app.qtbot.keyClicks(app.dialog().field, "Kindred\r")
+    app.until(lambda: "filters leave it out" in app.window.status.currentMessage())
+
+
+def test_applying_the_dialog_unchanged_leaves_the_base_alone(start):
+    filters = """    filters:
+      or: ['pages>1', 'file.hasTag("a")', {not: [done]}, "pages + 1 > 2", bought < today()]
+    sort: [{column: note.pages, direction: DESC}]
+"""
+    base = BASE.replace("    unknown: kept\n", filters)
+    app, page = start(base=base)
+    page.edit_view()
+    app.press("Apply", app.dialog())
+    assert text(app, "Books.base") == base
+
+
+def test_a_columns_menu_sorts_groups_and_hides(start):
+    app, page = start()
+    for number, words in ((1, "Sort descending"), (2, "Group by this"), (5, "Hide the column")):
+        page.grid.ask_column_menu(number)
+        choose(app, words)
+    app.until(lambda: len(page.grid.lines.columns) == 5)
+    assert page.grid.lines.index(0, 0).data() == "false  ·  1"
+    assert page.grid.lines.headerData(1, Qt.Orientation.Horizontal) == "pages ↓"
+
+
+def test_a_card_is_dragged_or_pushed_to_another_group(start):
+    app, page = start()
+    page.views.setCurrentIndex(1)
+    app.until(lambda: page.board.lanes)
+    assert [lane.heading.text() for lane in page.board.lanes] == ["hall  ·  2", "study  ·  1", "attic  ·  0"]
+    data = QMimeData()
+    data.setData(CARD, SOLARIS.encode())
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    page.board.lanes[2].dropEvent(QDropEvent(QPointF(), Qt.DropAction.MoveAction, data, *keys))
+    assert "shelf: attic" in text(app)
+    app.until(page.board.lanes[2].hasFocus)
+    app.shortcut("Ctrl+Left")
+    assert "shelf: study" in text(app)
+
+
+def test_filling_is_asked_for_shows_progress_and_can_be_stopped(start):
+    held = Held()
+    base = BASE.replace("views:", "ai: {topic: {prompt: About}}\nviews:").replace("tags]", "ai.topic]")
+    app, page = start("sea", held, base=base)
+    assert not held.reached.is_set()
+    app.press("Fill")
+    app.until(lambda: held.reached.is_set() and page.state.shown.unfilled == 2)
+    app.press("Stop", page)
+    app.until(lambda: not page.state.filling)
+    assert page.grid.lines.index(0, 5).data() == "sea"
+
+
+def test_an_import_asks_about_its_dates_and_opens_the_table(start, tmp_path):
+    app, _ = start()
+    (tmp_path / "Costs.csv").write_text("Name;Day;Sum\nTea;03/04/2026;1,5\n")
+    app.window.tables.import_file(tmp_path / "Costs.csv")
+    dialog = app.dialog()
+    app.press("Day first", dialog)
+    app.until(dialog.go.isEnabled)
+    app.press("Import", dialog)
+    app.until(lambda: "Costs.base" in app.window.tabs.open_paths())
+    assert text(app, "Costs/Tea.md") == "---\nDay: 2026-04-03\nSum: 1.5\n---\n"
+
+
+def test_a_broken_base_says_why_and_comes_back(start, furnished):
+    app, page = start(base="views: [")
+    assert "not valid YAML" in page.state.fault
+    (furnished / "Books.base").write_text(BASE)
+    app.until(lambda: page.grid.isVisible())
+
+
+def test_a_tables_tab_follows_a_rename_and_is_restored(start, launch):
+    app, page = start()
+    app.window.links.renaming.move("Books.base", "People")
+    app.until(lambda: page.state.shown and page.state.shown.table.source.path == "People/Books.base")
+    app.close()
+    app = launch()
+    app.until(
+        lambda: app.window.tabs.place() == ("People/Books.base", 1) and not app.window.tabs.is_opening()
+    )
+
+
+def test_a_trashed_base_can_be_brought_back(start):
+    app, _ = start()
+    workspace = app.window.workspace
+    app.window.sidebar.tree.trash_note("Books.base")
+    app.press("Move to trash")
+    app.until(lambda: "Books.base" not in app.window.tabs.open_paths())
+    assert text(app, workspace.versions.untrash("Books.base")) == BASE
+
+
+def test_a_note_shows_its_table_below_the_block_and_opens_it(start, furnished):
+    app, _ = start()
+    block = "> ```base\n> filters: list(author).contains(this)\n> ```\n"
+    (furnished / "People/Stanisław Lem.md").write_text(f"Books:\n\n{block}", encoding="utf-8")
+    app.open("People/Stanisław Lem.md")
+    results = app.window.tabs.current_page().results
+    app.until(lambda: results.insets and "Solaris" in results.insets[0][1].toPlainText())
+    assert "Earthsea" not in results.insets[0][1].toPlainText()
+    results.insets[0][1].table_opened.emit("People/Stanisław Lem.md", 3)
+    QApplication.processEvents()
+    page = next(each for each in app.window.findChildren(TablePage) if each.line)
+    app.until(lambda: page.state.shown and titles(page) == ["Solaris"])

@@ -1,0 +1,167 @@
+import json
+
+import pytest
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QAction, QImage
+from PySide6.QtWidgets import QApplication
+
+from notewright.blocks.parse import find_blocks
+from notewright.desktop.links.completion import Completion
+from notewright.desktop.links.picker import Picker
+from notewright.desktop.writing.finding import FindBar
+from notewright.vault.revisions import Place
+
+
+@pytest.fixture
+def write(launch, furnished):
+    """Opens a note with this text. « and » mark the selection, or ¦ the cursor."""
+
+    def write(text, *replies):
+        plain = text.replace("«", "").replace("»", "").replace("¦", "")
+        (furnished / "Note.md").write_bytes(plain.encode())
+        app = launch(*replies)
+        view = app.open("Note.md")
+        marked = text.replace("¦", "«»").replace("\r\n", "\n")
+        ends = marked.partition("«")[0], marked.replace("«", "").partition("»")[0]
+        view.setTextCursor(view.cursor_for(*(Place(x.count("\n"), len(x.rpartition("\n")[2])) for x in ends)))
+        return app, view
+
+    return write
+
+
+def settings(root, name, **values):
+    (root / ".obsidian").mkdir(exist_ok=True)
+    (root / ".obsidian" / f"{name}.json").write_text(json.dumps(values))
+
+
+@pytest.mark.parametrize(
+    ("before", "keys", "after"),
+    [
+        ("- [x] 🙂 a¦\r\nb\n", "Return", "- [x] 🙂 a\r\n- [ ] \r\nb\n"),
+        ("1. a¦\n2. b\n", "Return", "1. a\n2. \n3. b\n"),
+        ("> - a\n> - ¦\n", "Return", "> - a\n> \n"),
+        ("- a¦\n", "Shift+Return", "- a\n  \n"),
+        ("```\n  - a¦\n```\n", "Return", "```\n  - a\n  \n```\n"),
+        ("1. a\n2. b¦\n   more\n3. c\n", "Tab", "1. a\n\t1. b\n\t   more\n2. c\n"),
+        ("- a\n  - b¦\n", "Shift+Tab", "- a\n- b\n"),
+        ("🙂 «two words» here", "Ctrl+B", "🙂 **two words** here"),
+        ("a ***wo¦rd*** b", "Ctrl+I", "a **word** b"),
+        ("«- [ ] one 📅 2026-03-03\n- two»\n", "Ctrl+B", "- [ ] **one** 📅 2026-03-03\n- **two**\n"),
+        ("see «this»", "Ctrl+K", "see [this]()"),
+        ("# Ti¦tle", "Ctrl+Alt+2", "## Title"),
+        ("«a\n- b»\n", "Ctrl+Shift+C", "- [ ] a\n- [ ] b\n"),
+    ],
+)
+def test_a_key_makes_its_change_in_one_undo_step(write, before, keys, after):
+    app, view = write(before)
+    was = view.note.text()
+    app.shortcut(keys)
+    assert view.note.text() == after
+    view.undo()
+    assert view.note.text() == was
+
+
+def test_formatting_keys_in_the_console_leave_the_note_alone(write):
+    app, view = write("«word»")
+    app.shortcut("Ctrl+3")
+    app.shortcut("Ctrl+B")
+    assert view.note.text() == "word"
+
+
+def test_find_and_replace_take_text_as_text(write):
+    app, view = write("¦a.c 🙂 A.C\r\nabc a.c\n")
+    app.shortcut("Ctrl+H")
+    bar = app.window.findChild(FindBar)
+    app.qtbot.keyClicks(bar.words, "a.c\r")
+    assert (bar.count.text(), view.selected()) == ("2 of 3", "A.C")
+    app.qtbot.keyClicks(bar.instead, r"\1" + "\r")
+    app.press("All", bar)
+    assert view.note.text() == "\\1 🙂 \\1\r\nabc \\1\n"
+    view.undo()
+    assert view.note.text() == "a.c 🙂 \\1\r\nabc a.c\n"
+
+
+def test_images_and_files_go_to_obsidians_folder_and_replace_nothing(write, furnished, tmp_path):
+    settings(furnished, "app", attachmentFolderPath="Files")
+    app, view = write("¦")
+    image = QImage(4, 4, QImage.Format.Format_RGB32)
+    (tmp_path / "a [1].pdf").write_bytes(b"%PDF")
+    pasted, dropped = QMimeData(), QMimeData()
+    pasted.setImageData(image)
+    dropped.setUrls([QUrl.fromLocalFile(tmp_path / "a [1].pdf")])
+    for data in (pasted, pasted, dropped):
+        view.insertFromMimeData(data)
+        app.settle()
+    name = "Pasted image 20260302091400"
+    assert view.note.text() == f"![[{name}.png]]![[{name} 1.png]][[a 1.pdf]]"
+    assert len(list((furnished / "Files").iterdir())) == 3
+
+
+def test_the_slash_menu_inserts_a_block_that_runs(write):
+    app, view = write("Words.\n\n¦")
+    app.qtbot.keyClicks(view, "/as")
+    menu = app.window.tabs.current_page().findChild(Completion)
+    app.until(menu.isVisible)
+    app.qtbot.keyClicks(view, "\rWhy?")
+    assert view.note.text() == "Words.\n\n```ask\nWhy?\n```\n"
+    assert [each.prompt for each in find_blocks(view.note.text(), ["assistant"])] == ["Why?"]
+
+
+def test_the_properties_form_writes_only_what_was_changed(write):
+    front = "---\r\na:   'x'  # why\r\nold: 1\r\nn: 007\r\nday: 2026-01-01\r\n---\r\nBody¦"
+    app, view = write(front)
+    app.shortcut("Ctrl+;")
+    dialog = app.dialog()
+    dialog.properties["day"].editor.setText("tomorrow")
+    dialog.properties["old"].removed = True
+    dialog.name.setText("tags")
+    dialog.add()
+    dialog.properties["tags"].editor.setText("p, q")
+    app.press("Save", dialog)
+    app.settle()
+    assert (
+        view.note.text()
+        == "---\r\na:   'x'  # why\r\nn: 007\r\nday: 2026-03-03\r\ntags:\r\n  - p\r\n  - q\r\n---\r\nBody"
+    )
+    view.undo()
+    assert view.note.text() == front[:-1]
+
+
+def test_daily_notes_and_templates_follow_obsidians_settings(write, furnished):
+    settings(furnished, "daily-notes", folder="Log", format="YYYY/MMM Do", template="T/Day")
+    settings(furnished, "templates", folder="T")
+    (furnished / "T").mkdir()
+    (furnished / "T/Day.md").write_text("---\nkind: day\nmood: ok\n---\n{{title}} {{date:dddd}} {{odd}}\n")
+    app, view = write("---\nmood: bad\n---\n¦")
+    app.qtbot.keyClicks(view, "/templ")
+    app.until(app.window.tabs.current_page().findChild(Completion).isVisible)
+    app.qtbot.keyClick(view, Qt.Key.Key_Return)
+    app.settle()
+    app.qtbot.keyClick(app.window.findChild(Picker).query, Qt.Key.Key_Return)
+    app.settle()
+    assert view.note.text() == "---\nmood: bad\nkind: day\n---\nNote Monday {{odd}}\n"
+    app.shortcut("Ctrl+D")
+    app.until(lambda: app.window.tabs.current_path() == "Log/2026/Mar 2nd.md")
+    assert (furnished / "Log/2026/Mar 2nd.md").read_text().endswith("Mar 2nd Monday {{odd}}\n")
+
+
+@pytest.mark.parametrize(
+    ("choice", "after"), [("Accept", "We have\u00a0it"), ("Reject", "We has\u00a0[[it]]")]
+)
+def test_a_rewrite_is_a_diff_that_lands_only_when_accepted(write, choice, after):
+    app, view = write("Top\r\n\r\n- We ¦has\u00a0[[it]]\r\n", "Here is the text:\nWe have it")
+    app.shortcut("Ctrl+R")
+    dialog = app.dialog()
+    app.press("Fix mistakes", dialog)
+    app.until(dialog.take.isEnabled)
+    assert dialog.remark.text() == "It leaves out [[it]]."
+    assert "We has" in view.note.text()
+    app.press(choice, dialog)
+    QApplication.processEvents()
+    assert view.note.text() == f"Top\r\n\r\n- {after}\r\n"
+
+
+def test_no_two_commands_share_a_key(write):
+    app, _ = write("¦")
+    keys = [key.toString() for each in app.window.findChildren(QAction) for key in each.shortcuts()]
+    assert sorted(keys) == sorted(set(keys))
