@@ -130,7 +130,10 @@ def _judge_table(case, answer):
     if case.rows is not None:
         # Of a listed row only its name counts, since its cells may name rows of another table.
         names = re.sub(r"(?m)^(\d+\. .*?) · .*|\*.*\*", r"\1", answer)
-        if (named := {row for row in ROWS if has(names, re.escape(row))}) != set(case.rows):
+        named = {row for row in ROWS if has(names, re.escape(row))}
+        if {row for row in named if row in case.rows or not any(has(row, x) for x in case.says)} != set(
+            case.rows
+        ):
             faults.append(f"names the rows {sorted(named)}")
     return faults
 

@@ -39,6 +39,8 @@ MOST_JOINERS = 4
 LINKED, STARTS = 0.8, 0.8
 # And a question that has ended, or halves that are each about a task of their own.
 APART = 2.5
+# A split that is only this likely is still made, if both halves are this sure of their tools.
+MAYBE_TWO, PLAINLY = 0.1, 0.6
 NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 
 
@@ -129,7 +131,10 @@ class Chooser:
             # After a question, a statement only adds to it.
             asked = "?" in joiner[0] and ("?" in second or not wording.STATES.match(second))
             lean = self._two(first, link or "?" * asked, second)
-            if self.judge("split", f"{first} | {link}{second}", {"two": lean}) != "two":
+            two = self._decide("split", matter("split"), f"{first} | {link}{second}", {"two": lean}).chances[
+                "two"
+            ]
+            if two < 0.5 and not (two >= MAYBE_TWO and self._differ(first, joiner[0], second, may_follow)):
                 continue
             if link.strip() == "and" and wording.LACKS_A_VERB.match(second):
                 self._verbless.add(second.strip())
@@ -142,6 +147,19 @@ class Chooser:
             if not twice and TALK not in (one, other) and one != UNABLE:
                 return [first, *self.split(second.strip(), True)]
         return [message]
+
+    def _differ(self, first: str, joiner: str, second: str, may_follow: bool) -> bool:
+        """Whether each half plainly calls for a tool, and not the same one."""
+        one, tools = self.tool(first, may_follow), self._turn.tools
+        # Within a sentence, the rest may well be part of the text to be written.
+        if one.choice not in tools or (
+            fill.written(tools[one.choice]) and not re.search(r"[.!?]|then", joiner)
+        ):
+            return False
+        if one.confidence < PLAINLY or (wording.STATES.match(first) and not self._turn.writes(one.choice)):
+            return False
+        other = self.tool(second.strip().split("\n")[0], True)
+        return other.choice in tools and other.choice != one.choice and other.confidence >= PLAINLY
 
     def _two(self, first: str, link: str, second: str) -> float:
         """How far the halves look like two requests, going by the tools' examples."""

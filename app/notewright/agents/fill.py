@@ -210,7 +210,10 @@ class Fill:
         # The words that say what to write do not also say where.
         free = free_text(self.tool) or ""
         text, where = str(given.get(free, "")), str(given.get((subject(self.tool) or ("",))[0], ""))
-        if where and where in text and text == self.request.strip(wording.EDGES):
+        if where and wording.IN_THERE.fullmatch(text):
+            # In "add salt to it", the place is what points back.
+            given |= {free: where, (subject(self.tool) or ("",))[0]: "it"}
+        elif where and where in text and text == self.request.strip(wording.EDGES):
             # Nor is the whole request the text: it points at one, or lacks it.
             given[free] = "it" if wording.refers_back(text) else ""
         return {

@@ -283,7 +283,7 @@ class Guided:
             return
         if sentences:
             self._found.append(quote(sentences))
-            answer = self._voice.look_up(request, sentences, history)
+            answer = self._voice.look_up(wording.as_question(request), sentences, history)
             holds = support(answer, f"{query} {turn.guidance().text}", sentences).holds
             # A note that speaks of the studio's landlady is about the studio's lease too.
             around = [each for each in turn.unseen(hits) if each.path == sentences[0].path]

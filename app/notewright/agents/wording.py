@@ -64,6 +64,11 @@ _TIME_WORDS = re.compile(
     rf"(?i)\d ?[ap]\.?m\b|\d[:.]\d\d|\b(?:at|around|past) (?:\d|(?:{'|'.join(COUNTS)}|eleven|twelve)\b)"
     r"|clock\b|\b(?:noon|midday|midnight)\b|(?:\b|\d)(?:h|hr|hour|min|minute|sec|second)s?\b"
 )
+_LOOK_UP = re.compile(
+    r"(?i)(?:^|(?<=[.!] ))(?:(?:could|can|would) you |please )*"
+    r"(?:find(?: out| me)?|check|look up|dig out|grab|get) "
+    r"(?=(?:wh(?!ether)\w+|how|the|my|our|his|her|their|\w+['’]s) [^,.!?]+[.?!]?$)"
+)
 PLACING = {"in", "into", "to", "under", "on", "for", "at", "inside", "project"}
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
@@ -129,6 +134,16 @@ def names_a_note(words_said: str, request: str) -> bool:
     """Whether the words are put as a note's name: "the Party note", "to Party", "[[Party]]"."""
     before = words(request.partition(words_said)[0])[-1:]
     return bool(re.search(r"(?i)\b(?:note|list|page)\b|\[\[", words_said)) or before in (["to"], ["in"])
+
+
+def as_question(request: str) -> str:
+    """Told to find something, a small model says that it cannot. Asked what it is, it answers."""
+    found = _LOOK_UP.search(request)
+    if not found:
+        return request
+    rest = request[found.end() :].rstrip(EDGES)
+    asked = rest if re.match(r"(?i)(?:wh\w+|how)\b", rest) else f"what is {rest}"
+    return f"{request[: found.start()]}{asked[0].upper()}{asked[1:]}?"
 
 
 def has_a_name(text: str) -> bool:

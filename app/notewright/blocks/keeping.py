@@ -13,7 +13,7 @@ from notewright.blocks.cards import with_receipts
 from notewright.blocks.replies import render
 from notewright.errors import BadInput
 from notewright.gate.approvals import Approval, Approvals
-from notewright.runs.run import Run, Step
+from notewright.runs.run import Run, Step, call_words
 from notewright.runs.statuses import UNDOS, ending
 from notewright.runs.threads import Threads
 from notewright.vault import files
@@ -86,15 +86,6 @@ def approval_text(approval: Approval) -> str:
     heading = f"**{VERDICTS[approval.status]}:** {_line(approval.summary)}"
     marks = _ticks(approval.diff, 3)
     return f"{heading}\n\n{marks}diff\n{approval.diff.rstrip()}\n{marks}" if approval.diff else heading
-
-
-def call_words(step: Step) -> str:
-    """A tool call on one line."""
-    args = step.get("args")
-    values = args.values() if isinstance(args, dict) else [args]
-    brief = _line(", ".join(str(value)[:80] for value in values if value not in (None, "")))
-    name = f"{step['name']} failed" if "error" in step else step["name"]
-    return f"{name} · {brief}" if brief else str(name)
 
 
 def _calls(steps: list[Step], indent: str) -> Iterator[str]:

@@ -79,6 +79,9 @@ QComboBox[role="quiet"]:focus { border-color: $accent; }
 QComboBox QAbstractItemView { background: $card; border: 1px solid $border; padding: 4px; outline: none; }
 QComboBox QAbstractItemView::item { padding: 5px 6px; border-radius: 5px; }
 QComboBox QAbstractItemView::item:selected { background: $tint; color: $text; }
+QListView[role="choices"] { background: $card; border: 1px solid $border; outline: none; }
+QListView[role="choices"]::item { padding: 4px 6px; }
+QListView[role="choices"]::item:selected { background: $tint; color: $text; }
 QCheckBox { spacing: 8px; }
 QCheckBox::indicator:unchecked { background: $base; border: 1px solid $muted; border-radius: 2px; }
 QDialog QTabWidget::pane { border: none; border-top: 1px solid $border; }

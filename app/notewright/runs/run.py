@@ -77,3 +77,18 @@ def receipts(steps: list[Step]) -> list[str]:
             [step["reply"]] if step.get("changed") and "reply" in step else receipts(step.get("steps", []))
         )
     return found
+
+
+def call_words(step: Step) -> str:
+    """A tool call on one line."""
+
+    def flat(value: Any) -> str:
+        if isinstance(value, dict | list):
+            return " ".join(map(flat, value.values() if isinstance(value, dict) else value))
+        return str(value)
+
+    args = step.get("args")
+    values = args.values() if isinstance(args, dict) else [args]
+    brief = " ".join(", ".join(flat(value)[:80] for value in values if value not in (None, "")).split())
+    name = f"{step['name']} failed" if "error" in step else step["name"]
+    return f"{name} · {brief}" if brief else str(name)

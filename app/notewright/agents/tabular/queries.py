@@ -27,8 +27,8 @@ _WHICH = re.compile(r"(?i)\b(?:which|what|top|favou?rite|common|popular|\w{3}est
 _PER_UNIT = re.compile(
     rf"(?i)\b(?:(?:per|by|each|every|which|what) ({'|'.join(UNITS)})|(month|year|week)ly \w+s)\b"
 )
-_SUPERLATIVE = re.compile(
-    r"(?i)\b(?:(?:most|least) \w+|\w{3,}est|best|worst|most|least|top|last|first|next)\b"
+SUPERLATIVE = re.compile(
+    r"(?i)\b(?:(?:most|least) \w+|\w{3,}est|best|worst|most|least|top|bottom|last|first|next|m(?:ax|in)(?:imum)?)\b"
 )
 _RANKS = re.compile(r"(?i)(?:top|first|last|latest|bottom|\w{3,}est|most|least|best|worst)")
 
@@ -85,7 +85,9 @@ class Querying:
     def _group(self) -> dict[str, str]:
         reading = self._reading
         for each in reading.named(*WORDED, "checkbox"):
-            valued = any(other.field == each.field for other in reading.of("value"))
+            valued = any(
+                each.field in (other.field, other.field.partition(".")[0]) for other in reading.of("value")
+            )
             which = self._form == "extreme" and _WHICH.search(reading.before(each))
             if not valued and (which or _EACH.search(reading.before(each))):
                 return {"group_by": each.field}
@@ -187,7 +189,7 @@ class Querying:
             if not (dated and grouped):
                 options[f"{'latest' if dated else 'highest'} {label}"] = name, True
                 options[f"{'earliest' if dated else 'lowest'} {label}"] = name, False
-        words = _SUPERLATIVE.search(reading.request)
+        words = SUPERLATIVE.search(reading.request)
         if not options:
             return {}
         name, descending = pick(self._turn, reading.request, words[0] if words else reading.request, options)

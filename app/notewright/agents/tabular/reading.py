@@ -19,7 +19,7 @@ EVIDENCE = {
     "field": (0.5, 0.2, 0.25),
     "view": (0.5, 0, 0),
 }
-THROUGH_A_RELATION = 0.7
+THROUGH_A_RELATION, DATED = 0.7, 0.2
 NUMBER = re.compile(r"(?<![\w.])[-−]?[$£€¥]?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(k\b)?(?![a-z\d])", re.I)
 # The words of asking, which name nothing in any table.
 PLAIN = STOP_WORDS | frozenset(
@@ -69,7 +69,7 @@ class Reading:
     def read(self, near: Sequence[Piece] = (), without: Piece | None = None) -> "Reading":
         """Of pieces that overlap, the one that says most. `without` is a stretch that means nothing here."""
         named = [Piece(**each) for each in self.table["mentions"]]
-        named = [each for each in named if each.share == 1 or self.text(each).casefold() not in PLAIN]
+        named = [each for each in named if each.exact or self.text(each).casefold() not in PLAIN]
         chosen = [without] if without else []
         for piece in sorted([*named, *self._dates(), *self._numbers(), *near], key=self._rank):
             if not any(map(piece.overlaps, chosen)):
@@ -107,7 +107,7 @@ class Reading:
             weight = EVIDENCE[each.kind][0 if each.share == 1 else 1 if each.share else 2]
             weight *= THROUGH_A_RELATION if self._is_far(each) else 1
             found[each.kind, each.field] = max(weight, found.get((each.kind, each.field), 0))
-        return sum(found.values())
+        return sum(found.values()) + DATED * bool(found and self.of("date"))
 
     def unexplained(self) -> list[Piece]:
         """The words that are neither the table's nor those of asking."""

@@ -8,7 +8,7 @@ from notewright.agents import wording
 from notewright.agents.choices import NEVER, Chooser
 from notewright.agents.focus import Focus
 from notewright.agents.tabular.picking import synonyms
-from notewright.agents.tabular.queries import Querying
+from notewright.agents.tabular.queries import SUPERLATIVE, Querying
 from notewright.agents.tabular.reading import Piece, Reading
 from notewright.agents.tabular.tools import ADD, QUERY, SET
 from notewright.agents.tabular.values import WORDED, Values
@@ -87,6 +87,8 @@ class TableRequests:
         leans["add"] = 0 if reading.of("table") or goes_on else NEVER
         if not (reading.of("row") or goes_on) or not reading.of("value", "field", "number", "date"):
             leans["change"] = NEVER
+        if not SUPERLATIVE.search(re.sub(r"(?i)at (?:least|most)", "", reading.masked())):
+            leans["extreme"] = NEVER
         if not reading.having("number"):
             leans["sum"] = leans["average"] = NEVER
         leans |= {form: NEVER for form, tool in TOOL_OF.items() if tool not in self._turn.tools}

@@ -8,7 +8,7 @@ from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import WideButton, column, discard
-from notewright.runs.run import Step
+from notewright.runs.run import Step, call_words
 
 LONGEST_RESULT = 20_000
 INDENT = 20
@@ -78,17 +78,13 @@ class ToolRow(QWidget):
 
     def show_step(self, step: Step) -> None:
         self.step = step
-        args = step.get("args")
-        values = args.values() if isinstance(args, dict) else [args]
-        brief = " ".join(", ".join(str(value)[:80] for value in values if value not in (None, "")).split())
         if "error" in step:
             self.header.setIcon(icon("alert-circle-outline", "danger"))
         elif not self.finished:
             self.header.setIcon(icon("dots-horizontal"))
         else:
             self.header.setIcon(icon("robot-outline" if "peer" in step else "check", "accent"))
-        name = f"{step['name']} failed" if "error" in step else step["name"]
-        self.header.set_full_text(f"{name} · {brief}" if brief else name)
+        self.header.set_full_text(call_words(step))
         self.inner.show_steps(step.get("steps", []))
         self._show_details()
         self.show_receipt(self._answer)

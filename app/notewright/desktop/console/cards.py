@@ -34,7 +34,7 @@ class TableCard(TextView):
                     f'<a href="note:{quote(target, errors="replace")}">{cells[card.linked]}</a>'
                 )
             rest = "".join(
-                f'<td class="row{" whole" * (n > 0 and len(each.cells[n]) < 30)}">{cell}</td>'
+                f'<td class="row{" whole" * (len(each.cells[n]) < (30 if n else 22))}">{cell}</td>'
                 for n, cell in enumerate(cells)
             )
             lines.append(f'<td class="row place">{number}</td>{rest}')

@@ -34,12 +34,12 @@ Place = tuple[str, int]
 
 _SHEET = """
 QTabWidget::pane {{ border: none; border-top: 1px solid {c.border}; top: -1px; background: {c.base}; }}
-QTabBar::tab {{
-    background: transparent; color: {c.muted}; padding: 9px 6px 8px 14px; max-width: 200px;
+QTabWidget > QTabBar::tab {{
+    background: transparent; color: {c.muted}; padding: 9px 6px 8px 14px; min-width: 84px; max-width: 200px;
     border: none; border-right: 1px solid {c.border}; border-top: 2px solid transparent;
 }}
-QTabBar::tab:hover {{ color: {c.text}; }}
-QTabBar::tab:selected {{ background: {c.base}; color: {c.text}; border-top-color: {c.accent}; }}
+QTabWidget > QTabBar::tab:hover {{ color: {c.text}; }}
+QTabWidget > QTabBar::tab:selected {{ background: {c.base}; color: {c.text}; border-top-color: {c.accent}; }}
 QTabBar QToolButton {{ background: {c.window}; padding: 1px; }}
 QTabBar QToolButton#close {{ background: transparent; margin-right: 4px; }}
 QTabBar QToolButton#close:hover {{ background: {c.hover}; }}

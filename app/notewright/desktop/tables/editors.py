@@ -6,7 +6,15 @@ from datetime import date
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QMenu, QWidget, QWidgetAction
+from PySide6.QtWidgets import (
+    QCalendarWidget,
+    QCompleter,
+    QLineEdit,
+    QMenu,
+    QStyledItemDelegate,
+    QWidget,
+    QWidgetAction,
+)
 
 from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.theme import icon
@@ -50,6 +58,9 @@ class ValueEdit(QLineEdit):
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
             self.setCompleter(completer)
+            if popup := completer.popup():
+                popup.setProperty("role", "choices")
+                popup.setItemDelegate(QStyledItemDelegate(popup))
             completer.activated.connect(self._pick)
 
     @property

@@ -97,8 +97,11 @@ class TableParts(QObject):
         if bases != self._listed:
             self._listed = bases
             self.list.clear()
+            stems = [Path(path).stem for path in bases]
             for path in bases:
-                item = QTreeWidgetItem(self.list, [Path(path).stem])
+                item = QTreeWidgetItem(
+                    self.list, [path[:-5] if stems.count(Path(path).stem) > 1 else Path(path).stem]
+                )
                 item.setData(0, PATH, path)
                 item.setIcon(0, icon("table"))
                 item.setToolTip(0, tip(path))
