@@ -150,6 +150,8 @@ class Chooser:
 
     def _differ(self, first: str, joiner: str, second: str, may_follow: bool) -> bool:
         """Whether each half plainly calls for a tool, and not the same one."""
+        if joiner.strip() == ",":
+            return False
         one, tools = self.tool(first, may_follow), self._turn.tools
         # Within a sentence, the rest may well be part of the text to be written.
         if one.choice not in tools or (

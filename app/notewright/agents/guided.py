@@ -299,7 +299,11 @@ class Guided:
                 self._say(answer)
                 return
         # A question that names one of the notes is the person's own, whatever it sounds like.
-        own = turn.library or any(shared(terms(request), each.title) for each in sentences)
+        names = terms(" ".join(wording.NAME.findall(request)))
+        own = turn.library or any(
+            shared(names, each.title) or 2 * len(shared(terms(request), each.title)) > len(terms(each.title))
+            for each in sentences
+        )
         if not own and self._chooser.judge("subject", request) == "general":
             self._found.clear()
             turn.seen.clear()

@@ -107,7 +107,7 @@ def _take(query: Query, line: str, today: date) -> None:
             (query.hidden.add if found[1] == "hide" else query.hidden.discard)(found[2])
         elif found[1] == "show" or found[2] not in _ABSENT:
             raise BadInput("That part is not shown here.")
-    elif re.fullmatch(r"(?:short|full)(?: mode)?", plain):
+    elif re.fullmatch(r"(?:short|full)(?: \w+)?", plain):
         query.short = plain.startswith("short")
     elif plain == "explain":
         query.explains = True

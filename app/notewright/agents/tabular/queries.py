@@ -28,7 +28,8 @@ _PER_UNIT = re.compile(
     rf"(?i)\b(?:(?:per|by|each|every|which|what) ({'|'.join(UNITS)})|(month|year|week)ly \w+s)\b"
 )
 SUPERLATIVE = re.compile(
-    r"(?i)\b(?:(?:most|least) \w+|\w{3,}est|best|worst|most|least|top|bottom|last|first|next|m(?:ax|in)(?:imum)?)\b"
+    r"(?i)\b(?:(?:most|least) \w+|\w{3,}est|best|worst|most|least"
+    r"|top|bottom|last|first|next|m(?:ax|in)(?:imum)?)\b"
 )
 _RANKS = re.compile(r"(?i)(?:top|first|last|latest|bottom|\w{3,}est|most|least|best|worst)")
 

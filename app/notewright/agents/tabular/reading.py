@@ -69,7 +69,9 @@ class Reading:
     def read(self, near: Sequence[Piece] = (), without: Piece | None = None) -> "Reading":
         """Of pieces that overlap, the one that says most. `without` is a stretch that means nothing here."""
         named = [Piece(**each) for each in self.table["mentions"]]
-        named = [each for each in named if each.exact or self.text(each).casefold() not in PLAIN]
+        named = [
+            each for each in named if each.exact or self.text(each).casefold().removesuffix("s") not in PLAIN
+        ]
         chosen = [without] if without else []
         for piece in sorted([*named, *self._dates(), *self._numbers(), *near], key=self._rank):
             if not any(map(piece.overlaps, chosen)):
