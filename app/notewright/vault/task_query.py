@@ -35,6 +35,7 @@ _ABSENT = (
     "depends on",
     "on completion",
     "tree",
+    "nested backlink",
 )
 _USUAL_ORDER = ("status.type", "urgency", "due", "priority", "path")
 

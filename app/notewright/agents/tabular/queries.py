@@ -31,6 +31,7 @@ SUPERLATIVE = re.compile(
     r"(?i)\b(?:(?:most|least) \w+|\w{3,}est|best|worst|most|least"
     r"|top|bottom|last|first|next|m(?:ax|in)(?:imum)?)\b"
 )
+_NEXT = re.compile(r"(?i)\b(?:next(?! (?:week|month|year))|soonest)\b")
 _RANKS = re.compile(r"(?i)(?:top|first|last|latest|bottom|\w{3,}est|most|least|best|worst)")
 
 
@@ -64,7 +65,10 @@ class Querying:
         if len(rows) == 1 and len(rows[0].values) == 1 and self._form != "extreme":
             return args
         if self._form == "extreme":
-            return args | self._extreme(bool(group)) | {"limit": int(limit.word) if limit else 1}
+            args |= self._extreme(bool(group)) | {"limit": int(limit.word) if limit else 1}
+            if args.get("sort") in reading.having("date") and _NEXT.search(reading.masked()):
+                args |= {"descending": False, "where": [*where, _condition(args["sort"], ">=", "today")]}
+            return args
         summed = [name for name, each in reading.fields.items() if each.get("summed")]
         if self._form in ("sum", "average"):
             return args | self._total(self._form, summed)
@@ -171,7 +175,7 @@ class Querying:
         reading, measures = self._reading, self._measures()
         said = [each.field for each in measures if each.share == 1]
         stored = [name for name in reading.having("number") if not reading.fields[name]["computed"]]
-        names = said or summed or list(dict.fromkeys([*(each.field for each in measures), *stored]))
+        names = said or summed or stored
         words = reading.text(measures[0]) if measures else reading.request.rstrip("?.")
         name = self._values.among(names or reading.having("number"), words)
         return {"total": total, "of": name} if name else {}
@@ -182,7 +186,8 @@ class Querying:
         said += [name for each in reading.of("value") for name in each.also if name in reading.having("date")]
         stored = [name for name in reading.having("number", "date") if not reading.fields[name]["computed"]]
         options: dict[str, tuple[str, bool]] = {}
-        if grouped and not said:
+        counts = any(each.share for each in reading.of("table")) or not reading.having("number")
+        if grouped and not said and counts:
             rows = reading.table["table"].lower()
             options = {f"most {rows}": ("", True), f"fewest {rows}": ("", False)}
         for label, name in labelled(reading, said or stored or reading.having("number", "date")).items():

@@ -21,7 +21,7 @@ TOOL_OF = dict.fromkeys(("list", "sum", "average", "extreme"), QUERY) | {"add": 
 # Below this evidence nothing is asked of the model, so other requests lose no time.
 LEAST_EVIDENCE, IN_FOCUS = 0.5, 0.6
 # Leans, in log-probability: for each unit of evidence beyond EVEN, and against each word that is left over.
-EVIDENCE_WEIGHT, EVEN, UNEXPLAINED, STRAY, MOST_UNEXPLAINED = 4.0, 1.0, 1.0, 2.0, 3
+EVIDENCE_WEIGHT, EVEN, UNEXPLAINED, STRAY, MOST_UNEXPLAINED = 4.0, 1.0, 1.0, 5.0, 3
 # For a request whose words are those of an open task.
 A_TASK = 6.0
 
@@ -89,7 +89,9 @@ class TableRequests:
             leans["change"] = NEVER
         if not SUPERLATIVE.search(re.sub(r"(?i)at (?:least|most)", "", reading.masked())):
             leans["extreme"] = NEVER
-        if not reading.having("number"):
+        if not reading.having("number") or re.search(
+            r"(?i)how many (?:\[value\] )*\[table", reading.masked()
+        ):
             leans["sum"] = leans["average"] = NEVER
         leans |= {form: NEVER for form, tool in TOOL_OF.items() if tool not in self._turn.tools}
         words = " ".join(map(reading.text, [*reading.of("table", "row", "value"), *reading.unexplained()]))

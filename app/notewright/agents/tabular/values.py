@@ -57,7 +57,14 @@ class Values:
             if reading.type(each) == "select" and values[1:] and not each.exact:
                 # "Read" resembles "To read" and "Reading", and may well mean "Finished".
                 choices = {value: value for value in reading.fields[each.field].get("values", values)}
-                values = [pick(self._turn, reading.request, reading.text(each), choices)]
+                values = [
+                    pick(
+                        self._turn,
+                        reading.request,
+                        " ".join(reading.request[: each.end].split()[-3:]),
+                        choices,
+                    )
+                ]
             value = values[0] if len(values) == 1 else values if reading.type(each) != "relation" else None
             yield Given(each, each.field, value or reading.text(each), self.is_negated(each))
         for each in reading.named("checkbox"):
