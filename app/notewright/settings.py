@@ -76,6 +76,13 @@ def save_in_home(name: str, text: str) -> None:
         raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
 
 
+class Price(BaseModel):
+    """In USD for a million tokens."""
+
+    prompt: float = Field(ge=0, allow_inf_nan=False)
+    reply: float = Field(ge=0, allow_inf_nan=False)
+
+
 class Settings(BaseModel):
     # Keys from a newer version survive a save.
     model_config = ConfigDict(extra="allow", validate_assignment=True)
@@ -107,6 +114,14 @@ class Settings(BaseModel):
     skip: list[str] = []
     # What a turn's skills may take of the prompt. None goes by whether the model is local.
     skill_tokens: int | None = Field(None, ge=0)
+
+    # Agents recall what the person has told them, and take advice from earlier runs.
+    memory: bool = True
+    learning: bool = True
+    # By model name. A model with no price costs nothing.
+    prices: dict[str, Price] = {}
+    run_budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+    month_budget_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
 
     @classmethod
     def load(cls) -> "Settings":

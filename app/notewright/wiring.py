@@ -11,19 +11,26 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from notewright import recent
 from notewright.automations.inbox import Inbox
 from notewright.automations.reminders import Reminders
+from notewright.cancel import Cancel
 from notewright.connectors.mcp.servers import Servers
 from notewright.errors import BadInput, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
 from notewright.gate.approvals import Approvals
-from notewright.gate.capability import Capability
+from notewright.gate.capability import Caller, Capability
 from notewright.gate.gate import Gate
+from notewright.gate.grant import WRITE, Grant
 from notewright.gate.rules import Rules
 from notewright.knowledge import capabilities as knowledge_capabilities
 from notewright.knowledge import document_capabilities
 from notewright.knowledge.index import Index
+from notewright.learning.learning import Learning
+from notewright.memory.capabilities import MemoryCapabilities
+from notewright.memory.memory import Memory
 from notewright.models.base import Model
 from notewright.models.registry import Models
+from notewright.review import Review
 from notewright.runs import capabilities as run_capabilities
+from notewright.runs.ledger import Ledger
 from notewright.runs.records import Runs
 from notewright.runs.threads import Threads
 from notewright.settings import Settings, vault_dir
@@ -100,7 +107,11 @@ class Wiring:
         self.renderers["tasks"] = self._render_tasks
         self.skill_scopes = Scopes(self.vault.root)
         self.skill_drafts = Drafts(self.state, self.skill_scopes)
+        self.memory = Memory(self.state, clock, self.models.embedder)
+        self.learning = Learning(self.state, clock, self.models.embedder)
+        self.ledger = Ledger(self.settings)
         capabilities = [
+            *MemoryCapabilities(self.memory, self.settings, self._is_local).capabilities(),
             *self.skill_drafts.capabilities(),
             *self.reminders.capabilities(),
             *vault_capabilities.capabilities(self.shelf),
@@ -144,6 +155,7 @@ class Wiring:
             self._tables.close()
         self.vault.close()
         self.index.close()
+        self.ledger.close()
         self.state.close()
 
     @property
@@ -177,13 +189,16 @@ class Wiring:
                     self.models,
                     self.settings,
                     self.skill_scopes,
+                    self.memory,
+                    self.learning,
+                    self.ledger,
                     self.clock,
                     self.index.yielding,
                 )
                 blocks = Blocks(self.vault, runner, self.runs, self.clock)
                 registry = Registry(self.vault, self.state, catalog, self.inbox)
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
-                scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings)
+                scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings, self.keep_up)
                 automations = Automations(fires, self._gate)
                 mods = Mods(catalog, self._throwaway)
                 self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler, mods)
@@ -227,6 +242,26 @@ class Wiring:
 
         return Filler(self._parts.runner.ask_for_cell, self.models.name)
 
+    @property
+    def review(self) -> Review:
+        def call(name: str, args: object) -> object:
+            return self._gate.call_as_person(name, args, Caller(Grant(), self.clock()))
+
+        return Review(self.state, self.rules, self.skill_drafts, self.inbox, self.clock, call)
+
+    def keep_up(self, cancel: Cancel, *, now: bool = False) -> None:
+        """Memory's upkeep and the weekly review, as far as they are due."""
+        from notewright.upkeep import Upkeep
+
+        if self.settings.memory or now:
+            weekly = self.review.run if self.settings.learning else lambda: None
+            Upkeep(self.memory, self.learning, self.models, self.inbox, self.clock, weekly).catch_up(
+                cancel, now=now
+            )
+
+    def _is_local(self, capability: str) -> bool:
+        return capability in self.capabilities and self.capabilities[capability].effects <= WRITE
+
     def _render_tasks(self, block: "Block") -> str:
         from notewright.rendering.tasks import render_tasks
 
@@ -251,6 +286,7 @@ class Wiring:
             self.runs.expire(cutoff)
             self.vault.history.thin(cutoff)
             self.vault.moves.forget(cutoff)
+        self.memory.purge()
         self.vault.sweep()
         with suppress(OSError):
             self._tidied.touch()

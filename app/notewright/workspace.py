@@ -12,6 +12,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.gate.capability import Caller
 from notewright.gate.grant import READ, Grant
+from notewright.learning.usage import usage
 from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
 from notewright.settings import home_dir, require_unpaused, shipped
@@ -159,6 +160,17 @@ class Workspace(Wiring):
             raise NotewrightError(run.error or "The change was stopped.")
         return result, run.id
 
+    def save_case(self, run: str, file: Path, tool: str = "", says: str = "") -> dict[str, Any]:
+        from notewright.mods.bad_runs import case_of, save_case
+
+        before = {each.path: each.before for each in reversed(self.changes.writes(run))}
+        case = case_of(self.runs.get(run), self.vault, before, tool, says)
+        save_case(case, file)
+        return case
+
+    def usage(self, days: int = 30) -> dict[str, Any]:
+        return usage(self.state, self.ledger, self.clock(), days)
+
     def search(self, text: str, k: int = 5) -> list[dict[str, Any]]:
         return self.index.search(text, k)
 
@@ -226,6 +238,7 @@ class Workspace(Wiring):
                 self.catalog.get("assistant"),
                 self.catalog,
                 self.models,
+                self.memory,
                 self.settings,
                 cancel or Cancel(),
                 emit,

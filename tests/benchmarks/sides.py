@@ -39,7 +39,8 @@ class Side:
         self.root.mkdir(parents=True, exist_ok=True)
         restore(self.root)
         self.activate()
-        Settings().change(strategies={model: strategy}, idle_minutes=24 * 60)
+        # Each request must stand by itself. `tests.benchmarks.memory` measures what these two change.
+        Settings().change(strategies={model: strategy}, idle_minutes=24 * 60, memory=False, learning=False)
         self.workspace = self._open()
 
     def activate(self):

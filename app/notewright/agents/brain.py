@@ -10,16 +10,18 @@ from notewright.agents.calls import Calls
 from notewright.agents.cell import Cell, Loop
 from notewright.agents.checks import first_failure
 from notewright.agents.citations import with_sources
-from notewright.agents.decider import Decider
+from notewright.agents.decider import Decider, matter
 from notewright.agents.guidance import Guidance
 from notewright.agents.lent import lent_tools
 from notewright.agents.peers import LONGEST_NAME, Peer
+from notewright.agents.recall import RECALLED_SHARE, Recall, core_text, room_for, system_message
 from notewright.agents.tabular import tools as table_tools
 from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
 from notewright.expressions import evaluate as expressions
 from notewright.gate.grant import Grant
+from notewright.memory.memory import Memory
 from notewright.models.base import Model
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Notice
@@ -89,6 +91,7 @@ def _begin(node: Node) -> tuple[Strategy, Turn]:
         tools={tool.id: tool for tool in tools},
         max_steps=min(most, errand.steps_left - errand.steps_taken) if errand else most,
         history=history,
+        recall=Recall(evaluation, calls, node.get("memory", True)),
         streams=not node.get("checks") and (not errand or errand.streams),
         peers=named,
         changes_before=len(evaluation.changes) if errand else 0,
@@ -102,6 +105,8 @@ def _respond(
     strategy: Strategy, turn: Turn, checks: Sequence[dict[str, str]], cited: int, cell: dict[str, Any] | None
 ) -> str:
     evaluation = turn.evaluation
+    if doubt := _against_a_preference(turn):
+        return doubt
     loop: Loop = direct.Direct(turn) if strategy == "direct" else guided.Guided(turn)
     if cell:
         loop = Cell(turn, cell, loop if turn.library or turn.tools.keys() - INTRINSICS.keys() else None)
@@ -117,12 +122,38 @@ def _respond(
             raise Stopped("check_failed", f"The answer failed this check twice: {failed}", answer)
     if cell:
         return answer
+    if not evaluation.errand:
+        turn.recall.take(evaluation.run.message, any(step.get("changed") for step in turn.steps))
     answer = "\n\n".join([answer, *(f"*{cut}*" for cut in turn.cuts)])
     return with_sources(answer, evaluation.run.sources[cited:])
 
 
+def _against_a_preference(turn: Turn) -> str:
+    """A question, if the person asks for what they said they did not want. After a yes, that goes ahead."""
+    evaluation, focus = turn.evaluation, turn.history[-1]["focus"] if turn.history else {}
+    if evaluation.errand or evaluation.run.trigger["kind"] != "console":
+        return ""
+    if held := focus.get("despite"):
+        reply = turn.calls.decide("reply", matter("reply"), turn.message[:400]).choice
+        if reply == "yes":
+            turn.message = held
+            return ""
+        if reply == "no":
+            return "All right, I have left it."
+    if not (preference := turn.recall.against(turn.message)):
+        return ""
+    evaluation.run.question, evaluation.focus = True, focus | {"despite": turn.message}
+    return f"You told me: “{preference}” Should I go ahead all the same?"
+
+
 def warm(
-    agent: Scene, catalog: Catalog, models: Models, settings: Settings, cancel: Cancel, emit: Emit
+    agent: Scene,
+    catalog: Catalog,
+    models: Models,
+    memory: Memory,
+    settings: Settings,
+    cancel: Cancel,
+    emit: Emit,
 ) -> None:
     """Read the agent's stable prompts ahead of its first request."""
     for node in agent.nodes.values():
@@ -136,10 +167,12 @@ def warm(
         tools = table_tools.without(tools)
         found, _ = peers.find_peers([] if edge(node.get("peers")) else node.get("peers", []), agent, catalog)
         tools, _ = _with_peers(tools, found, catalog, _strategy(settings, model), model, "")
+        room = int(room_for(model.info.local, model.info.window) * (1 - RECALLED_SHARE))
+        system = system_message(prompt, core_text(memory, room, model.count) if settings.memory else "")
         if _strategy(settings, model) == "direct":
-            requests = [direct.opening(model, prompt, tools)]
+            requests = [direct.opening(model, system, tools)]
         else:
-            requests = guided.openings(Decider(model, models.embedder()), prompt, tools)
+            requests = guided.openings(Decider(model, models.embedder()), system, tools)
         # Nothing is sent off the machine before the person has asked for something.
         for request in requests if model.info.local else ():
             model.warm(replace(request, background=True), cancel, emit)
@@ -233,6 +266,9 @@ BRAIN = NodeType(
         "peers": peers.FIELD,
         "skills": described(NAMES, "Skills that it always follows. Others are matched to the request."),
         "library": described(NAMES, "Folders that its searches keep to. Default: all in scope."),
+        "memory": described(
+            {"type": "boolean"}, "With `false` it neither recalls nor keeps anything of the person."
+        ),
         "tier": described({"enum": list(get_args(Tier))}, "Which model answers. Default: `general`."),
         "max_steps": described(
             {"type": "integer", "minimum": 1, "maximum": 100},

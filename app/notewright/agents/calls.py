@@ -7,7 +7,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from notewright.agents.decider import NAME_TOKENS, Decider, Decision, Matter
-from notewright.models.base import Reply, Request, Tokens, ToolCall
+from notewright.agents.metered import Metered
+from notewright.models.base import Model, Reply, Request, Tokens, ToolCall
 from notewright.runs.events import Progress, Text
 from notewright.runs.run import Stopped
 from notewright.scenes.evaluator import Evaluation
@@ -17,7 +18,9 @@ from notewright.settings import Tier
 class Calls:
     def __init__(self, evaluation: Evaluation, tier: Tier) -> None:
         self._evaluation = evaluation
-        self.model = evaluation.models.get(tier)
+        self.model: Model = evaluation.models.get(tier)
+        if price := evaluation.settings.prices.get(self.model.info.name):
+            self.model = Metered(self.model, price, evaluation)
         self.embedder = evaluation.models.embedder()
         evaluation.run.model = self.model.info.name
 

@@ -1,18 +1,15 @@
 """What the guided strategy decides: where a message divides, and which tool, if any, each part calls for."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 from notewright.agents import account, fill, wording
-from notewright.agents.decider import Choice, Decision, Matter
+from notewright.agents.decider import Choice, Decision, Matter, matter
 from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.agents.turn import Turn
+from notewright.memory.statements import TO_FORGET, TO_REMEMBER
 from notewright.scenes.scene import Scene
-from notewright.settings import read_text, shipped
 
 TALK = "talk"
 UNABLE = "unable"
@@ -25,6 +22,9 @@ LIKELY = 3.0
 IN_A_NOTE = 2.0
 VERBLESS = 6.0
 TIMED = 1.5
+ASKED_FOR = 9.0
+# Memory changes only when the person says so in as many words.
+CALLS_FOR = {"remember": TO_REMEMBER, "forget": TO_FORGET}
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(
@@ -44,16 +44,8 @@ MAYBE_TWO, PLAINLY = 0.1, 0.6
 NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 
 
-@cache
-def matter(name: str) -> Matter:
-    """One of the built-in decisions."""
-    data: dict[str, Any] = json.loads(read_text(shipped("resources") / "decisions.json"))[name]
-    choices = (Choice(c["name"], c.get("description", ""), (*c["examples"],)) for c in data.pop("choices"))
-    return Matter(choices=tuple(choices), **data)
-
-
 def _is_guest(tool: Scene) -> bool:
-    return fill.takes_time(tool) or account.gives_one(tool) or tool.id in TABLE_TOOLS
+    return fill.takes_time(tool) or account.gives_one(tool) or tool.id in (*TABLE_TOOLS, *CALLS_FOR)
 
 
 def _choice(tool: Scene) -> Choice:
@@ -84,12 +76,23 @@ class Chooser:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
             known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
             known |= self._turn.skill_leans(request)
+            for name, lean in self._advised(request).items():
+                known[name] = known.get(name, 0) + lean
             guests = self._guests(request[:DECIDING_CHARACTERS])
             choices = (*self._tools.choices, *(_choice(self._turn.tools[name]) for name in guests))
             self._decided[request, may_follow] = self._decide(
                 "tool", replace(self._tools, choices=choices), request, {**known, **guests, **(leans or {})}
             )
         return self._decided[request, may_follow]
+
+    def _advised(self, request: str) -> dict[str, float]:
+        """A tool's most used plan speaks for it, and an example adds to that."""
+        advice = self._turn.advice(request)
+        plans = sorted((each for each in advice if "chance" in each), key=lambda each: each["outcomes"])
+        leans = {each["tools"][0]: each["lean"] for each in plans}
+        for each in advice:
+            leans[each["tools"][0]] = leans.get(each["tools"][0], 0) + each["lean"] * ("like" in each)
+        return leans
 
     def _guests(self, request: str) -> dict[str, float]:
         """The further tools that this request may mean, with their leans."""
@@ -98,6 +101,8 @@ class Chooser:
             # "Remind me on Friday" is a task, and "remind me at 3" is not.
             if fill.takes_time(tool) and wording.time_span(request, self._turn.evaluation.caller.now):
                 leans[tool.id] = TIMED
+            elif tool.id in CALLS_FOR and CALLS_FOR[tool.id].match(request):
+                leans[tool.id] = ASKED_FOR
             # Embeddings hardly tell "what did you do" from "what did I do" or "what can you do".
             elif account.gives_one(tool) and (
                 account.ASKS.search(request) or account.MAY_ASK.search(request)
@@ -115,7 +120,9 @@ class Chooser:
 
     def split(self, message: str, may_follow: bool) -> list[str]:
         """The message's separate requests, in order."""
-        if len(message) > DECIDING_CHARACTERS:
+        if len(message) > DECIDING_CHARACTERS or (
+            "remember" in self._turn.tools and TO_REMEMBER.match(message) and "?" not in message
+        ):
             return [message]
         # Of several lines, the first is a request of its own or the rest are its material.
         lines = "\n" in message.strip()

@@ -10,23 +10,24 @@ NOTHING_CHANGED = "I have not made that change."
 # What a verb claims, as the capabilities that would make it true.
 _ADDS = (
     *("tasks.add", "notes.create", "notes.append", "notes.edit", "tasks.update", "reminders.add"),
-    "skills.propose",
+    *("skills.propose", "memory.add", "tables.add_row", "tables.set_cell"),
 )
 _VERBS = {
     r"add(?:ed)?|append(?:ed)?|created?|saved?|schedul(?:ed|e)|record(?:ed)?|log(?:ged)?|put|set"
     r"|noted|jotted|remind(?= you (?:on|at|by|tomorrow|later|next|in)\b)": _ADDS,
     r"moved?|reschedul(?:ed|e)|postponed?|push(?:ed)?|(?<=now )due": (
-        *("tasks.update", "tasks.add", "notes.edit", "notes.trash", "notes.rename"),
+        *("tasks.update", "tasks.add", "notes.edit", "notes.trash", "notes.rename", "tables.set_cell"),
     ),
     r"mark(?:ed)?|completed?|tick(?:ed)?|(?:check|cross)(?:ed)?(?: \w+)? off|closed|reopen(?:ed)?": (
         *("tasks.complete", "tasks.reopen", "tasks.toggle", "tasks.update", "notes.edit"),
+        "tables.set_cell",
     ),
     r"updated?|changed?|edit(?:ed)?|renamed?|replaced?": (
         *("tasks.update", "tasks.complete", "tasks.reopen", "tasks.toggle", "notes.edit", "notes.append"),
-        "notes.rename",
+        *("notes.rename", "tables.set_cell", "memory.add"),
     ),
     r"deleted?|removed?|cancel(?:l?ed)?|trash(?:ed)?|clear(?:ed)?|archived?": (
-        *("tasks.delete", "notes.trash", "notes.edit", "tasks.update"),
+        *("tasks.delete", "notes.trash", "notes.edit", "tasks.update", "tables.set_cell", "memory.forget"),
     ),
     r"sent|send|e-?mail(?:ed)?|text(?:ed)?|book(?:ed)?|order(?:ed)?|paid|reserved?|forward(?:ed)?"
     r"|posted|uploaded|submitted|messaged|transferred|deployed|restarted|unlocked"

@@ -4,11 +4,13 @@ Two kinds of evidence are added: the model's log-probability of each choice's na
 lies to each choice's description and examples.
 """
 
+import json
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput
 from notewright.models.base import Listener, Message, Model, Request, Tokens
 from notewright.models.embedder import Embedder
+from notewright.settings import read_text, shipped
 
 # A small model is often sure and wrong, so its word against a choice counts only this far.
 LOWEST_LOGPROB = -8.0
@@ -59,6 +62,14 @@ class Matter:
     nearness: float = 6.0
     # A lead by nearness that settles it without the model.
     clear_lead: float = math.inf
+
+
+@cache
+def matter(name: str) -> Matter:
+    """One of the built-in decisions."""
+    data: dict[str, Any] = json.loads(read_text(shipped("resources") / "decisions.json"))[name]
+    choices = (Choice(c["name"], c.get("description", ""), (*c["examples"],)) for c in data.pop("choices"))
+    return Matter(choices=tuple(choices), **data)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 from notewright.agents import account
 from notewright.agents.passages import sentences_of, shared, terms
@@ -34,16 +35,18 @@ FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```|<tool_call>\s*(.*?)\s*</tool_ca
 RESULTS_SHARE = 0.4
 # How much of the window may go to the schemas of tools that an agent has without naming them.
 UNNAMED_SHARE = 0.2
+# The fewest outcomes of a plan that the model is told of, and the most plans.
+WORTH_TELLING, MOST_WAYS = 2.5, 4
 
 
-def opening(model: Model, prompt: str, tools: Sequence[Scene]) -> Request:
+def opening(model: Model, system: Message, tools: Sequence[Scene]) -> Request:
     """The stable start of every request."""
     specs = [ToolSpec(tool.id, tool.description, tool.args) for tool in tools]
     if model.info.native_tools:
-        return Request([Message("system", prompt)], stable=1, tools=specs)
+        return Request([system], stable=1, tools=specs)
     # Given each tool as one JSON object, a small model replies with that object instead of a call.
     listed = "\n".join(f"- {spec.name}: {spec.description} Schema: {as_text(spec.args)}" for spec in specs)
-    messages = [Message("system", f"{prompt}\n\n{TEXT_CALLS.format(listed)}")]
+    messages = [replace(system, text=f"{system.text}\n\n{TEXT_CALLS.format(listed)}")]
     shots = [(tool.id, tool.examples[0]) for tool in tools if tool.examples and "args" in tool.examples[0]]
     for name, shot in shots[:SHOWN_CALLS]:
         call = as_text({"tool": name, "args": shot["args"]})
@@ -70,7 +73,7 @@ def fitting(tools: list[Scene], message: str, model: Model) -> list[Scene]:
 class Direct:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._opening = opening(turn.calls.model, turn.prompt, list(turn.tools.values()))
+        self._opening = opening(turn.calls.model, turn.system, list(turn.tools.values()))
         self._budget = turn.budget()
         self._messages = list(self._opening.messages)
         self._repeated = False
@@ -80,6 +83,7 @@ class Direct:
         specs = [as_text(asdict(spec)) for spec in self._opening.tools]
         self._budget.require("The agent's prompt with its tools", *(m.text for m in self._messages), *specs)
         request = f"{turn.message}\n\n(Today is {turn.evaluation.caller.now:%A %Y-%m-%d}.)"
+        request += _ways(turn.advice(turn.message))
         found = turn.knowledge(turn.message)
         # The message itself may take the room that is kept for results.
         kept = max(int((self._budget.left - self._budget.cost(request)) * RESULTS_SHARE), 0)
@@ -145,6 +149,16 @@ class Direct:
             ):
                 break
         return self._turn.fire(call.name, call.args)
+
+
+def _ways(advice: list[dict[str, Any]]) -> str:
+    lines = [
+        f"{', then '.join(each['tools'])}: "
+        + (f"worked {each['chance']:.0%} of the time" if "chance" in each else "the user confirmed it")
+        for each in advice
+        if each.get("outcomes", WORTH_TELLING) >= WORTH_TELLING
+    ]
+    return "\n(For requests like this, earlier: " + "; ".join(lines[:MOST_WAYS]) + ".)" if lines else ""
 
 
 def _is_question(answer: str) -> bool:

@@ -39,6 +39,8 @@ class Focus:
     asked: dict[str, Any] = field(default_factory=dict)
     # Since when a bare "why?" would ask about runs. Empty if it would ask about something else.
     accounted: str = ""
+    # A request that waits for a yes, since it goes against a preference.
+    despite: str = ""
     # The last turn of the peer that answered, for a message that goes on from it.
     peer: dict[str, Any] = field(default_factory=dict)
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from notewright.agents import account, fill, grounding, lent, wording
-from notewright.agents.choices import FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, matter, tool_matter
+from notewright.agents.choices import CALLS_FOR, FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, tool_matter
 from notewright.agents.citations import invents, overreach, support
-from notewright.agents.decider import Decider
+from notewright.agents.decider import Decider, matter
 from notewright.agents.focus import Focus
 from notewright.agents.grounding import ranked
 from notewright.agents.passages import SOUGHT, quote, sentences_of, shared, terms
@@ -22,6 +22,8 @@ from notewright.vault.links import by_label, link_to
 # The least confidence to act on without asking.
 SURE_TO_READ = 0.3
 SURE_TO_WRITE = 0.7
+# How well an item of memory must fit a question to answer it; and to do so whatever else might.
+REMEMBERED, WELL_REMEMBERED = 0.48, 0.7
 NOT_FROM_NOTES = "\n\n*This is not from your notes.*"
 NOT_IN_NOTES = "I found nothing on {} in your notes."
 # Reading history is slow, and is not saved between turns.
@@ -30,14 +32,14 @@ HISTORY_TOKENS = 700
 SHORT_CONTEXT_TOKENS = 400
 
 
-def openings(decider: Decider, prompt: str, tools: Sequence[Scene]) -> list[Request]:
+def openings(decider: Decider, system: Message, tools: Sequence[Scene]) -> list[Request]:
     """The stable starts of the strategy's requests, the most used first."""
     starts = [decider.prepare(tool_matter(tools))]
     if decider.model.info.keeps_prefixes:
         seated = decider.prompt(tool_matter(tools))[1]
         starts += [
-            [Message("system", prompt)],
-            [Message("system", prompt), *look_ups()],
+            [system],
+            [system, *look_ups()],
             decider.prepare(matter("split")),
         ]
         starts += [fill.opening(tool) for tool in tools if tool.id in seated and fill.needs_model(tool)]
@@ -60,7 +62,7 @@ class Guided:
     def respond(self) -> str:
         turn, focus = self._turn, self._focus
         turn.budget().require("The message", turn.prompt, turn.message)
-        asked, focus.asked = focus.asked, {}
+        asked, focus.asked, focus.despite = focus.asked, {}, ""
         if asked and self._settle(asked):
             requests = asked["rest"]
         else:
@@ -94,8 +96,13 @@ class Guided:
         last, again = focus.tool or TALK, chances.pop(FOLLOW_UP, 0)
         follows = last if again > chances.get(last, 0) else ""
         chances[last] = chances.get(last, 0) + again
+        if (first := next(iter(chances))) in CALLS_FOR:
+            self._use(turn.tools[first], request)
+            return
         if calls := self._tables.calls(request, max(chances, key=chances.__getitem__) == follows):
             self._on_table(request, calls)
+            return
+        if self._remembers(request, chances):
             return
         if last in TABLE_TOOLS:
             del chances[last]
@@ -131,10 +138,28 @@ class Guided:
         elif name == UNABLE:
             self._give_up("I can't do that: I have no tool for it.")
         else:
-            self._answer(request, turn.knowledge(focus.in_full(request, name == follows)), HISTORY_TOKENS)
+            query = focus.in_full(request, name == follows)
+            self._answer(request, turn.knowledge(query), HISTORY_TOKENS)
             focus.look_at(request, self._said[-1])
             if turn.library and "?" in request and not turn.evaluation.run.sources:
                 self._said[-1] += NOT_FROM_NOTES
+
+    def _remembers(self, request: str, chances: dict[str, float]) -> bool:
+        """Answer a question from memory, if an item fits it better than the notes and the tools do."""
+        turn, name = self._turn, max(chances, key=chances.__getitem__)
+        found = turn.recall.find(request) if wording.is_question(request) and not turn.context else []
+        if not found or found[0]["layer"] == "episodic":
+            return False
+        fit, is_open = found[0]["fit"], name in (SEARCH, TALK, UNABLE) or chances[name] < SURE_TO_WRITE
+        if fit < (REMEMBERED if is_open else WELL_REMEMBERED) or (
+            fit < WELL_REMEMBERED and name == TALK and not wording.is_personal(request)
+        ):
+            return False
+        if name == SEARCH and fit < WELL_REMEMBERED and turn.best_fit(request) > fit:
+            return False
+        self._say(turn.recall.quote(found[0]))
+        self._focus.look_at(request, found[0]["text"])
+        return True
 
     def _on_table(self, request: str, calls: list[tuple[str, dict[str, Any]]]) -> None:
         turn = self._turn
@@ -298,6 +323,9 @@ class Guided:
                 turn.cite(answer, query)
                 self._say(answer)
                 return
+        if earlier := turn.earlier(query):
+            self._answer(request, earlier, 0)
+            return
         # A question that names one of the notes is the person's own, whatever it sounds like.
         names = terms(" ".join(wording.NAME.findall(request)))
         own = turn.library or any(
@@ -374,6 +402,7 @@ class Guided:
             name = picked or self._chooser.tool(reply, False, dict.fromkeys(options, LIKELY)).choice
             if name not in options or name not in turn.tools:
                 return False
+            turn.confirm(asked["request"], name)
             self._use(turn.tools[name], asked["request"])
             return True
         tool, argument = turn.tools.get(asked["tool"]), asked["argument"]

@@ -46,6 +46,13 @@ class Budget:
         self.left -= self.cost(kept)
         return kept
 
+    def clip(self, text: str, most: int) -> str:
+        """Its start, in at most so many tokens. It is for text whose loss need not be told."""
+        while text and (needed := self.cost(text)) > min(most, self.left):
+            text = text[: max(int(len(text) * min(most, self.left) / needed * 0.95), 0)]
+        self.left -= self.cost(text) if text else 0
+        return text
+
     def history(self, turns: Sequence[dict[str, Any]], most: int) -> list[Message]:
         """The latest turns that fit in what is left, and in `most` tokens."""
         room = min(self.left, most)

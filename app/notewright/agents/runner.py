@@ -16,8 +16,11 @@ from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate, NeedsApproval
 from notewright.gate.grant import Grant
+from notewright.learning.learning import Learning
+from notewright.memory.memory import Memory
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event, Started, ToolFinished, ignore
+from notewright.runs.ledger import Ledger
 from notewright.runs.records import Runs
 from notewright.runs.run import Run, Stopped, receipts
 from notewright.runs.threads import Threads
@@ -53,6 +56,9 @@ class Runner:
         models: Models,
         settings: Settings,
         skills: Scopes,
+        memory: Memory,
+        learning: Learning,
+        ledger: Ledger,
         clock: Callable[[], datetime],
         foreground: Callable[[], AbstractContextManager[None]],
     ) -> None:
@@ -63,6 +69,7 @@ class Runner:
         self._models = models
         self._settings = settings
         self._skills = skills
+        self._memory, self._learning, self._ledger = memory, learning, ledger
         self._clock = clock
         self._foreground = foreground
         self._runs = Runs(state)
@@ -258,6 +265,12 @@ class Runner:
             self._runs.save(run)
             if run.status == "done":
                 self._threads.add_turn(run, evaluation.focus)
+        if run.status != "needs_approval":
+            # The run has ended well or badly whatever becomes of this.
+            with suppress(NotewrightError):
+                self._learning.record(run)
+        if "memory.forget" in evaluation.changes:
+            self._memory.scrub_again(datetime.fromisoformat(run.started).timestamp())
         return run, output
 
     def _evaluation(self, run: Run, start: dict[str, Any], emit: Emit, cancel: Cancel) -> Evaluation:
@@ -285,6 +298,9 @@ class Runner:
             models=self._models,
             settings=self._settings,
             skills=self._skills,
+            memory=self._memory,
+            learning=self._learning,
+            ledger=self._ledger,
             turns=lambda: self._turns(run),
             in_background=lambda: (
                 run.trigger["kind"] in ("schedule", "cell") or self._runs.in_background(run.id)

@@ -16,18 +16,23 @@ from notewright.agents.passages import (
     SOUGHT,
     UNASKED,
     Sentence,
+    fits,
     passages,
     quote,
     relevant,
     sentences_of,
+    terms,
 )
 from notewright.agents.peers import Peer
 from notewright.agents.prompt import MESSAGE_TOKENS, Budget
+from notewright.agents.recall import Recall, system_message
+from notewright.agents.working import summary
 from notewright.errors import BadInput, Forbidden, ModelError, NotewrightError, Question, Refused, unknown
 from notewright.gate.gate import NeedsApproval
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts
+from notewright.runs.threads import Threads
 from notewright.scenes.evaluator import Errand, Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.servers import is_look_up
@@ -37,6 +42,8 @@ from notewright.vault.links import by_label
 
 # The share of what is left of the window that one note or result may take.
 MATERIAL_SHARE = 0.8
+# Of the room for a thread that does not fit, what goes to its older turns. More than so many never fit.
+OLDER_SHARE, OLDER_TOKENS, MOST_COUNTED = 0.35, 600, 150
 CUT_CALL = "The model's tool call was cut off, so it was not run. Ask for less at a time."
 
 
@@ -60,6 +67,7 @@ class Turn:
     tools: dict[str, Scene]
     max_steps: int
     history: list[dict[str, Any]]
+    recall: Recall
     # False while checks have yet to pass the answer.
     streams: bool = True
     # Those of the tools that are agents.
@@ -183,6 +191,10 @@ class Turn:
         return name in self.tools and self.evaluation.catalog.changes_things(self.tools[name])
 
     @property
+    def system(self) -> Message:
+        return system_message(self.prompt, self.recall.core)
+
+    @property
     def library(self) -> tuple[str, ...]:
         return self.evaluation.caller.library
 
@@ -192,12 +204,48 @@ class Turn:
         return list(self.evaluation.run.trigger.get("given", [])) if self.context else []
 
     def knowledge(self, query: str) -> str:
-        """Sentences of the vault that bear on the query, and are not in the context already."""
+        """What memory and the vault hold on the query, beyond the context."""
         try:
             hits = self.evaluation.call("knowledge.search", {"query": query})
         except Forbidden:
             return ""
-        return quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
+        passages = quote(self.select(query, self.unseen(hits), SOUGHT if self.library else UNASKED))
+        return "\n\n".join(filter(None, [passages, self.recall.text(query)]))
+
+    def best_fit(self, query: str) -> float:
+        """How well the vault's best sentence fits the query."""
+        sentences = sentences_of(self.evaluation.call("knowledge.search", {"query": query}))
+        best = max(fits(query, sentences, self.calls.embedder), default=0)
+        return float(self.evaluation.trail.step("passages", "best", query, lambda: best))
+
+    def earlier(self, query: str, newer: int = 0) -> str:
+        """The turns of this thread that bear on the query, but for the `newer` last ones."""
+
+        def work() -> list[Any]:
+            thread = self.evaluation.run.thread if not self.evaluation.errand else None
+            found = Threads(self.evaluation.memory.state).matching(thread, sorted(terms(query)), newer)
+            # A question that went unanswered tells nothing.
+            return [each for each in found if "?" not in each[0] or newer]
+
+        found = self.evaluation.trail.step_if_any("memory", "thread", work, query) if self.history else []
+        return "\n".join(
+            f"The user said: {said[:300]}\nYou said: {by_label(answer)[:300]}" for said, answer in found
+        )
+
+    def advice(self, request: str) -> list[dict[str, Any]]:
+        """From earlier runs. It only weighs the choice of a tool: the gate never sees it."""
+        evaluation = self.evaluation
+
+        def work() -> list[dict[str, Any]]:
+            is_on = evaluation.settings.learning and not evaluation.errand
+            found = evaluation.learning.advice(evaluation.run.agent, request) if is_on else []
+            return [each for each in found if each["lean"] or each["outcomes"] > 1]
+
+        return evaluation.trail.step_if_any("advice", "plans", work, request)
+
+    def confirm(self, request: str, tool: str) -> None:
+        if not self.evaluation.errand:
+            self.evaluation.learning.confirm(self.evaluation.run.id, self.evaluation.run.agent, request, tool)
 
     def open_tasks(self, words: str) -> list[dict[str, Any]]:
         """Those that hold all of the words."""
@@ -270,9 +318,14 @@ class Turn:
             request = f"{guidance}\n\n{request}"
         parts = [self.shorten(budget, "the note", context), self.shorten(budget, "what was found", found)]
         turns = [turn | {"answer": by_label(without_sources(turn["answer"]))} for turn in self.history]
-        earlier = budget.history(turns, history)
-        if history and len(earlier) < 2 * len(self.history):
-            self.evaluation.emit(Notice("The thread's oldest turns are left out of the prompt."))
+        room = min(budget.left, history)
+        fitting = sum(budget.cost(turn["message"], turn["answer"]) for turn in turns[-MOST_COUNTED:]) <= room
+        older = 0 if fitting and len(turns) <= MOST_COUNTED else min(int(room * OLDER_SHARE), OLDER_TOKENS)
+        earlier = budget.history(turns, room - older)
+        if history and (left_out := turns[: len(turns) - len(earlier) // 2]):
+            self.evaluation.emit(Notice("The thread's oldest turns are in the prompt only as a summary."))
+            told = [summary(left_out), self.earlier(self.message, len(earlier) // 2 or 1)]
+            parts.insert(0, budget.clip("\n".join(filter(None, reversed(told))), older))
         self.texts += parts
         apart = parts.pop() if heading else ""
         notes = "\n\n".join(part for part in parts if part)

@@ -63,7 +63,7 @@ class Voice:
     def _reply(self, request: str, context: str, found: str, history: int, shots: Sequence[Message]) -> Reply:
         turn = self._turn
         budget = turn.budget()
-        stable = self._extend([Message("system", turn.prompt), *shots])
+        stable = self._extend([turn.system, *shots])
         budget.require("The agent's prompt", *(message.text for message in stable))
         heading = "" if shots else self._heading()
         messages = [*stable, *turn.conversation(budget, request, context, found, history, heading)]

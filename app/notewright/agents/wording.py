@@ -146,6 +146,16 @@ def as_question(request: str) -> str:
     return f"{request[: found.start()]}{asked[0].upper()}{asked[1:]}?"
 
 
+def is_question(text: str) -> bool:
+    return "?" in text or bool(
+        re.match(r"(?i)\W*(?:wh\w+|how|tell me|remind me (?:wh|how|of)|do|did|does|am|is|are)\b", text)
+    )
+
+
+def is_personal(text: str) -> bool:
+    return bool({"i", "me", "my", "we", "our", "mine"} & {*words(text)})
+
+
 def has_a_name(text: str) -> bool:
     """Whether a word inside a sentence has a capital."""
     return bool(NAME.search(text))

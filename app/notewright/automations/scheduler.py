@@ -32,9 +32,15 @@ Job = Callable[[Cancel], Run | None]
 
 class Scheduler:
     def __init__(
-        self, fires: Fires, reminders: Reminders, tidy: Callable[[], None], prepare: Callable[[], None]
+        self,
+        fires: Fires,
+        reminders: Reminders,
+        tidy: Callable[[], None],
+        prepare: Callable[[], None],
+        upkeep: Job,
     ) -> None:
-        """`tidy` is called now and then by the process that schedules, and `prepare` before each fire."""
+        """It calls `tidy` and the slower `upkeep` now and then, and `prepare` before each fire."""
+        self._upkeep = upkeep
         self._fires = fires
         self._reminders = reminders
         self._tidy = tidy
@@ -72,6 +78,8 @@ class Scheduler:
             runs += [job(cancel) for job in jobs().values() if not cancel.is_set() and not is_paused()]
         self._tell_hidden()
         self._tidy()
+        if not is_paused():
+            self._upkeep(cancel)
         return [run for run in runs if run]
 
     def start(self, announce: Callable[[list[Entry]], None]) -> None:
@@ -119,6 +127,8 @@ class Scheduler:
         if walking:
             self._tell_hidden()
             self._tidy()
+            if "" not in self._jobs:
+                self._jobs[""] = self._slow.submit(self._guarded, self._upkeep)
 
     def _look(self) -> None:
         if self._version != (version := (self._fires.state.version(), self._fires.registry.version)):

@@ -15,6 +15,7 @@ from notewright.cli import (
     history,
     inbox,
     mcp,
+    memory,
     models,
     mods,
     notes,
@@ -25,6 +26,7 @@ from notewright.cli import (
     skills,
     tables,
     threads,
+    usage,
     window,
 )
 from notewright.cli.output import BAD_INPUT, FAILED, say, say_json, tell
@@ -43,6 +45,10 @@ for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, record
     app.add_typer(group)
 app.add_typer(skills.skills)
 app.add_typer(threads.threads)
+app.add_typer(memory.memory)
+app.add_typer(memory.review)
+app.command()(usage.usage)
+app.command()(usage.budget)
 app.command()(tables.table)
 app.add_typer(tables.tables)
 

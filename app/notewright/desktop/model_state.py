@@ -12,7 +12,8 @@ from notewright.models.registry import ENGLISH, Listing, ModelStatus
 from notewright.runs.events import Event, Notice, Progress
 from notewright.workspace import Workspace
 
-NOT_THE_MODELS = {"theme", "source_mode", "last_vault", "embedder", "skip"}
+NOT_THE_MODELS = {"theme", "source_mode", "last_vault", "embedder", "skip", "learning", "prices"}
+NOT_THE_MODELS |= {"run_budget_usd", "month_budget_usd"}
 
 
 class ModelState(QObject):

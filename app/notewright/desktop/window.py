@@ -17,6 +17,7 @@ from notewright.desktop.door import Door
 from notewright.desktop.editor.preview_actions import PreviewActions
 from notewright.desktop.editor.tabs import NoteTabs
 from notewright.desktop.links.parts import LinkParts
+from notewright.desktop.memory.parts import MemoryParts
 from notewright.desktop.menus import action
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.mods.parts import ModParts
@@ -90,6 +91,7 @@ class MainWindow(QMainWindow):
         self.reading = Reading(self)
         PreviewActions(self.tabs, workspace.settings, self)
         self.automations.run_asked.connect(self.records.show_run)
+        self.memory = MemoryParts(self)
         self.tables = TableParts(self)
         self.writing = WritingParts(self)
         self.links = LinkParts(self)

@@ -22,6 +22,8 @@ class Message:
     text: str
     # An assistant's native calls, or the one call that a tool message answers.
     calls: tuple[ToolCall, ...] = ()
+    # It holds some of the person's memory, so a saved state of it must go when that is forgotten.
+    personal: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

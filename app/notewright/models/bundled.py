@@ -198,4 +198,4 @@ class Bundled:
 def _prompt(request: Request) -> dict[str, Any]:
     # Without native tools, a result is one more thing that the model is told.
     turns = [("user" if m.role == "tool" else m.role, m.text) for m in request.messages]
-    return {"turns": turns, "stable": request.stable}
+    return {"turns": turns, "stable": request.stable, "personal": any(m.personal for m in request.messages)}

@@ -122,6 +122,12 @@ class Models:
     def get(self, tier: str = "general") -> Model:
         return self._fixed or self._model(self._choice(tier)[0])
 
+    def chosen(self) -> str:
+        """The general model's name, if the person has chosen one. It asks no server."""
+        return (
+            os.environ.get("NOTEWRIGHT_MODEL") or self._settings.tiers.get("general") or self._settings.model
+        )
+
     def name(self) -> str:
         """Of the general model, which need not be at hand. Empty if there is none."""
         with suppress(NotewrightError):

@@ -41,7 +41,7 @@ class Threads:
         self._runs = Runs(state)
 
     def get(self, thread: str) -> Thread:
-        rows = self._state.query("SELECT * FROM threads WHERE id = ?", thread)
+        rows = self._state.query("SELECT id, title, agent, updated FROM threads WHERE id = ?", thread)
         if not rows:
             raise BadInput(f"There is no thread {thread!r}. `notewright threads list` shows them.")
         return Thread(*rows[0])
@@ -118,11 +118,13 @@ class Threads:
             for run in runs:
                 self._state.query("INSERT OR IGNORE INTO replaced SELECT id FROM runs WHERE id = ?", run.id)
                 self._state.query("DELETE FROM turns WHERE run = ?", run.id)
+                self._state.query("DELETE FROM memory WHERE source = ? AND layer = 'working'", run.id)
 
     def touch(self, thread: str, agent: str, message: str, now: datetime) -> None:
         """Create the thread, or move it to the top of the list."""
         title = " ".join(message.split())[:TITLE_LENGTH]
-        sql = "INSERT INTO threads VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET agent = ?3, updated = ?4"
+        sql = "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, '')"
+        sql += " ON CONFLICT DO UPDATE SET agent = ?3, updated = ?4"
         self._state.query(sql, thread, title, agent, now.astimezone(UTC).isoformat())
 
     def add_turn(self, run: Run, focus: dict[str, Any]) -> None:
@@ -144,6 +146,16 @@ class Threads:
             turns[-1]["focus"] = json.loads(rows[-1][2])
         return turns
 
+    def matching(self, thread: str | None, words: Sequence[str], newer: int) -> list[tuple[str, str]]:
+        """Of all but the `newer` last turns, the two that hold most of the words: message and answer."""
+        sql = "SELECT message, answer FROM turns WHERE thread = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        turns = [
+            (json.loads(said), json.loads(answer)) for said, answer in self._state.query(sql, thread, newer)
+        ]
+        held = [sum(word in text for word in words) for text in (_fold(" ".join(each)) for each in turns)]
+        best = sorted(range(len(turns)), key=lambda place: -held[place])[:2]
+        return [turns[place] for place in best if held[place] and 2 * held[place] >= len(words)]
+
     def delete(self, thread: str) -> None:
         """Remove the thread with its runs and trails. What it was waiting for can no longer be approved."""
         with self._state.transaction():
@@ -153,10 +165,17 @@ class Threads:
                 thread,
             )
             self._state.query("DELETE FROM runs WHERE thread = ? AND status != 'running'", thread)
+            # What was promoted from it is the person's to forget. Its counts stay, without its words.
+            self._state.query(
+                "DELETE FROM memory WHERE thread = ? AND layer IN ('working', 'episodic')", thread
+            )
+            self._state.query("UPDATE outcomes SET message = '' WHERE thread = ?", thread)
             self._state.query("DELETE FROM threads WHERE id = ?", thread)
 
     def list(self) -> list[Thread]:
-        rows = self._state.query("SELECT * FROM threads ORDER BY updated DESC, rowid DESC")
+        rows = self._state.query(
+            "SELECT id, title, agent, updated FROM threads ORDER BY updated DESC, rowid DESC"
+        )
         return [Thread(*row) for row in rows]
 
 

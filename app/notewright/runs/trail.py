@@ -54,13 +54,16 @@ class Trail:
         self.position += 1
         return result
 
-    def step_if_any(self, kind: str, name: str, work: Callable[[], list[Any]]) -> list[Any]:
+    def step_if_any(
+        self, kind: str, name: str, work: Callable[[], list[Any]], given: Any = None
+    ) -> list[Any]:
         """A step that leaves no entry if it finds nothing. Another step must follow it."""
         if self.replaying:
-            recorded = self._recorded[self.position]["kind"] == kind
+            entry = self._recorded[self.position]
+            recorded = (entry["kind"], entry["name"], entry["data"]["given"]) == (kind, name, given)
             return list(self._replay(kind, name, None)) if recorded else []
         found = work()
-        return found and list(self.step(kind, name, None, lambda: found))
+        return found and list(self.step(kind, name, given, lambda: found))
 
     def append(self, kind: str, name: str, data: Any, seconds: float = 0) -> None:
         row = (self._run, self._count + 1, self._clock().isoformat(), kind, name, to_json(data))

@@ -27,6 +27,14 @@ class Branch:
     children: list["Branch"] = field(default_factory=list)
 
 
+_PASSAGES = {
+    "select": "Chose what to quote",
+    "verify": "Checked the answer against the notes",
+    "best": "Compared memory with the notes",
+    "synonyms": "Looked for a table's words",
+}
+
+
 def tree(trail: list[dict[str, Any]]) -> list[Branch]:
     top: list[Branch] = []
     tools: dict[tuple[str, ...], Branch] = {}
@@ -102,7 +110,9 @@ def _branch(entry: dict[str, Any]) -> Branch:
         title = f"Asked {name}"
         details = [("Message", given["message"]), ("Denied the use of", ", ".join(given["deny"]))]
     elif kind == "passages":
-        title = "Chose what to quote" if name == "select" else "Checked the answer against the notes"
+        title = _PASSAGES.get(name, title)
+    elif kind in ("memory", "advice"):
+        title = "Took advice from earlier runs" if kind == "advice" else "Looked in memory"
     elif kind == "call":
         details[0] = ("Arguments", given)
     elif kind == "approval":

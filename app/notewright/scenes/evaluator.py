@@ -11,8 +11,11 @@ from notewright.errors import BadInput, Denied, Forbidden, OutOfScope, Refused
 from notewright.gate.capability import Caller
 from notewright.gate.gate import Gate, require_use
 from notewright.gate.grant import Grant
+from notewright.learning.learning import Learning
+from notewright.memory.memory import Memory
 from notewright.models.registry import Models
 from notewright.runs.events import Emit, Event
+from notewright.runs.ledger import Ledger
 from notewright.runs.run import Run, Step, Stopped
 from notewright.runs.trail import Trail
 from notewright.scenes.catalog import Catalog
@@ -61,6 +64,9 @@ class Evaluation:
     models: Models
     settings: Settings
     skills: Scopes
+    memory: Memory
+    learning: Learning
+    ledger: Ledger
     turns: Callable[[], list[dict[str, Any]]]
     # Whether nobody is waiting for the run just now.
     in_background: Callable[[], bool]

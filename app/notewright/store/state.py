@@ -126,6 +126,44 @@ MIGRATIONS = [
     CREATE INDEX answers_by_cell ON answers (base, field, path);
     CREATE INDEX answers_by_digest ON answers (digest);
     """,
+    """
+    CREATE TABLE memory (
+        id TEXT PRIMARY KEY, text TEXT NOT NULL, layer TEXT NOT NULL, origin TEXT NOT NULL,
+        source TEXT NOT NULL, at REAL NOT NULL, subject TEXT NOT NULL, core INTEGER NOT NULL, thread TEXT,
+        status TEXT NOT NULL, changed REAL NOT NULL, successor TEXT, used REAL NOT NULL,
+        uses INTEGER NOT NULL, doubted INTEGER NOT NULL, checked INTEGER NOT NULL, vector BLOB
+    );
+    CREATE TABLE recalled (
+        item TEXT NOT NULL REFERENCES memory ON DELETE CASCADE,
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, PRIMARY KEY (item, run)
+    );
+    CREATE INDEX recalled_by_run ON recalled (run);
+    ALTER TABLE threads ADD promoted TEXT NOT NULL DEFAULT '';
+    CREATE TABLE outcomes (
+        run TEXT PRIMARY KEY, at REAL NOT NULL, agent TEXT NOT NULL, model TEXT NOT NULL,
+        cause TEXT NOT NULL, thread TEXT, message TEXT NOT NULL, kind INTEGER, plan TEXT NOT NULL,
+        tools TEXT NOT NULL, failed INTEGER NOT NULL, changed INTEGER NOT NULL, feedback INTEGER NOT NULL,
+        seconds REAL NOT NULL, prompt_tokens INTEGER NOT NULL, reply_tokens INTEGER NOT NULL,
+        calls INTEGER NOT NULL, failures INTEGER NOT NULL, searches INTEGER NOT NULL, hits INTEGER NOT NULL
+    );
+    CREATE INDEX outcomes_by_time ON outcomes (at);
+    CREATE TABLE kinds (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, words TEXT NOT NULL, vector BLOB, at REAL NOT NULL
+    );
+    CREATE TABLE plans (
+        level TEXT NOT NULL, plan TEXT NOT NULL, tools TEXT NOT NULL, good REAL NOT NULL, bad REAL NOT NULL,
+        at REAL NOT NULL, PRIMARY KEY (level, plan)
+    );
+    CREATE TABLE examples (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, run TEXT NOT NULL UNIQUE REFERENCES runs ON DELETE CASCADE,
+        agent TEXT NOT NULL, tool TEXT NOT NULL, say TEXT NOT NULL, vector BLOB
+    );
+    CREATE TABLE suggestions (
+        id TEXT PRIMARY KEY, kind TEXT NOT NULL, title TEXT NOT NULL, evidence TEXT NOT NULL,
+        action TEXT NOT NULL, status TEXT NOT NULL, at REAL NOT NULL
+    );
+    CREATE TABLE chores (name TEXT PRIMARY KEY, at REAL NOT NULL);
+    """,
 ]
 
 

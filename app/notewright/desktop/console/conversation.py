@@ -21,8 +21,8 @@ from notewright.workspace import Workspace
 
 PAGE = 30
 UNSETTLED = ("running", "needs_approval", "interrupted")
-# With whether it can be undone.
-Record = tuple[Run, list[Approval], bool]
+# With whether it can be undone, and the person's feedback.
+Record = tuple[Run, list[Approval], bool, int]
 
 
 class Conversation(QScrollArea):
@@ -37,6 +37,7 @@ class Conversation(QScrollArea):
     trail_asked = Signal(str)
     background_asked = Signal()
     save_asked = Signal(object)
+    case_asked = Signal(str)
 
     def __init__(self, workspace: Workspace, thread_id: str | None) -> None:
         super().__init__()
@@ -150,6 +151,13 @@ class Conversation(QScrollArea):
             turn.undo.setEnabled(False)
             background(self, lambda: self._workspace.undo(run.id), ended, ended)
 
+    def _rate(self, turn: Turn, feedback: int) -> None:
+        if run := turn.run:
+            work = partial(self._workspace.learning.rate, run.id, feedback)
+            background(
+                self, work, lambda _: turn.show_feedback(feedback), lambda e: turn.add_notice(explain(e))
+            )
+
     def _again(self, turn: Turn, text: str = "") -> None:
         """With a `text`, that is sent in the message's place."""
         if not (run := turn.run) or self.busy:
@@ -207,7 +215,13 @@ class Conversation(QScrollArea):
         background(self, lambda: self._record(work(emit, cancel)), done, failed)
 
     def _record(self, run: Run) -> Record:
-        return run, self._workspace.approvals.of_run(run.id), self._workspace.changes.is_possible(run)
+        workspace = self._workspace
+        return (
+            run,
+            workspace.approvals.of_run(run.id),
+            workspace.changes.is_possible(run),
+            workspace.learning.feedback(run.id),
+        )
 
     def _set_cancel(self, cancel: Cancel | None) -> None:
         self._cancel, self.running = cancel, None
@@ -220,10 +234,11 @@ class Conversation(QScrollArea):
         """Bring the turns up to date with these runs, which are newest first."""
         known = {turn.run.id: turn for turn in self.turns if turn.run}
         place = len(self.turns)
-        for run, approvals, can_undo in records:
+        for run, approvals, can_undo, feedback in records:
             turn = known.get(run.id) or self._add_turn(run.message, place)
             place = self.turns.index(turn)
             turn.show_undo(run, can_undo)
+            turn.show_feedback(feedback)
             before = turn.run
             if before and before.status not in UNSETTLED:
                 # The run that was handed back may know more than the stored one, such as a reply not written.
@@ -245,6 +260,8 @@ class Conversation(QScrollArea):
         turn.background_asked.connect(self.background_asked)
         turn.resume_asked.connect(lambda: self._resume(turn))
         turn.again_asked.connect(lambda: self._again(turn))
+        turn.rated.connect(partial(self._rate, turn))
+        turn.case_asked.connect(lambda: self.case_asked.emit(turn.run.id) if turn.run else None)
         turn.edited.connect(lambda text: self._again(turn, text))
         turn.save_asked.connect(lambda: self.save_asked.emit(turn.run))
         turn.note_clicked.connect(self.note_clicked)

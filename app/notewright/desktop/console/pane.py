@@ -43,6 +43,7 @@ class Console(QWidget):
     note_clicked = Signal(str)
     # A run's id, for the Runs screen.
     trail_asked = Signal(str)
+    case_asked = Signal(str)
     message = Signal(str)
     # Every run is to stop.
     stopping = Signal()
@@ -156,6 +157,12 @@ class Console(QWidget):
         if self._model.status and not self._model.status.ready:
             self._model.refresh()
 
+    def reload(self) -> None:
+        """Draw the thread anew, though its runs have ended."""
+        if not self.conversation.busy:
+            self.show_thread(self.conversation.thread_id)
+        self._list_threads()
+
     def need_model(self) -> None:
         self._model.refresh()
         self.offer.draw_attention()
@@ -254,6 +261,7 @@ class Console(QWidget):
         conversation.unsent.connect(self._unsent)
         conversation.note_clicked.connect(self.note_clicked)
         conversation.trail_asked.connect(self.trail_asked)
+        conversation.case_asked.connect(self.case_asked)
         conversation.save_asked.connect(self.keeping.save)
         conversation.background_asked.connect(self.send_to_background)
         self._conversations.append(conversation)

@@ -44,6 +44,9 @@ class Turn(QWidget):
     resume_asked = Signal()
     again_asked = Signal()
     save_asked = Signal()
+    case_asked = Signal()
+    # 1, -1, or 0 to take it back.
+    rated = Signal(int)
     # What is to be sent in the message's place.
     edited = Signal(str)
     note_clicked = Signal(str)
@@ -79,16 +82,25 @@ class Turn(QWidget):
         self.save = icon_button("note-plus-outline", "Save the answer to a note", self.save_asked.emit)
         self.edit = icon_button("pencil-outline", "Edit the message and send it again", self._start_editing)
         self.retry = icon_button("refresh", "Ask again", self.again_asked.emit)
-        smalls = self.copy, self.save, self.edit, self.retry, self.trail
+        self._feedback = 0
+        self.up = icon_button(
+            "thumb-up-outline", "Good answer", lambda: self.rated.emit(int(self._feedback < 1))
+        )
+        self.down = icon_button(
+            "thumb-down-outline", "Bad answer", lambda: self.rated.emit(-(self._feedback > -1))
+        )
+        self.case = button("Save as a test case…", self.case_asked.emit, "quiet")
+        self.case.hide()
+        smalls = self.up, self.down, self.copy, self.save, self.edit, self.retry, self.trail
         for small in smalls:
             small.setIconSize(QSize(14, 14))
-            small.setFixedSize(26, 26)
+            small.setFixedSize(24, 24)
         self.undo = button("Undo changes", self.undo_asked.emit, "quiet")
         self.undo.setIcon(icon("undo"))
         self.undone = label(role="muted")
         self.background = button("Continue in the background", self.background_asked.emit, "quiet")
         self._footer.setLayout(
-            column(row(self._byline, *smalls, None, spacing=2), row(self.undo, None), spacing=0)
+            column(row(self._byline, *smalls, None, spacing=2), row(self.undo, self.case, None), spacing=0)
         )
         self._cards, self._rest, self._editing = column(), column(), column()
         # What follows `answer`: table cards, and the words between them.
@@ -168,6 +180,16 @@ class Turn(QWidget):
         self.message.setEnabled(not replaced)
         for widget in (self.edit, self.retry, *[self.again] * replaced):
             widget.setVisible(not replaced)
+
+    def show_feedback(self, feedback: int) -> None:
+        self._feedback = feedback
+        for thumb, picture, chosen in (
+            (self.up, "thumb-up", feedback > 0),
+            (self.down, "thumb-down", feedback < 0),
+        ):
+            thumb.setIcon(icon(picture, "accent") if chosen else icon(f"{picture}-outline"))
+            thumb.setAccessibleDescription("Chosen" * chosen)
+        self.case.setVisible(feedback < 0)
 
     def stop_editing(self) -> None:
         if self.editor:

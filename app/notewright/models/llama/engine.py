@@ -22,7 +22,8 @@ class Engine:
         self._vocabulary, self._context = vocabulary, context
         self._states = States(states, path, context)
 
-    def warm(self, send: Send, turns: Turns, stable: int) -> dict[str, Any]:
+    def warm(self, send: Send, turns: Turns, stable: int, personal: bool = False) -> dict[str, Any]:
+        self._states.personal = personal
         head = self._vocabulary.head(turns[:stable]) if stable and turns else []
         self._fit(len(head))
         if self._states.held(head) < len(head):
@@ -37,7 +38,9 @@ class Engine:
         schema: dict[str, Any] | None,
         max_tokens: int,
         temperature: float,
+        personal: bool = False,
     ) -> dict[str, Any]:
+        self._states.personal = personal
         prompt = self._vocabulary.prompt(turns)
         limit = min(max_tokens, self._fit(len(prompt)))
         writer = Writer(self._context, self._vocabulary, prompt, schema, temperature)
@@ -45,7 +48,10 @@ class Engine:
         ended = writer.write(limit, lambda text: send({"text": text}), progress)
         return {"cut": not ended, "tokens": [len(prompt), cached, len(writer.reply)]}
 
-    def score(self, send: Send, turns: Turns, stable: int, choices: Sequence[str]) -> dict[str, Any]:
+    def score(
+        self, send: Send, turns: Turns, stable: int, choices: Sequence[str], personal: bool = False
+    ) -> dict[str, Any]:
+        self._states.personal = personal
         prompt = self._vocabulary.prompt(turns)
         spelled = [self._vocabulary.continuation(choice) for choice in choices]
         self._fit(len(prompt) + max(map(len, spelled)))

@@ -1,6 +1,7 @@
 """Stable prefixes, saved so that none is read twice. The system's file cache keeps the busy ones in memory.
 
 A file is named KEY-TOKENS-CHECKSUM.state. If reading was stopped, it holds only the prefix's start.
+A KEY that begins with "own" marks one that holds the person's memory, which forgetting deletes.
 """
 
 import hashlib
@@ -37,10 +38,12 @@ class States:
         self._folder, self._context, self._max_bytes = folder, context, max_bytes
         self._identity = f"{model.resolve()} {file.st_size} {file.st_mtime_ns} {context.layout}"
         self._checked: set[Path] = set()
+        # Whether the prefix at hand holds some of the person's memory.
+        self.personal = False
 
     def _key(self, prefix: Sequence[int]) -> str:
         data = self._identity.encode(errors="replace") + np.array(prefix, np.int32).tobytes()
-        return hashlib.sha256(data).hexdigest()[:32]
+        return "own" * self.personal + hashlib.sha256(data).hexdigest()[:32]
 
     def _files(self, prefix: Sequence[int]) -> list[tuple[int, Path]]:
         found = self._folder.glob(f"{self._key(prefix)}-*-*.state")

@@ -1,0 +1,66 @@
+"""Joins the Memory and Usage screens, and feedback on answers, to the main window."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog
+
+from notewright.desktop.menus import action, menu_named
+from notewright.desktop.worker import background, explain
+from notewright.settings import home_dir
+
+if TYPE_CHECKING:
+    from notewright.desktop.window import MainWindow
+
+
+class MemoryParts(QObject):
+    """Make it once the window has its menus."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        menu = menu_named(window, "&Agent")
+        menu.addSeparator()
+        menu.addActions(
+            [
+                action(window, "M&emory…", "Ctrl+0", self.show_memory),
+                action(window, "Usa&ge…", "", self.show_usage),
+            ]
+        )
+        window.console.case_asked.connect(self._save_case)
+
+    def show_memory(self) -> QDialog:
+        from notewright.desktop.memory.screen import MemoryScreen
+
+        screen = MemoryScreen(self._window.workspace, self._window)
+        # Forgetting changes past threads too.
+        screen.finished.connect(self._window.console.reload)
+        return self._open(screen)
+
+    def show_usage(self) -> QDialog:
+        from notewright.desktop.memory.usage import UsageScreen
+
+        return self._open(UsageScreen(self._window.workspace, self._window))
+
+    def _open(self, dialog: QDialog) -> QDialog:
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+        return dialog
+
+    def _save_case(self, run: str) -> None:
+        window, tell = self._window, self._window.status.tell
+
+        def save(name: str) -> None:
+            said = f"Saved {name}, with the notes that the run met. Say in its “expect” what would be right."
+            work = partial(window.workspace.save_case, run, Path(name))
+            background(self, work, lambda _: tell(said), lambda error: tell(explain(error)))
+
+        dialog = QFileDialog(
+            window, "Save it in a mod's tests folder", str(home_dir() / "mods"), "Cases (*.json)"
+        )
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("json")
+        dialog.fileSelected.connect(save)
+        self._open(dialog)

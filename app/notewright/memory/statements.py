@@ -1,0 +1,84 @@
+"""What code can tell of a sentence: whether it states something, of whom, and whether it is a preference."""
+
+import re
+
+from notewright.vault.words import STOP_WORDS, stem, words_of
+
+# A longer message is mostly pasted text, which is not the person's word.
+LONGEST_MESSAGE, FEWEST_WORDS, MOST_WORDS = 600, 3, 40
+
+TO_REMEMBER = re.compile(
+    r"(?i)^\W*(?:(?:please|and|also|oh|ok|okay|could you|can you)\W+)*"
+    r"(?:remember|memori[sz]e|(?:keep|bear) in mind|for future reference|don['’]t forget(?= that))"
+    r"(?! (?:to|when|what|where|who|how|if)\b)(?: that| this)?[\s:,]+"
+)
+TO_FORGET = re.compile(
+    r"(?i)^\W*(?:(?:please|and|also|oh|ok|okay|could you|can you)\W+)*forget(?! (?:about )?it\W*$)"
+    r"(?: (?:about|that|what (?:I|you) (?:said|told you|know) about))? +"
+)
+_PREFERS = re.compile(
+    r"(?i)\bI(?: (?:much|really|now|generally))? prefer\b|\bI(?:['’]d| would) rather\b|\bfrom now on\b"
+    r"|^(?:please )?(?:always|never|call me \w+\W*$)"
+    r"|\bI (?:don['’]t |do not )?(?:like|want)\b.*\b(?:answers|replies)\b"
+)
+_STATES = re.compile(
+    r"(?i:my|our|i|i['’](?:m|ve)|we|we['’](?:re|ve)|the)\b|[A-Z]\w+(?: [A-Z]\w+)*(?:['’]s| \w+s)\b"
+)
+_WISHES = re.compile(
+    r"(?i)^(?:i|we)(?:['’]d (?:like|love)| would| need| want| have to| should| must| wonder)\b"
+    r"|^(?:wh\w+|how|does|is|was|has|thanks|that|this|it|here|there|let)\b"
+)
+_LEAD = re.compile(r"(?i)^(?:(?:by the way|btw|fyi|oh|and|also|actually|no|sorry|correction|update)\W+)+")
+_SENTENCE = re.compile(r"(?<=[.!?])(?<!\bDr\.)(?<!\bMr\.)(?<!\bMrs\.)(?<!\bSt\.)(?<!\b[A-Z]\.)\s+|\n")
+# "X is Y". With the same X, a second such sentence corrects the first.
+_FRAME = re.compile(
+    r"(?i)((?:my|our|the) .+?|\w+['’]s .+?) (is called|is named|is now|is)\b(?: (an? |very |\w+ing\b))?"
+)
+_ATTRIBUTE = re.compile(
+    r"(?i)['’]s |\b(?:number|code|name|size|address|password|birthday|favou?rite|pin|type|budget)\b"
+)
+_OWNED = re.compile(r"(?i)\b(?:my|our|the) (?:(?:favou?rite|new|old|best|usual) )?(\w+)")
+
+
+def sentences(text: str) -> list[str]:
+    return [each.strip() for each in _SENTENCE.split(text) if each.strip()]
+
+
+def stems(text: str) -> set[str]:
+    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}
+
+
+def is_preference(text: str) -> bool:
+    return bool(_PREFERS.search(text))
+
+
+def statements(message: str) -> list[str]:
+    """The sentences in which the person tells something, rather than asks."""
+    found = []
+    for sentence in sentences(message) if len(message) <= LONGEST_MESSAGE and "\n\n" not in message else ():
+        text = _LEAD.sub("", sentence)
+        tells = is_preference(text) or (_STATES.match(text) and not _WISHES.match(text))
+        if tells and "?" not in text and FEWEST_WORDS <= len(text.split()) <= MOST_WORDS:
+            found.append(text[0].upper() + text[1:])
+    return found
+
+
+def frame(text: str) -> frozenset[str]:
+    """What the sentence gives the one value of, such as "my dog's name". Empty if it may have several."""
+    found = _FRAME.match(text)
+    if (
+        not found
+        or found[3]
+        or not (found[2].lower() in ("is called", "is named") or _ATTRIBUTE.search(found[1]))
+    ):
+        return frozenset()
+    return frozenset(stems(found[1]) - {"new"} | ({"name"} if found[2].endswith("ed") else set()))
+
+
+def subject_of(text: str) -> str:
+    if is_preference(text):
+        return "Preferences"
+    if re.match(r"(?i)(?:i|we)\b", text):
+        return "You"
+    found = _OWNED.match(text) or re.match(r"(\w+)", text)
+    return found[1].capitalize() if found else "Other"

@@ -1,0 +1,22 @@
+def test_the_memory_screen_adds_forgets_and_brings_back(launch):
+    app = launch()
+    screen = app.window.memory.show_memory()
+    app.qtbot.keyClicks(screen.new, "<b>My locker is 12\r")
+    app.until(lambda: [row.title for row in screen.listing.rows] == ["<b>My locker is 12"])
+    app.press("Forget", screen)
+    app.until(lambda: not screen.listing.rows)
+    screen.pages.setCurrentIndex(2)
+    app.press("Bring it back", screen)
+    app.until(app.window.workspace.memory.core)
+    screen.close()
+
+
+def test_a_thumb_is_kept_and_counted_on_the_usage_screen(launch):
+    app = launch("Hello.")
+    turn = app.ask("Hi")
+    app.click(turn.down)
+    app.until(turn.case.isVisible)
+    screen = app.window.memory.show_usage()
+    app.until(screen.table.rowCount)
+    assert (screen.table.item(0, 8).text(), screen.charts[0].accessibleName()) == ("1", "Runs: 1")
+    screen.close()
