@@ -55,3 +55,15 @@ def test_a_long_note_is_read_in_part_and_that_is_said(workspace, root):
     workspace.mods.configure("meeting-tasks", {"most": 2})
     run, _ = workspace.run_scene("tasks_from_meeting", {"title": "Long"}, approve=True)
     assert "Added 2 tasks" in run.answer and "only its first 2 sentences" in run.answer, run.error
+
+
+def test_code_between_tildes_is_neither_a_card_nor_a_task(workspace, root):
+    (root / "Code.md").write_text("## Next steps\n\n~~~\nstd::vector<int> v;\nkey: some value\n~~~\n")
+    for mod in ("flashcards", "meeting-tasks"):
+        workspace.mods.enable(mod)
+    for tool, said in (
+        ("quiz", "no flashcards"),
+        ("make_flashcards", "no new card"),
+        ("tasks_from_meeting", "no action item"),
+    ):
+        assert said in workspace.run_scene(tool, {"title": "Code"}, approve=True)[1]

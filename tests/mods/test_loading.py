@@ -296,3 +296,36 @@ def test_a_run_reads_no_mod_that_it_does_not_use_and_none_is_checked_twice(enabl
         assert other.ask("Hi", agent="chat").answer == "Hello."
     monkeypatch.setattr(mod.Mod, "check", None)
     assert ids(other) == ["a/hi", "a/helper"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "fault"),
+    [
+        (
+            {"pattern": r"^(\w+\s?)+$", "default": "A heading that somebody might well write here!"},
+            "does not match",
+        ),
+        ({"pattern": "(a?){50}b", "default": "a" * 50_000}, "too long to match"),
+        ({"items": {"pattern": "(?=a)"}}, "no look-around"),
+        ({"patternProperties": {"a": {}}}, "not supported"),
+        ({"$schema": "http://json-schema.org/draft-07/schema#"}, "not supported"),
+    ],
+)
+def test_a_pattern_can_neither_hang_nor_crash(workspace, drop, setting, fault):
+    drop("a", settings={"properties": {"it": setting}})
+    [error] = workspace.mods.get("a")["errors"]
+    assert fault in error
+
+
+@pytest.mark.parametrize(("value", "fault"), [("1e999", "too large"), (r'"\ud83d"', "half of a character")])
+def test_json_that_cannot_be_written_out_again_is_a_fault(workspace, drop, value, fault):
+    drop("a", files={"scenes/x.json": json.dumps(scene("x", output="X")).replace('"X"', value)})
+    [error] = workspace.mods.get("a")["errors"]
+    assert fault in error
+
+
+def test_search_that_comes_with_no_longer_sending_is_asked_for(workspace, enable):
+    kit.add_post(workspace)
+    kit.edit(enable("a", permissions=["test.post"]), permissions=[])
+    [new] = workspace.mods.get("a")["new"]
+    assert "knowledge.search" in new and workspace.mods.enable("a")["enabled"]

@@ -103,3 +103,12 @@ def test_nan_is_a_fault_since_no_script_could_read_it(open_with, install):
 def test_an_include_is_explained(open_with, install):
     file = install("own", {"a": {"type": "template", "text": '{% include "x" %}'}}, "$a")
     assert "cannot include another" in open_with()[0].run_scene(file)[0].error
+
+
+@pytest.mark.parametrize("path", ["._own.json", ".git/x.json", "skills/review/evals.json"])
+def test_other_json_files_are_not_faulty_scenes(open_with, home, path):
+    (home / "scenes" / path).parent.mkdir(parents=True, exist_ok=True)
+    (home / "scenes" / path).write_text("[]")
+    catalog = open_with()[0].catalog
+    catalog.refresh()
+    assert catalog.faults() == []

@@ -1,6 +1,7 @@
 import pytest
 
 from notewright.errors import BadInput
+from tests.conftest import NOW
 
 LATE = {"type": "capability", "name": "tasks.list", "args": {"due": "overdue"}}
 ADD = {"type": "capability", "name": "tasks.add", "args": {"text": "Once"}}
@@ -90,3 +91,20 @@ def test_a_random_value_stays_the_same_after_an_approval(open_with, install, roo
     workspace, _ = open_with()
     waiting, _ = workspace.run_scene(install("dice", nodes, "$write"))
     assert workspace.decide(waiting.approval, True).status == "done" and (root / "Dice.md").exists()
+
+
+def test_a_templates_clock_is_the_runs_so_one_yes_is_enough(open_with, install, root):
+    nodes = {
+        "time": {"type": "template", "text": "{{ 'now' | date: '%H:%M:%S.%f' }} {{ today }} {{ now }}"},
+        "write": {"type": "capability", "name": "notes.create", "args": {"path": "Log", "text": "$time"}},
+    }
+    workspace, _ = open_with()
+    waiting, _ = workspace.run_scene(install("log", nodes, "$write"))
+    assert workspace.decide(waiting.approval, True).status == "done"
+    assert (root / "Log.md").read_text().startswith(f"{NOW:%H:%M:%S.%f} {NOW.date()} {NOW.date()}")
+
+
+@pytest.mark.parametrize("text", ["{{ o | compact: 3 }}", "{% if o contains o %}{% endif %}"])
+def test_a_value_of_the_wrong_kind_is_the_templates_fault(evaluate, text):
+    error = evaluate({"it": {"type": "template", "text": text, "with": {"o": {"a": 1}}}}, "$it")
+    assert "node 'it', field 'text': The template failed" in error

@@ -29,10 +29,14 @@ class Terms(BaseModel):
     def _sends(self, known: Mapping[str, Capability]) -> bool:
         return any(name not in known or "outbound" in known[name].effects for name in self.permissions)
 
+    def _usable(self, known: Mapping[str, Capability]) -> list[str]:
+        """With search, if it has that without asking."""
+        free = [] if self._sends(known) or SEARCH in self.permissions else [SEARCH]
+        return [*self.permissions, *free]
+
     def words(self, known: Mapping[str, Capability]) -> list[str]:
         """All that it may do, a line for each thing."""
-        free = [] if self._sends(known) or SEARCH in self.permissions else [SEARCH]
-        lines = [_permission(name, known) for name in [*self.permissions, *free]]
+        lines = [_permission(name, known) for name in self._usable(known)]
         return [*lines, *map(_host, self.hosts), *map(_folder, self.folders or [""])]
 
     def grave(self, known: Mapping[str, Capability]) -> list[str]:
@@ -43,8 +47,9 @@ class Terms(BaseModel):
     def beyond(self, agreed: "Terms", known: Mapping[str, Capability]) -> list[str]:
         """The lines for what is wider than was agreed."""
         reach = Grant(folders=tuple(agreed.folders) or None)
+        allowed = agreed._usable(known)
         return [
-            *(_permission(name, known) for name in self.permissions if name not in agreed.permissions),
+            *(_permission(name, known) for name in self._usable(known) if name not in allowed),
             *(_host(host) for host in self.hosts if host not in agreed.hosts),
             *(_folder(folder) for folder in self.folders or [""] if not reach.can_write(folder + "/")),
         ]

@@ -33,6 +33,18 @@ def is_pattern(name: str) -> bool:
     return name.endswith("/*")
 
 
+def _scene_files(folder: Path) -> dict[Path, int]:
+    """Each with the time of its last change. Hidden files and those of skills are not scenes."""
+    found = {}
+    for file in sorted(folder.rglob("*.json")):
+        parts = file.relative_to(folder).parts
+        # An editor may take a file away for a moment while it saves.
+        with suppress(OSError):
+            if parts[0] != "skills" and not any(part[0] == "." for part in parts) and file.is_file():
+                found[file] = file.stat().st_mtime_ns
+    return found
+
+
 class Catalog:
     def __init__(self, node_types: Mapping[str, NodeType], capabilities: Mapping[str, Capability]) -> None:
         self.node_types = node_types
@@ -53,8 +65,8 @@ class Catalog:
 
     def refresh(self) -> None:
         """Pick up scenes that were added, changed or removed. One of the person's replaces a built-in."""
-        own = sorted(file for file in (home_dir() / "scenes").rglob("*.json") if file.is_file())
-        version = [(file, file.stat().st_mtime_ns) for file in own], [each.refresh() for each in self.sources]
+        own = _scene_files(home_dir() / "scenes")
+        version = list(own.items()), [each.refresh() for each in self.sources]
         with self._lock:
             if version != self.version:
                 self.version, self._own, self._unreadable, self._sound = version, {}, [], {}

@@ -2,6 +2,7 @@
 
 import graphlib
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -10,9 +11,11 @@ from jsonschema import Draft202012Validator, SchemaError
 
 from notewright.errors import BadInput, unknown
 from notewright.scenes.packs import Pack
+from notewright.scenes.patterns import pattern_fault
 from notewright.scenes.scene import Fault, NodeType, Scene, described, edge, edges, misfits
 from notewright.scenes.templates import parse_template
 from notewright.settings import read_text
+from notewright.vault.files import is_text
 
 if TYPE_CHECKING:
     from notewright.scenes.catalog import Catalog
@@ -63,13 +66,24 @@ def read_json(file: Path) -> Any:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{file}: the file may hold at most {MOST_CHARACTERS:,} characters.")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+        data = json.loads(
+            text, object_pairs_hook=_without_repeats, parse_constant=_no_constant, parse_float=_finite
+        )
+        if "\\u" in text and not is_text(json.dumps(data, ensure_ascii=False)):
+            raise ValueError("a \\u escape is only half of a character. Write the character itself")
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{file}: line {error.lineno}, column {error.colno}: not JSON. {error.msg}."
         ) from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{file}: {error}.") from error
+    return data
+
+
+def _finite(written: str) -> float:
+    if math.isinf(number := float(written)):
+        raise ValueError(f"the number {written[:40]} is too large")
+    return number
 
 
 def _no_constant(word: str) -> NoReturn:
@@ -143,7 +157,7 @@ def schema_fault(schema: dict[str, Any], field: str) -> Fault | None:
         return ".".join([field, *map(str, error.absolute_path)]), error.message
     if any(key in json.dumps(schema) for key in ('"$ref"', '"$dynamicRef"')):
         return field, "write the schema out in place; models and forms cannot follow $ref."
-    return None
+    return (field, fault) if (fault := pattern_fault(schema)) else None
 
 
 def _call_faults(scene: Scene, catalog: "Catalog") -> Iterator[str]:

@@ -64,6 +64,10 @@ def _if(node: Node) -> Any:
     return node.get("then" if node.get("when") else "else")
 
 
+def _template(node: Node, text: str, names: dict[str, Any]) -> str:
+    return render(text, names, node.evaluation.caller.now)
+
+
 def _expr(node: Node, source: str, names: dict[str, Any]) -> Any:
     def work() -> Any:
         return expressions.evaluate(source, names, node.evaluation.caller.now)
@@ -137,9 +141,7 @@ PLAIN_NODES = {
         ("when",),
         about="Gives one of two values. The branch that is not taken does not run.",
     ),
-    "template": _language(
-        "text", lambda node, text, names: render(text, names), parse_template, "Liquid.", "Gives text."
-    ),
+    "template": _language("text", _template, parse_template, "Liquid.", "Gives text."),
     "expr": _language(
         "expr", _expr, expressions.check, "In the language of table formulas.", "Gives an expression's value."
     ),

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, validators
 from referencing import Registry
 
 from notewright.errors import BadInput
 from notewright.scenes.packs import Pack
+from notewright.scenes.patterns import match_pattern
 
 if TYPE_CHECKING:
     from notewright.scenes.catalog import Catalog
@@ -24,6 +25,7 @@ EDGE = re.compile(r"\$([^\W\d]\w*)((?:\.[^.\s]+)*)")
 
 # The default registry would fetch a remote `$ref`.
 OFFLINE: Registry[Any] = Registry()
+_Validator: Any = validators.extend(Draft202012Validator, {"pattern": match_pattern})  # type: ignore[no-untyped-call]
 
 _PLAIN_TYPES = {"string": str, "object": dict, "array": list, "None": object}
 
@@ -133,7 +135,8 @@ def edges(value: Any, where: str) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def validator(schema: dict[str, Any]) -> Draft202012Validator:
-    return Draft202012Validator(schema, registry=OFFLINE)
+    checker: Draft202012Validator = _Validator(schema, registry=OFFLINE)
+    return checker
 
 
 def misfits(schema: dict[str, Any], value: Any) -> list[Misfit]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -22,6 +23,8 @@ MOST_TURNS = 100_000
 MOST_SIZE, MOST_BITS = 20_000_000, 4096
 # The library's `uniq` compares every pair.
 MOST_UNIQUE = 10_000
+# Among the names, where no name of an author's replaces it.
+_CLOCK = "the clock"
 
 
 class _Context(RenderContext):
@@ -53,6 +56,8 @@ class _Context(RenderContext):
 
         def bounded(left: Any, *args: Any, **options: Any) -> object:
             self._tick()
+            if name == "date" and left in ("now", "today"):
+                left = self.globals.get(_CLOCK, left)
             if not _is_too_much(name, left, args):
                 made = function(left, *args, **options)
                 if made.bit_length() <= MOST_BITS if isinstance(made, int) else size_of(made) <= MOST_SIZE:
@@ -127,12 +132,16 @@ def parse_template(text: str) -> BoundTemplate:
     return template
 
 
-def render(text: str, names: Mapping[str, Any]) -> str:
+def render(text: str, names: Mapping[str, Any], now: datetime | None = None) -> str:
+    """`now` replaces the library's own clock, which would give other text when a run is continued."""
+    clock = {"now": now, "today": now.date(), _CLOCK: now} if now else {}
     try:
-        return parse_template(text).render(dict(names))
+        return parse_template(text).render({**clock, **names})
     except TemplateNotFoundError as error:
         raise BadInput("A template cannot include another. Pass its text in through 'with'.") from error
     except LiquidError as error:
         raise BadInput(f"The template failed: {error.message}.") from error
     except (ArithmeticError, ValueError) as error:
         raise BadInput(f"The template failed: a value is out of range ({error}).") from error
+    except (TypeError, LookupError) as error:
+        raise BadInput(f"The template failed: a value is of the wrong kind ({error}).") from error
