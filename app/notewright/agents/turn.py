@@ -159,7 +159,9 @@ class Turn:
         outcome: Step = {"result": self.evaluation.evaluate(tool, given)}
         if tool.reply is not None:
             try:
-                outcome["reply"] = render(tool.reply, {"args": given, "result": outcome["result"]}).strip()
+                outcome["reply"] = render(
+                    tool.reply, {"args": given, "result": outcome["result"]}, self.evaluation.caller.now
+                ).strip()
             except BadInput as error:
                 # The tool did run, so this must not read as its failure.
                 outcome["reply"] = f"{name} ran, but its reply cannot be shown. {error}"

@@ -89,6 +89,8 @@ class Querying:
 
     def _group(self) -> dict[str, str]:
         reading = self._reading
+        if any(each.share == 1 for each in reading.of("row")):
+            return {}
         for each in reading.named(*WORDED, "checkbox"):
             valued = any(
                 each.field in (other.field, other.field.partition(".")[0]) for other in reading.of("value")
@@ -133,6 +135,8 @@ class Querying:
             where.append(_condition(name, operators[negated], list(dict.fromkeys(wanted))))
         numbers = [each for each in reading.of("number") if each is not limit]
         where += self._compared([*values.dates(), *values.numbers(numbers)])
+        if not where and self._form == "list" and (state := values.state()):
+            where.append(_condition(state.field, "is not" if state.negated else "is", state.value))
         taken = {each["field"] for each in where} | {group.get("group_by")}
         for each in reading.of("field"):
             if each.field not in taken and each.share and values.is_negated(each):

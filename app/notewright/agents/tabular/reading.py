@@ -29,7 +29,7 @@ PLAIN = STOP_WORDS | frozenset(
         "than per each every top first last latest not no without still yet already ever currently now "
         "moment far one ones own set change mark make update put add new log record out down only left "
         "havent hasnt isnt arent didnt whats time year month week day start beginning end during other go "
-        "went table row rows"
+        "went table row rows money"
     )
 )
 _LEADS_TO_A_NAME = re.compile(r"(?i)\b(?:on|for|by|about|at|from|with) (?:(?:the|my|a|an|our) )?$")
@@ -119,6 +119,13 @@ class Reading:
             for word in words
             if not any(map(word.overlaps, self.pieces)) and {*words_of(self.text(word))} - PLAIN
         ]
+
+    def left_over(self) -> str:
+        """The request, with a NUL for each letter of those words."""
+        text = self.request
+        for word in self.unexplained():
+            text = text[: word.start] + "\0" * (word.end - word.start) + text[word.end :]
+        return text
 
     def strays(self) -> list[Piece]:
         """Those of them that are put as the name of something: "by Tolkien", "on the boiler"."""

@@ -90,7 +90,7 @@ class TableRequests:
         if not SUPERLATIVE.search(re.sub(r"(?i)at (?:least|most)", "", reading.masked())):
             leans["extreme"] = NEVER
         if not reading.having("number") or re.search(
-            r"(?i)how many (?:\[value\] )*\[table", reading.masked()
+            r"(?i)(?:how many|number of|count)(?: \[value\]| my| the| all| of)* \[table", reading.masked()
         ):
             leans["sum"] = leans["average"] = NEVER
         leans |= {form: NEVER for form, tool in TOOL_OF.items() if tool not in self._turn.tools}
@@ -103,6 +103,13 @@ class TableRequests:
         only_title = replace(tool, args={"properties": {"title": tool.args["properties"]["title"]}})
         title = self._voice.arguments(only_title, reading.request).get("title", "")
         start = reading.request.find(title)
+        if any(
+            each.start <= start and start + len(title) <= each.end
+            for each in reading.of("value", "table", "field")
+        ):
+            # That is one of the table's own words. The name is what is left over.
+            left = re.search(r"(?:\0 ?)+", reading.left_over())
+            start, title = (left.start(), reading.request[slice(*left.span())]) if left else (0, "")
         named = Piece(start, start + len(title), "")
         # A name does not run on into the figures and dates that follow it, or into the table's name.
         for each in reading.of("number", "date", "table"):

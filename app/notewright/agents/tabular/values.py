@@ -89,12 +89,30 @@ class Values:
         """Names that no row has yet."""
         reading = self._reading
         for each in reading.strays():
+            if writable and reading.text(each).islower():
+                continue
             options = labelled(reading, self._candidates(list(WORDED), writable))
             options |= {"none": ""} if writable else {"name": NAME}
             options |= {"none": ""} if reading.text(each).islower() else {}
             lead = " ".join(reading.request[: each.end].split()[-1 - len(reading.text(each).split()) :])
             if name := pick(self._turn, reading.request, lead, options):
                 yield Given(each, name, reading.text(each), self.is_negated(each))
+
+    def state(self) -> Given | None:
+        """What a word such as "cancelled" may say of a checkbox or a choice, with no name in common."""
+        reading = self._reading
+        word = next(
+            (each for each in reading.unexplained() if re.search(r"\w{3}ed$", reading.text(each))), None
+        )
+        options: dict[str, tuple[str, Any] | None] = {}
+        for label, name in labelled(reading, reading.having("checkbox")).items():
+            options |= {label: (name, True), f"not {label}": (name, False)}
+        for name in reading.having("select")[:1] if not options else ():
+            options |= {value: (name, value) for value in reading.fields[name].get("values", ())}
+        if not (word and options):
+            return None
+        meant = pick(self._turn, reading.request, reading.text(word), options | {"none": None})
+        return Given(word, meant[0], meant[1], self.is_negated(word)) if meant else None
 
     def _candidates(self, types: list[str], writable: bool) -> list[str]:
         reading = self._reading
