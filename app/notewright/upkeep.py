@@ -20,12 +20,14 @@ from notewright.runs.events import ignore
 from notewright.runs.run import receipts
 from notewright.runs.threads import Threads
 from notewright.vault.links import by_label
+from notewright.vault.words import stem, words_of
 
 IDLE_THREAD, IDLE_APP, NIGHT = timedelta(hours=4), timedelta(minutes=10), time(3)
 # A fact that nobody has confirmed for this long is doubted, a few each night.
 DOUBT_DAYS, MOST_DOUBTS = 180, 3
 FADED, PASSING, SUPPORTED = 0.05, 0.8, 0.5
 WAYS, FEWEST_OUTCOMES = 10, 3
+FILLER = frozenset({"a", "an", "the", "is", "am", "are", "m", "s", "really", "also"})
 
 
 class Upkeep:
@@ -116,11 +118,13 @@ class Upkeep:
 
     def _merge(self) -> None:
         """Of items with the same words, the most trusted stays, and the others as its earlier versions."""
-        seen: dict[frozenset[str], Item] = {}
+        seen: dict[tuple[str, ...], Item] = {}
         for item in sorted(
             self._memory.facts(), key=lambda each: (each.origin == "person", each.at), reverse=True
         ):
-            if (kept := seen.setdefault(frozenset(stems(item.text)), item)) is not item and stems(item.text):
+            # Order and "not" make the sense.
+            words = tuple(stem(word) for word in words_of(item.text) if word not in FILLER)
+            if (kept := seen.setdefault(words, item)) is not item and words:
                 self._memory.supersede(item, kept)
 
     def _is_doubtful(self, item: Item, now: float) -> bool:

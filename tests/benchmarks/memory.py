@@ -1,7 +1,5 @@
 """Recall across a restart, a long thread, what memory costs, and whether feedback teaches.
 
-    python -m tests.benchmarks.memory [--parts recall,thread,cost,feedback] [--set tuning|kept_aside]
-
 The facts, questions and habits are model-written and model-labelled. All run on the agent benchmark's vault.
 """
 
@@ -57,7 +55,7 @@ def recall(side, name):
 
 
 def thread(side, name):
-    """Most turns are task requests, which are quick. Each 50th is one that the model answers from the thread."""
+    """Most turns are quick task requests. The model answers each 50th from the thread."""
     workspace, longest, failed = side.workspace, 0, 0
     asks = ["What is overdue?", "What's due this week?", "What is 12 * 12?", "Show my tasks"]
     for turn in range(1, 501):
@@ -71,9 +69,8 @@ def thread(side, name):
         )
         longest = max([longest, *(each["tokens"]["prompt"] for each in results if each)])
         failed += run.status != "done"
-    print(
-        f"500 turns: {failed} failed. The longest prompt had {longest} of {workspace.models.get().info.window} tokens."
-    )
+    window = workspace.models.get().info.window
+    print(f"500 turns: {failed} failed. The longest prompt had {longest} of {window} tokens.")
 
 
 def cost(side, name):
@@ -92,16 +89,14 @@ def cost(side, name):
             seconds[wanted].append(result["seconds"])
             good[wanted] += result["right"]
     on, off = (sum(seconds[wanted]) for wanted in (True, False))
-    print(
-        f"With memory and learning: {good[True]}/{2 * len(chosen)} right, median {median(seconds[True]):.2f} s."
-    )
+    print(f"With memory: {good[True]}/{2 * len(chosen)} right, median {median(seconds[True]):.2f} s.")
     print(
         f"Without: {good[False]} right, median {median(seconds[False]):.2f} s. In all, {on / off - 1:+.1%}."
     )
 
 
 def feedback(side, name):
-    """A person with words of their own rates the first three requests of each habit. The last three are judged."""
+    """Someone with words of their own rates three requests of each habit. Three others are judged."""
     workspace = side.workspace
 
     def ask(text, thread=None):
@@ -126,9 +121,7 @@ def feedback(side, name):
             else:
                 workspace.learning.rate(run.id, 1 if used == tool else -1)
     total = 3 * len(DATA["habits"])
-    print(
-        f"The right tool on later requests: {judged(True)}/{total} with learning, {judged(False)}/{total} without."
-    )
+    print(f"The right tool later, of {total}: {judged(True)} with learning, {judged(False)} without.")
     times = []
     for number in range(200):
         began = time.perf_counter()

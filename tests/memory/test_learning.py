@@ -87,15 +87,14 @@ def test_the_review_needs_three_alike_and_changes_nothing_without_a_yes(life, ro
         "allow": 3,
         "skill": 3,
     }
-    assert (workspace.rules.all(), workspace.automations.records(), workspace.skill_drafts.all()) == (
+    assert (workspace.rules.all(), workspace.automations.current(), workspace.skill_drafts.all()) == (
         [],
         [],
         [],
     )
     review.accept(found["automate"].id)
-    assert [(each["status"], each["error"]) for each in workspace.automations.records()] == [
-        ("unapproved", None)
-    ]
+    [record] = map(workspace.automations.record, workspace.automations.current())
+    assert (record["status"], record["error"]) == ("unapproved", None)
     review.accept(found["skill"].id)
     assert "bullet points" in (root / ".notewright/skills/no-use-bullet-points/SKILL.md").read_text()
     review.reject(found["allow"].id)

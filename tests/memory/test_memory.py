@@ -106,7 +106,7 @@ def test_a_branch_scoped_run_gets_the_core_only(life, root):
     (root / "Work").mkdir()
     (root / "Work/Note.md").write_text("```ask\nWhat is my locker number?\n```\n")
     life.model.replies.append("No idea.")
-    life.workspace.blocks.run("Work/Note.md", *find_blocks((root / "Work/Note.md").read_text(), []))
+    life.workspace.blocks.run("Work/Note.md", *find_blocks((root / "Work/Note.md").read_text(), ["assistant"]))
     assert "short answers" in life.prompt() and "12" not in life.prompt()
 
 
@@ -167,15 +167,26 @@ def test_an_idle_thread_is_promoted_and_its_episode_fades(life):
 
 def test_the_nightly_check_merges_duplicates_and_doubts_what_the_record_lacks(life):
     life.ask("Hi", call("remember", text="Otters hold hands"), "OK.", approve=True)
-    first = life.memory.add("I live in Ghent")
-    life.memory.add("In Ghent I live!")
+    first = life.memory.add("I really live in Ghent!")
+    life.memory.add("I live in Ghent")
     life.model.replies[:] = ["both"] * 3
     life.workspace.keep_up(Cancel(), now=True)
     assert [(each.text, each.doubted) for each in life.memory.facts()] == [
         ("Otters hold hands", 1),
         ("I live in Ghent", 0),
     ]
-    assert life.memory.where("successor = ?", first.id)
+    assert life.memory.get(first.id).status == "replaced"
+
+
+@pytest.mark.parametrize(
+    "texts", [("Ana manages Bo", "Bo manages Ana"), ("I ski in Italy", "I don't ski in Italy")]
+)
+def test_the_same_words_with_another_sense_are_no_duplicates(life, texts):
+    for text in texts:
+        life.memory.add(text)
+    life.model.replies[:] = ["both"] * 2
+    life.workspace.keep_up(Cancel(), now=True)
+    assert tuple(each.text for each in life.memory.facts()) == texts
 
 
 def test_a_long_thread_never_overflows_and_its_start_stays_searchable(life):
