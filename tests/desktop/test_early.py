@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from shiboken6 import delete
 
 from notewright.desktop.app import Desktop
 from notewright.desktop.early import early_window
@@ -41,6 +42,8 @@ def carry_on(qtbot, furnished, typed):
         desktop.close()
         qtbot.waitUntil(lambda: bool(ended), timeout=30_000)
     assert finish_work(30)
+    # Left to the collector, it could be destroyed on a worker's thread.
+    delete(desktop)
 
 
 def test_early_typing_is_merged_and_saved_and_goes_on_where_it_was(qtbot, furnished, carry_on):
@@ -73,6 +76,7 @@ def test_typing_is_kept_if_the_vault_does_not_open(qtbot, furnished, typed, tmp_
         r"The disk is full\. What you typed in Welcome\.md is kept in (.+)\.", str(desktop.failure)
     )
     assert "Note: The club" in Path(kept[1]).read_text()
+    delete(desktop)
 
 
 def test_there_is_none_for_a_vault_that_is_open_or_a_note_that_cannot_be_changed(launch, furnished):
@@ -81,6 +85,7 @@ def test_there_is_none_for_a_vault_that_is_open_or_a_note_that_cannot_be_changed
     assert early_window(furnished) is None
     app.close()
     early = early_window(None)
+    app.qtbot.addWidget(early)
     assert (early.path, early.view.textCursor().blockNumber()) == ("Inbox.md", 2)
     (furnished / "Inbox.md").write_bytes(b"caf\xe9")
     assert early_window(None) is None

@@ -241,3 +241,64 @@ def test_a_note_shows_its_table_below_the_block_and_opens_it(start, furnished):
     QApplication.processEvents()
     page = next(each for each in app.window.findChildren(TablePage) if each.line)
     app.until(lambda: page.state.shown and titles(page) == ["Solaris"])
+
+
+def test_a_notes_table_stays_itself_when_lines_are_typed_above_it(start):
+    app, _ = start()
+    vault, block = app.window.workspace.vault, "```base\nviews: [{name: %s}, {name: Other}]\n```\n"
+    vault.write("Two.md", None, block % "First" + block % "Second", "person")
+    app.window.tabs.open_table("Two.md", 4)
+    page = next(each for each in app.window.findChildren(TablePage) if each.line)
+    app.until(lambda: page.state.shown)
+    vault.update("Two.md", lambda text: "a\nb\nc\n" + text, "person")
+    page.views.setCurrentIndex(1)
+    app.until(lambda: page.state.shown.result.view.name == "Other")
+    assert page.views.tabText(0) == "Second"
+
+
+def test_a_copied_cell_pastes_whole_and_an_empty_clipboard_clears_nothing(start):
+    app, page = start()
+    page.state.set_cell(SOLARIS, "author", "[[Stanisław Lem|Lem]]")
+    app.until(lambda: page.state.shown.result.rows[1].cells["author"].name == "Lem")
+    page.grid.go_to(SOLARIS, "author")
+    page.grid.setFocus()
+    app.shortcut("Ctrl+C")
+    page.grid.go_to("Books/Earthsea.md", "author")
+    app.shortcut("Ctrl+V")
+    QApplication.clipboard().clear()
+    app.shortcut("Ctrl+V")
+    assert "[[Stanisław Lem|Lem]]" in text(app, "Books/Earthsea.md")
+
+
+def test_opening_a_cell_of_several_lines_changes_nothing(start):
+    app, page = start(base=BASE.replace("tags]", "blurb]"))
+    page.state.set_cell(SOLARIS, "blurb", "one\ntwo\tthree\n")
+    before = text(app)
+    page.grid.go_to(SOLARIS, "blurb")
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Return)
+    app.qtbot.keyClick(page.grid.indexWidget(page.grid.currentIndex()), Qt.Key.Key_Return)
+    app.until(lambda: page.grid.state() != page.grid.State.EditingState)
+    assert "two" in before and text(app) == before
+
+
+def test_a_card_cannot_be_moved_into_a_group_of_faults(start, furnished):
+    app, page = start(base=BASE.replace("shelf: {type: select, choices: [hall, study, attic]}", ""))
+    (furnished / "Books/Torn.md").write_text("---\nshelf: [a\n---\n")
+    page.views.setCurrentIndex(1)
+    app.until(lambda: any("Error" in lane.heading.text() for lane in page.board.lanes))
+    next(lane for lane in page.board.lanes if "Error" in lane.heading.text()).dropped.emit(SOLARIS)
+    assert text(app) == LIBRARY[SOLARIS]
+    assert "cannot be a value" in app.window.status.currentMessage()
+
+
+def test_a_table_that_came_while_its_note_was_behind_shows_on_return(start):
+    app, _ = start()
+    vault, tabs = app.window.workspace.vault, app.window.tabs
+    vault.write("Host.md", None, "Words\n", "person")
+    app.open("Host.md")
+    results = tabs.current_page().results
+    tabs.open("Books.base")
+    vault.write("Host.md", "Words\n", "![[Books.base]]\n", "person")
+    app.qtbot.wait(300)
+    tabs.open("Host.md")
+    app.until(lambda: results.insets and "Solaris" in results.insets[0][1].toPlainText())

@@ -9,6 +9,7 @@ from notewright.blocks.parse import find_blocks
 from notewright.desktop.links.completion import Completion
 from notewright.desktop.links.picker import Picker
 from notewright.desktop.writing.finding import FindBar
+from notewright.desktop.writing.inserting import choose_template
 from notewright.vault.revisions import Place
 
 
@@ -40,6 +41,8 @@ def settings(root, name, **values):
         ("- [x] 🙂 a¦\r\nb\n", "Return", "- [x] 🙂 a\r\n- [ ] \r\nb\n"),
         ("1. a¦\n2. b\n", "Return", "1. a\n2. \n3. b\n"),
         ("> - a\n> - ¦\n", "Return", "> - a\n> \n"),
+        ("* * *¦", "Return", "* * *\n"),
+        ("¦---\na: 1\n---\n", "Ctrl+K", "---\na: 1\n---\n"),
         ("- a¦\n", "Shift+Return", "- a\n  \n"),
         ("```\n  - a¦\n```\n", "Return", "```\n  - a\n  \n```\n"),
         ("1. a\n2. b¦\n   more\n3. c\n", "Tab", "1. a\n\t1. b\n\t   more\n2. c\n"),
@@ -165,3 +168,53 @@ def test_no_two_commands_share_a_key(write):
     app, _ = write("¦")
     keys = [key.toString() for each in app.window.findChildren(QAction) for key in each.shortcuts()]
     assert sorted(keys) == sorted(set(keys))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("¦---\r\na: 1\r\n---\r\nOld\n", "---\r\na: 1\r\nday: 2026-03-02\r\n---\r\nNew\r\n!Old\n"),
+        ("---\na: ¦1\n---", "---\na: 1\nday: 2026-03-02\n---\nNew\n!"),
+        ("🙂 «gone» stays\n", "---\nday: 2026-03-02\n---\n🙂 New\n! stays\n"),
+        ("¦", "---\nday: 2026-03-02\n---\nNew\n!"),
+    ],
+)
+def test_a_template_goes_below_the_properties_in_one_undo_step(write, furnished, before, after):
+    (furnished / "Templates").mkdir()
+    (furnished / "Templates/Day.md").write_text("---\nday: {{date}}\n---\nNew\n")
+    app, view = write(before)
+    was = view.note.text()
+    choose_template(app.window.workspace, app.window.tabs.current_page())
+    app.settle()
+    app.qtbot.keyClick(app.window.findChild(Picker).query, Qt.Key.Key_Return)
+    app.settle()
+    app.qtbot.keyClicks(view, "!")
+    assert view.note.text() == after
+    view.undo()
+    view.undo()
+    assert view.note.text() == was
+
+
+def test_a_pasted_file_does_not_break_the_properties(write, tmp_path):
+    app, view = write("¦---\na: 1\n---\n# Title\n")
+    (tmp_path / "a.pdf").write_bytes(b"%PDF")
+    view.attached.emit([tmp_path / "a.pdf"])
+    app.settle()
+    assert view.note.text() == "---\na: 1\n---\n[[a.pdf]]\n# Title\n"
+
+
+def test_enter_in_the_instruction_asks_again_and_accepts_nothing(write):
+    app, view = write("We ¦has it\n", "We have it", "We got it")
+    app.shortcut("Ctrl+R")
+    dialog = app.dialog()
+    for words in ("have", "got"):
+        dialog.instruction.setFocus()
+        app.qtbot.keyClicks(dialog.instruction, f"{words}\r")
+        app.until(lambda words=words: words in dialog.diff.toPlainText())
+    assert dialog.isVisible() and view.note.text() == "We has it\n"
+
+
+def test_a_note_opens_at_its_top(write):
+    app, _ = write("¦")
+    app.window.workspace.vault.write("Long.md", None, "# A long heading\n\n" + "Words.\n\n" * 80, "person")
+    assert app.open("Long.md").verticalScrollBar().value() == 0

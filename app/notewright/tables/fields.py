@@ -95,6 +95,8 @@ def stored(column: Column, value: Any, allowed: tuple[str, ...], link_to: Callab
     """
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
+    if isinstance(value, Failed):
+        raise BadInput(f"A fault cannot be a value of {column.label}. Choose another.")
     if not column.source:
         return _as_it_is(value)
     if isinstance(value, str) and column.type == "relation":

@@ -7,6 +7,7 @@ from notewright.vault.revisions import Lead, Place, Revision, Swap, lead_of, swa
 
 # How far a key looks for the rest of its list, so that its cost does not follow the note's length.
 _REACH = 500
+_RULE = re.compile(r" {0,3}([-*])(?:[ \t]*\1){2,}[ \t]*")
 _LAST_QUOTE = re.compile(r" ?> ?$")
 
 
@@ -14,7 +15,7 @@ def new_line(lines: Sequence[str], start: Place, end: Place, unit: str, *, same_
     """Enter in prose. It begins the next item, or with `same_item` another line of this one."""
     text = lines[start.line]
     lead = lead_of(text)._replace(hashes="")
-    if start.column < len("".join(lead).rstrip()) or not start.column:
+    if start.column < len("".join(lead).rstrip()) or not start.column or _RULE.fullmatch(text):
         return typed(start, end, "\n")
     if same_item:
         return typed(start, end, "\n" + lead.below)

@@ -61,7 +61,7 @@ def passage_at(lines: Sequence[str], start: Place, end: Place) -> tuple[Place, s
         # A small model would drop the bullet or the hashes.
         skipped = max(lead_of(lines[start.line]).length - start.column, 0)
         start, text = Place(start.line, start.column + skipped), text[skipped:]
-    if not text:
+    if not re.search(r"\w", text):
         raise BadInput("Select the text to rewrite, or put the cursor in a paragraph.")
     if len(text) > LONGEST:
         raise BadInput(f"That is {len(text):,} characters. Select at most {LONGEST:,} to rewrite.")

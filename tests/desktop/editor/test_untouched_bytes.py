@@ -1,12 +1,15 @@
 """Typing, ticks, agents' writes and undos, against a model that is only a string."""
 
 import random
+import re
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 
 from notewright.desktop.editor.offsets import to_qt
+from notewright.vault.formatting import toggle_lead, toggle_link, toggle_mark
+from notewright.vault.revisions import Place, Revision
 from notewright.vault.tasks import parse_tasks
 from notewright.vault.text import BOM, newline_of, split_lines
 
@@ -71,6 +74,59 @@ def test_no_untouched_byte_changes(editor, qtbot, seed):
         assert page.buffer.text() == text, (step, move)
     editor.save()
     assert editor.disk() == text
+    while view.note.isUndoAvailable():
+        view.undo()
+    editor.save()
+    assert editor.disk() == original
+
+
+ITEMS = ["1. one\u00a0😀", "2. two", "\t- deep\u2028er", "  more", "> - quoted", "> 1) *a* ==b==", "- "]
+MARKS = ["**", "*", "~~", "==", "`", "%%", "[["]
+LEADS = ["-", "1.", "- [ ]", ">", "##"]
+
+
+def words(text):
+    """What is left without the characters that the writing keys may add or take away."""
+    return re.sub(r"[-*~=`%#>\[\]().0-9 \t\r\n]", "", text)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_writing_keys_change_only_marks_and_undo_exactly(editor, qtbot, seed):
+    chance = random.Random(seed)
+    ends = chance.choice([["\n"], ["\r\n"], ["\n", "\r\n"]])
+    foot = "\nThe end.  \r\n\n7. far\n\t9. away"
+    lines = ["first", *chance.choices(LINES + ITEMS * 3, k=14)]
+    original = chance.choice(["", BOM]) + "".join(line + chance.choice(ends) for line in lines) + foot
+    view = editor.open(original).view
+    for step in range(40):
+        before, texts = view.note.text(), view.structure.texts
+        numbers = chance.choices(range(1, len(texts) - 5), k=2)
+        start, end = sorted(Place(n, chance.randint(0, len(texts[n]))) for n in numbers)
+        move = chance.choice(["enter", "enter", "tab", "tab", "mark", "lead", "link"])
+        # Enter and Tab type over a selection within a line.
+        if move == "enter" or start.line == end.line or chance.random() < 0.5:
+            start = end = chance.choice([start, Place(end.line, len(texts[end.line]))])
+        view.setTextCursor(view.cursor_for(start, end))
+        if move in ("enter", "tab"):
+            shift = chance.choice([Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier])
+            qtbot.keyClick(view, Qt.Key.Key_Return if move == "enter" else Qt.Key.Key_Tab, shift)
+        elif move == "link":
+            view.revise(toggle_link(texts, start, end) if "](" not in texts[start.line] else Revision([]))
+        else:
+            toggle, marks = (toggle_mark, MARKS) if move == "mark" else (toggle_lead, LEADS)
+            view.revise(toggle(texts, start, end, chance.choice(marks), view.is_prose))
+        after, where = view.note.text(), (step, move)
+        assert words(after) == words(before), where
+        assert after.startswith("".join(split_lines(before)[: start.line])) and after.endswith(foot), where
+        old, new = (re.findall(r"\r?\n", each) for each in (before, after))
+        if len(new) > len(old):
+            assert new.pop(start.line) == newline_of(original), where
+        assert new == old, where
+        if after != before:
+            view.undo()
+            assert view.note.text() == before, where
+            view.redo()
+            assert view.note.text() == after, where
     while view.note.isUndoAvailable():
         view.undo()
     editor.save()

@@ -47,6 +47,12 @@ QWidget#empty {{ background: {c.base}; }}
 """
 
 
+class _Bar(QTabBar):
+    def minimumTabSizeHint(self, index: int) -> QSize:
+        """Many tabs scroll, where Qt would first cut every name to a few letters."""
+        return self.tabSizeHint(index)
+
+
 class NoteTabs(QWidget):
     current_changed = Signal(object)
     # Text was selected in a note, or no longer is.
@@ -71,7 +77,11 @@ class NoteTabs(QWidget):
         self._shown: NotePage | OtherPage | None = None
         self.make_table: Callable[[str, int | None], OtherPage] = partial(OtherPage, picture="table")
         self._restoring: list[Place] = []
-        self._tabs = QTabWidget(movable=True, elideMode=Qt.TextElideMode.ElideRight, usesScrollButtons=True)
+        self._tabs = QTabWidget()
+        self._tabs.setTabBar(
+            _Bar(self._tabs, movable=True, elideMode=Qt.TextElideMode.ElideRight, usesScrollButtons=True)
+        )
+        self._tabs.tabBar().setDrawBase(False)
         self._tabs.tabBar().setAccessibleName("Open notes")
         self._tabs.currentChanged.connect(self._switched)
         self._leaving = Leaving(self._tabs, lambda: self._shut)

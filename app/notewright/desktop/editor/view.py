@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QShowEvent,
     QTextBlock,
     QTextCursor,
     QWheelEvent,
@@ -68,6 +69,7 @@ class NoteView(QPlainTextEdit):
         self.unit = "\t"
         # The link that the mouse went down on, with the cursor as it was until then.
         self._pressed: tuple[Span, QTextCursor] | None = None
+        self._centre_on_show = False
         self._size = QApplication.font().pointSizeF() * 1.12
         self._restyle()
         self.setCursorWidth(2)
@@ -131,6 +133,8 @@ class NoteView(QPlainTextEdit):
         self.setTextCursor(QTextCursor(self.note.findBlockByNumber(number)))
         self.preview.refresh(number)
         self.centerCursor()
+        # A view that was never shown is a few words wide and one line high.
+        self._centre_on_show = not self.testAttribute(Qt.WidgetAttribute.WA_Resized)
 
     def point_out(self, line: int) -> None:
         """Go to a line, and shade it until the cursor moves."""
@@ -210,6 +214,13 @@ class NoteView(QPlainTextEdit):
         super().changeEvent(event)
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._colors != colors():
             self._restyle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._centre_on_show:
+            self._centre_on_show = False
+            self.centerCursor()
+        self.reshaped.emit()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

@@ -6,12 +6,14 @@ from datetime import date
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt, Signal
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import (
     QCalendarWidget,
     QCompleter,
     QLineEdit,
     QMenu,
     QStyledItemDelegate,
+    QToolButton,
     QWidget,
     QWidgetAction,
 )
@@ -46,7 +48,7 @@ class ValueEdit(QLineEdit):
         super().__init__(parent, maxLength=2**24, placeholderText=_HINTS.get(column.type, ""))
         self._column, self._today = column, today
         self._items = [] if isinstance(value, Failed) else items_in(value)
-        self._given = ", ".join(map(_written, self._items))
+        self._given = as_typed(self._items)
         self.setAccessibleName(column.label)
         self.setText(self._given)
         if column.type == "date":
@@ -88,9 +90,8 @@ class ValueEdit(QLineEdit):
         self.picked.emit()
 
     def _calendar(self) -> None:
-        menu, calendar = QMenu(self), QCalendarWidget()
+        menu, calendar = QMenu(self), _themed_calendar()
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         day = QDate.fromString(self.text()[:10], Qt.DateFormat.ISODate)
         calendar.setSelectedDate(day if day.isValid() else QDate(*self._today.timetuple()[:3]))
         # A time of day stays.
@@ -107,6 +108,24 @@ class ValueEdit(QLineEdit):
         menu.addAction(holder)
         menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
         calendar.setFocus()
+
+
+def _themed_calendar() -> QCalendarWidget:
+    """Qt's own has red weekends and black arrows, whatever the theme."""
+    calendar = QCalendarWidget()
+    calendar.setMinimumSize(300, 240)
+    calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+    for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+        calendar.setWeekdayTextFormat(day, QTextCharFormat())
+    for name, picture in (("prevmonth", "chevron-left"), ("nextmonth", "chevron-right")):
+        if arrow := calendar.findChild(QToolButton, f"qt_calendar_{name}"):
+            arrow.setIcon(icon(picture))
+    return calendar
+
+
+def as_typed(value: Any) -> str:
+    """The text that gives this value back, with links whole."""
+    return ", ".join(map(_written, items_in(value)))
 
 
 def _written(item: Any) -> str:

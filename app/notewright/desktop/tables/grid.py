@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from notewright.desktop.links.picker import Index
-from notewright.desktop.tables.editors import ValueEdit, is_plain, items_in, pick_relation
+from notewright.desktop.tables.editors import ValueEdit, as_typed, is_plain, items_in, pick_relation
 from notewright.desktop.tables.painting import is_editable, one_line, paint_value, picture_of, write
 from notewright.desktop.tables.state import TableState
 from notewright.desktop.theme import colors, icon
@@ -23,7 +23,7 @@ from notewright.desktop.widgets import tip
 from notewright.desktop.worker import background, explain
 from notewright.expressions.files import File, Link
 from notewright.tables.base import field_of
-from notewright.tables.result import Column, Result, Row, cell_text
+from notewright.tables.result import Column, Failed, Result, Row, cell_text
 
 Role = Qt.ItemDataRole
 _NOWHERE = QModelIndex()
@@ -246,9 +246,12 @@ class Grid(QTableView):
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self._state.set_cell(row.path, column.id, None)
         elif event.matches(keys.Copy):
-            QApplication.clipboard().setText(cell_text(row.cells[column.id]))
+            value = row.cells[column.id]
+            written = not column.computed and not isinstance(value, Failed)
+            QApplication.clipboard().setText(as_typed(value) if written else cell_text(value))
         elif event.matches(keys.Paste):
-            self._state.set_cell(row.path, column.id, QApplication.clipboard().text().strip())
+            if text := QApplication.clipboard().text().strip():
+                self._state.set_cell(row.path, column.id, text)
         else:
             super().keyPressEvent(event)
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
 from notewright.cancel import Cancel
@@ -20,6 +21,7 @@ from notewright.runs.events import Progress
 from notewright.tables.base import field_of
 from notewright.tables.edits import apply
 from notewright.tables.importing import Options, Plan
+from notewright.tables.telling import counted
 from notewright.vault.files import title_of
 from notewright.workspace import Workspace
 
@@ -40,6 +42,9 @@ class ImportDialog(WorkDialog):
         self.preview.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.preview.setTabKeyNavigation(False)
         self.preview.verticalHeader().hide()
+        self.preview.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        )
         self.preview.setMinimumHeight(220)
         parts = form(self.folder), self.question, self.preview, self.summary, self._bar
         super().__init__(parent, f"Import {file.name}", "Import", self._work, *parts)
@@ -91,13 +96,19 @@ class ImportDialog(WorkDialog):
             self.preview.setHorizontalHeaderItem(across, QTableWidgetItem(icon(picture_of(each)), each.label))
             for down, (path, cells) in enumerate(rows):
                 value = title_of(path) if each.id == "file.name" else cells.get(field_of(each.id).key, "")
-                self.preview.setItem(
-                    down, across, QTableWidgetItem(one_line(value if isinstance(value, list) else str(value)))
+                text = (
+                    "✓" * value
+                    if isinstance(value, bool)
+                    else value
+                    if isinstance(value, list)
+                    else str(value)
                 )
-        self.preview.resizeColumnsToContents()
+                self.preview.setItem(down, across, QTableWidgetItem(one_line(text)))
+            self.preview.resizeColumnToContents(across)
+            self.preview.setColumnWidth(across, min(self.preview.columnWidth(across) + 24, 280))
         say(
             self.summary,
-            " ".join([f"It makes {plan.base}, and a note for each row: {len(plan.rows):,}.", *plan.remarks]),
+            " ".join([f"It makes {plan.base} and {counted(len(plan.rows), 'note')}.", *plan.remarks]),
         )
 
     def _work(self) -> Work | None:

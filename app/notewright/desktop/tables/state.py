@@ -15,6 +15,7 @@ from notewright.tables.base import Base
 from notewright.tables.design import Design
 from notewright.tables.edits import take_back
 from notewright.tables.filling import Filled
+from notewright.tables.places import tables_in
 from notewright.tables.result import Column, Result
 from notewright.tables.table import Table
 from notewright.vault.vault import Change
@@ -44,6 +45,8 @@ class TableState(QObject):
         self.fault = ""
         self.filling: Cancel | None = None
         self._path, self._line = path, line
+        # Which of the note's tables it is.
+        self._place: int | None = None
         self._view: str | None = None
         self._table: Table | None = None
         self._undo: list[list[Change]] = []
@@ -53,16 +56,10 @@ class TableState(QObject):
         self._latest: Latest[Shown] = Latest(self, self._read)
 
     def refresh(self) -> None:
-        table, tables, path, view, line = (
-            self._table,
-            self.workspace.tables,
-            self._path,
-            self._view,
-            self._line,
-        )
+        table, tables, path, view = self._table, self.workspace.tables, self._path, self._view
 
         def read() -> Shown:
-            opened = table or tables.open(path, view, line=line)
+            opened = table or tables.open(path, view, line=self._line_now(path))
             result = opened.result()
             return Shown(opened, opened.base, result, len(opened.unfilled()) if opened.base.ai else 0)
 
@@ -117,6 +114,17 @@ class TableState(QObject):
     def stop(self) -> None:
         if self.filling:
             self.filling.set()
+
+    def _line_now(self, path: str) -> int | None:
+        """Typing above a note's table moves it. It blocks."""
+        if self._line is None:
+            return None
+        places = dict(enumerate(tables_in(self.workspace.vault.text_of_listed(path))))
+        if self._place is None:
+            self._place = next((n for n, x in places.items() if x.line <= self._line <= x.end_line), None)
+        if self._place not in places:
+            raise BadInput(f"The table is no longer in {path}.")
+        return places[self._place].line
 
     def _take_back(self, source: list[list[Change]], other: list[list[Change]], verb: str) -> str:
         if not source:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QPixmap
 
 from notewright.desktop.editor.page import NotePage
+from notewright.desktop.editor.view import NoteView
 from notewright.desktop.links.offers import link_for, name_for
 from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.worker import background, explain
@@ -18,17 +19,30 @@ from notewright.vault.choosing import Option, Options
 from notewright.vault.links import Links
 from notewright.vault.markdown import front_length
 from notewright.vault.obsidian import obsidian_settings
-from notewright.vault.text import bare_lines, split_lines
+from notewright.vault.revisions import Place
+from notewright.vault.text import BOM, bare_lines, newline_of, split_lines, with_newline
 from notewright.workspace import Workspace
+
+
+def _below_properties(view: NoteView) -> tuple[Place, Place, str]:
+    """The selection, and what must come first there. A note opens with the cursor in its front matter."""
+    (start, end), texts = view.selection(), view.structure.texts
+    front = front_length(texts)
+    if start.line >= front:
+        return start, end, ""
+    here = Place(front, 0) if front < len(texts) else Place(front - 1, len(texts[-1]))
+    return here, here, "\n" * (front == len(texts))
 
 
 def _at_cursor(page: NotePage, work: Callable[[], str]) -> None:
     """What `work` gives goes where the cursor is now, whatever is typed meanwhile."""
-    view, cursor = page.view, page.view.textCursor()
+    view = page.view
+    start, end, gap = _below_properties(view)
+    cursor, moved = view.cursor_for(start, end), start != view.selection()[0]
 
     def insert(text: str) -> None:
         if not view.isReadOnly():
-            view.note.insert(cursor, text)
+            view.note.insert(cursor, gap + text + "\n" * moved)
 
     background(page, work, insert, lambda error: page.buffer.message.emit(explain(error)))
 
@@ -75,21 +89,28 @@ def choose_template(workspace: Workspace, page: NotePage) -> None:
 def _insert_template(workspace: Workspace, page: NotePage, template: str) -> None:
     """Its properties join the note's own, which win."""
     from notewright.tables.front import front_of, set_property
+    from notewright.tables.notes import DATE
+    from notewright.tables.yaml_writing import Bare
 
     def insert(text: str) -> None:
         view = page.view
         if view.isReadOnly():
             return
-        cursor, was_empty = view.textCursor(), view.note.isEmpty()
-        view.note.insert(
-            cursor, text if was_empty else "".join(split_lines(text)[front_length(bare_lines(text)) :])
-        )
-        view.setTextCursor(cursor)
-        whole = view.note.text()
+        start, end, gap = _below_properties(view)
+        whole, texts = view.note.text(), view.structure.texts
+        bom, lines = BOM * whole.startswith(BOM), split_lines(whole.removeprefix(BOM))
+        first, last = (len(bom) + sum(map(len, lines[: at.line])) + at.column for at in (start, end))
+        lines_after, tail = len(texts) - end.line, len(texts[end.line]) - end.column
+        body = "".join(split_lines(text)[front_length(bare_lines(text)) :]) if lines else text
+        whole = whole[:first] + with_newline(gap + body, newline_of(whole)) + whole[last:]
         for key, value in front_of(text).properties.items():
             if key not in front_of(whole).properties:
-                whole = set_property(whole, key, value)
+                is_day = isinstance(value, str) and DATE.fullmatch(value)
+                whole = set_property(whole, key, Bare(value) if is_day else value)
         view.splice(whole)
+        number = len(view.structure.texts) - lines_after
+        here = Place(number, len(view.structure.texts[number]) - tail)
+        view.setTextCursor(view.cursor_for(here, here))
 
     work = partial(daily.filled, workspace.vault, template, page.title, workspace.clock())
     background(page, work, insert, lambda error: page.buffer.message.emit(explain(error)))

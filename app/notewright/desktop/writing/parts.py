@@ -182,7 +182,9 @@ def _toggle(mark: str, leads: bool, page: NotePage) -> None:
 
 
 def _link(page: NotePage) -> None:
-    page.view.revise(toggle_link(page.view.structure.texts, *page.view.selection()))
+    start, end = page.view.selection()
+    if page.view.is_prose(start.line):
+        page.view.revise(toggle_link(page.view.structure.texts, start, end))
 
 
 def _insert(snippet: str, page: NotePage) -> None:
