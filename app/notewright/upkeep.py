@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 
 from notewright.agents.decider import Decider, matter
-from notewright.agents.recall import replacing
+from notewright.agents.recall import PASSING, replacing
 from notewright.automations.inbox import Inbox
 from notewright.cancel import Cancel
 from notewright.errors import ModelError
@@ -25,7 +25,7 @@ from notewright.vault.words import stem, words_of
 IDLE_THREAD, IDLE_APP, NIGHT = timedelta(hours=4), timedelta(minutes=10), time(3)
 # A fact that nobody has confirmed for this long is doubted, a few each night.
 DOUBT_DAYS, MOST_DOUBTS = 180, 3
-FADED, PASSING, SUPPORTED = 0.05, 0.8, 0.5
+FADED, SUPPORTED = 0.05, 0.5
 WAYS, FEWEST_OUTCOMES = 10, 3
 FILLER = frozenset({"a", "an", "the", "is", "am", "are", "m", "s", "really", "also"})
 

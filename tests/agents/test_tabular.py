@@ -88,19 +88,20 @@ def test_a_new_row_takes_its_cells_from_the_rest_of_the_words(ask, root):
     assert text == "---\namount: 80\ncategory: Equipment\ndate: 2026-05-13\n---\n"
 
 
-def test_a_base_that_denies_agents_binds_every_tool(root, open_with):
+@pytest.mark.parametrize("fault", ["", "views: [\n"])
+def test_a_base_that_denies_agents_binds_every_tool(root, open_with, fault):
     restore(root)
     base = root / "Library/Books.base"
-    base.write_text(base.read_text() + "agentWrites: false\n")
+    base.write_text(base.read_text() + "agentWrites: false\n" + fault)
     tries = (
         call("set_cell", table="Books", row="Kindred", field="rating", value=1),
         call("add_row", table="Books", title="New"),
         call("append_note", title="Kindred", text="x"),
         call("trash_note", title="Kindred"),
-    )
+    )[2 * bool(fault) :]
     workspace, _ = open_with(*tries, "I could not.")
     run = workspace.ask("Change it", approve=True)
-    assert ["agentWrites" in step["error"] for step in every_step(run.steps)] == [True] * 4
+    assert ["agentWrites" in step["error"] for step in every_step(run.steps)] == [True] * len(tries)
 
 
 def test_the_table_tools_are_offered_only_where_there_is_a_table(root, open_with):

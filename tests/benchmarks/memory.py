@@ -29,8 +29,10 @@ def right(workspace, facts, told=True):
     """How many of the questions, each in a thread of its own, get their fact."""
     count = 0
     for fact in facts:
-        answer = workspace.ask(fact["ask"]).answer
-        count += (holds := cases.has(answer, re.escape(fact["says"])))
+        run = workspace.ask(fact["ask"])
+        answer = run.answer
+        # What a note happens to hold is not recalled.
+        count += (holds := cases.has(answer, re.escape(fact["says"])) and not run.sources)
         if holds != told:
             print(f"  {fact['ask']!r}: {answer[:110]!r}", flush=True)
     return count
@@ -97,7 +99,7 @@ def cost(side, name):
 
 def feedback(side, name):
     """Someone with words of their own rates three requests of each habit. Three others are judged."""
-    workspace = side.workspace
+    workspace, habits = side.workspace, DATA[name]["habits"]
 
     def ask(text, thread=None):
         run = workspace.ask(text, thread=thread or uuid4().hex, approve=True)
@@ -106,9 +108,9 @@ def feedback(side, name):
 
     def judged(learning):
         workspace.settings.change(learning=learning)
-        return sum(ask(text)[1] == tool for tool, says in DATA["habits"].items() for text in says[3:])
+        return sum(ask(text)[1] == tool for tool, says in habits.items() for text in says[3:])
 
-    for tool, says in DATA["habits"].items():
+    for tool, says in habits.items():
         for text in says[:3] * 2:
             run, used = ask(text)
             options = (
@@ -120,8 +122,13 @@ def feedback(side, name):
                 ask(str(options.index(tool) + 1) if options[1:] else "yes", run.thread)
             else:
                 workspace.learning.rate(run.id, 1 if used == tool else -1)
-    total = 3 * len(DATA["habits"])
+    total = 3 * len(habits)
     print(f"The right tool later, of {total}: {judged(True)} with learning, {judged(False)} without.")
+    plain = [case for case in cases.load(name) if case.kind in TASK_KINDS]
+    for learning in (False, True):
+        workspace.settings.change(learning=learning)
+        good = sum(side.run(case)["right"] for case in plain)
+        print(f"Ordinary task requests after that, learning={learning}: {good}/{len(plain)}.")
     times = []
     for number in range(200):
         began = time.perf_counter()

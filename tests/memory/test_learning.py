@@ -141,3 +141,14 @@ def test_budgets_hold_across_connections():
     reserve(-1)
     with ThreadPoolExecutor(8) as pool:
         assert len(list(filter(None, pool.map(reserve, range(16))))) == 4
+
+
+def test_after_a_thumb_down_the_agent_asks_once_what_was_meant(life):
+    life.workspace.learning.rate(life.ask("gimme the lowdown", "No idea.").id, -1)
+    life.model.info = Scripted(native_tools=False).info
+    life.model.replies[:] = [{"talk": 0.99, "clock": 0.01}]
+    asked = life.workspace.ask("gimme the lowdown")
+    assert asked.question and "5. Just answer" in asked.answer and not asked.steps
+    life.model.replies[:] = ["Here it is."]
+    assert life.workspace.ask("5", thread=asked.thread).answer == "Here it is."
+    assert not life.workspace.learning.went_wrong("assistant", "gimme the lowdown")

@@ -106,7 +106,9 @@ def test_a_branch_scoped_run_gets_the_core_only(life, root):
     (root / "Work").mkdir()
     (root / "Work/Note.md").write_text("```ask\nWhat is my locker number?\n```\n")
     life.model.replies.append("No idea.")
-    life.workspace.blocks.run("Work/Note.md", *find_blocks((root / "Work/Note.md").read_text(), ["assistant"]))
+    life.workspace.blocks.run(
+        "Work/Note.md", *find_blocks((root / "Work/Note.md").read_text(), ["assistant"])
+    )
     assert "short answers" in life.prompt() and "12" not in life.prompt()
 
 
@@ -168,6 +170,7 @@ def test_an_idle_thread_is_promoted_and_its_episode_fades(life):
 def test_the_nightly_check_merges_duplicates_and_doubts_what_the_record_lacks(life):
     life.ask("Hi", call("remember", text="Otters hold hands"), "OK.", approve=True)
     first = life.memory.add("I really live in Ghent!")
+    life.wait(hours=1)
     life.memory.add("I live in Ghent")
     life.model.replies[:] = ["both"] * 3
     life.workspace.keep_up(Cancel(), now=True)
@@ -211,3 +214,25 @@ def test_it_can_be_switched_off_for_an_agent_or_for_all(life, install):
     life.workspace.settings.change(memory=False)
     life.ask("My salary is low")
     assert "short" not in life.prompt() and life.texts() == ["I prefer short answers"]
+
+
+@pytest.mark.parametrize(
+    ("text", "replies", "tools"),
+    [
+        ("My shoe size is 42.", ["calculate", "lasting"], []),
+        ("I'm off to town, show my tasks", ["one", "list_tasks", {}], ["list_tasks"]),
+    ],
+)
+def test_a_plain_statement_is_only_noted(life, text, replies, tools):
+    life.model.info = Scripted(native_tools=False).info
+    life.model.replies[:] = replies
+    run = life.workspace.ask(text)
+    assert ([step["name"] for step in run.steps], run.answer.startswith("Noted")) == (tools, not tools)
+
+
+def test_remember_that_takes_nothing_from_the_turn_before(life):
+    life.model.info = Scripted(native_tools=False).info
+    life.model.replies[:] = ["talk", "Hello.", "remember"]
+    life.workspace.ask("Hello there", thread="t")
+    assert life.workspace.ask("Remember that Jo is vegan", thread="t").status == "done"
+    assert life.texts() == ["Jo is vegan"]

@@ -14,6 +14,8 @@ from notewright.runs.run import Stopped
 from notewright.scenes.evaluator import Evaluation
 from notewright.settings import Tier
 
+NEARNESS = 10
+
 
 class Calls:
     def __init__(self, evaluation: Evaluation, tier: Tier) -> None:
@@ -56,17 +58,24 @@ class Calls:
         result = self._record("decision", purpose, {"question": matter.question, "text": text}, work)
         return Decision(result["chances"], Tokens(**result["tokens"]), result["seconds"])
 
-    def pick(self, purpose: str, request: Request, choices: Sequence[str]) -> str:
-        """The choice that is likeliest as the reply to a prompt of the caller's own."""
+    def pick(self, purpose: str, request: Request, choices: Sequence[str], about: str = "") -> str:
+        """The likeliest reply to a prompt of the caller's own. Choices near to `about` in meaning lead."""
         request = replace(request, max_tokens=NAME_TOKENS, background=self.decider.background)
 
         def work() -> dict[str, Any]:
             began = time.perf_counter()
             scored = self.model.score(request, choices, self._evaluation.cancel, self._evaluation.emit)
-            ranked = sorted(zip(choices, scored.logprobs, strict=True), key=lambda pair: -pair[1])
-            decision = Decision(
-                {c: math.exp(p) for c, p in ranked}, scored.tokens, time.perf_counter() - began
-            )
+            weights = [math.exp(each) for each in scored.logprobs]
+            # By itself, a small model favours the first choice.
+            if about and self.embedder:
+                text, *names = self.embedder.embed([about, *choices])
+                weights = [
+                    each * math.exp(NEARNESS * float(text @ name))
+                    for each, name in zip(weights, names, strict=True)
+                ]
+            ranked = sorted(zip(choices, weights, strict=True), key=lambda pair: -pair[1])
+            chances = {choice: weight / sum(weights) for choice, weight in ranked}
+            decision = Decision(chances, scored.tokens, time.perf_counter() - began)
             return asdict(decision) | {"choice": decision.choice, "request": _plain(request)}
 
         asked = {"question": request.messages[0].text, "text": request.messages[-1].text}

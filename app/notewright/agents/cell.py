@@ -51,7 +51,8 @@ class Cell:
         row = turn.shorten(budget, "the note", turn.context)
         asked = Message("user", "\n\n".join(filter(None, [f"Note:\n{row}", found, task, remark])))
         if self._type in ("select", "checkbox"):
-            return turn.calls.pick("cell", Request([system, asked], 1), self._choices)
+            about = row if self._type == "select" else ""
+            return turn.calls.pick("cell", Request([system, asked], 1), self._choices, about)
         if self._type == "text":
             reply = turn.calls.chat("cell", Request([system, asked], 1, max_tokens=TEXT_TOKENS))
             return reply.text.strip() + "…" * reply.cut

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from notewright.agents import account, fill, grounding, lent, wording
-from notewright.agents.choices import CALLS_FOR, FOLLOW_UP, LIKELY, SEARCH, TALK, UNABLE, Chooser, tool_matter
+from notewright.agents.choices import (
+    CALLS_FOR,
+    FOLLOW_UP,
+    JOINER,
+    LIKELY,
+    SEARCH,
+    TALK,
+    UNABLE,
+    Chooser,
+    tool_matter,
+)
 from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider, matter
 from notewright.agents.focus import Focus
@@ -22,8 +32,13 @@ from notewright.vault.links import by_label, link_to
 # The least confidence to act on without asking.
 SURE_TO_READ = 0.3
 SURE_TO_WRITE = 0.7
+# Tools to choose from, after a thumb down.
+MOST_OFFERED = 4
 # How well an item of memory must fit a question to answer it; and to do so whatever else might.
 REMEMBERED, WELL_REMEMBERED = 0.48, 0.7
+# What the person has said leads a note that fits about as well.
+OWN_WORD = 0.1
+NOTED = "Noted. I will remember that."
 NOT_FROM_NOTES = "\n\n*This is not from your notes.*"
 NOT_IN_NOTES = "I found nothing on {} in your notes."
 # Reading history is slow, and is not saved between turns.
@@ -99,10 +114,14 @@ class Guided:
         if (first := next(iter(chances))) in CALLS_FOR:
             self._use(turn.tools[first], request)
             return
+        if max(chances, key=chances.__getitem__) != follows and turn.went_wrong(request):
+            names = [name for name in ranked(chances) if name in turn.tools and name not in TABLE_TOOLS]
+            self._ask_which_tool(request, [*names[:MOST_OFFERED], TALK], "Last time I got this wrong.")
+            return
         if calls := self._tables.calls(request, max(chances, key=chances.__getitem__) == follows):
             self._on_table(request, calls)
             return
-        if self._remembers(request, chances):
+        if self._remembers(request, chances) or self._notes(request, chances, follows):
             return
         if last in TABLE_TOOLS:
             del chances[last]
@@ -155,10 +174,26 @@ class Guided:
             fit < WELL_REMEMBERED and name == TALK and not wording.is_personal(request)
         ):
             return False
-        if name == SEARCH and fit < WELL_REMEMBERED and turn.best_fit(request) > fit:
+        if name == SEARCH and fit < WELL_REMEMBERED and turn.best_fit(request) > fit + OWN_WORD:
             return False
         self._say(turn.recall.quote(found[0]))
         self._focus.look_at(request, found[0]["text"])
+        return True
+
+    def _notes(self, request: str, chances: dict[str, float], follows: str) -> bool:
+        """A plain statement calls for no search, and a small model would only say it back."""
+        turn, name = self._turn, max(chances, key=chances.__getitem__)
+        # "I'm going to town, show my errands" begins as a statement too.
+        may_ask = turn.writes(name) or bool(JOINER.search(request))
+        acts = name == follows != TALK or (name not in (SEARCH, TALK, UNABLE) and may_ask)
+        if request != turn.message or (
+            acts and chances[name] >= (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ)
+        ):
+            return False
+        if not turn.recall.only_tells(request):
+            return False
+        self._say(NOTED)
+        self._focus.look_at(request, NOTED)
         return True
 
     def _on_table(self, request: str, calls: list[tuple[str, dict[str, Any]]]) -> None:
@@ -187,7 +222,9 @@ class Guided:
                 tool.id, request, follows or (focus.tool == tool.id and wording.refers_back(request))
             )
             return
-        args: dict[str, Any] = dict.fromkeys(fill.copied(tool), focus.in_full(request, follows))
+        # The "that" of "remember that" does not refer back.
+        whole = request if tool.id in CALLS_FOR else focus.in_full(request, follows)
+        args: dict[str, Any] = dict.fromkeys(fill.copied(tool), whole)
         args |= account.arguments(tool, request, turn.evaluation.caller.now.date())
         if follows and fill.takes_words(tool):
             args |= self._changed_part(tool, request)
@@ -368,7 +405,8 @@ class Guided:
     def _ask_which_tool(
         self, request: str, names: list[str], why: str = "I'm not sure what you mean."
     ) -> None:
-        deeds = [self._turn.tools[name].description.split(". ")[0].rstrip(".") or name for name in names]
+        about = {name: tool.description for name, tool in self._turn.tools.items()} | {TALK: "Just answer"}
+        deeds = [about[name].split(". ")[0].rstrip(".") or name for name in names]
         listed = "\n".join(f"{number}. {deed}" for number, deed in enumerate(deeds, 1))
         question = f"Which should I do?\n\n{listed}" if names[1:] else f"Should I do this: {deeds[0]}?"
         self._ask(f"{why} {question}", request=request, tools=names)
@@ -400,10 +438,13 @@ class Guided:
             return False
         if "tools" in asked:
             name = picked or self._chooser.tool(reply, False, dict.fromkeys(options, LIKELY)).choice
-            if name not in options or name not in turn.tools:
+            if name not in options or name not in (TALK, *turn.tools) or (name == TALK and not picked):
                 return False
             turn.confirm(asked["request"], name)
-            self._use(turn.tools[name], asked["request"])
+            if name == TALK:
+                self._answer(asked["request"], turn.knowledge(asked["request"]), HISTORY_TOKENS)
+            else:
+                self._use(turn.tools[name], asked["request"])
             return True
         tool, argument = turn.tools.get(asked["tool"]), asked["argument"]
         if tool is None or argument not in fill.properties(tool):

@@ -11,7 +11,7 @@ from notewright.agents.decider import matter
 from notewright.memory.capabilities import is_whole
 from notewright.memory.items import Item
 from notewright.memory.memory import Memory
-from notewright.memory.statements import is_preference, statements, stems
+from notewright.memory.statements import is_preference, sentences, statements, stems
 from notewright.models.base import Message
 from notewright.scenes.evaluator import Evaluation
 
@@ -21,6 +21,8 @@ LOCAL_TOKENS, REMOTE_TOKENS = 500, 2000
 RECALLED_SHARE, WINDOW_SHARE = 0.3, 0.2
 # The fit at which an item goes into a prompt, and that at which two items may be about the same thing.
 RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.42, 0.42, 0.6
+# A statement that is this likely to be about the moment is not kept.
+PASSING = 0.8
 _FORBIDS = re.compile(r"(?i)\b(?:never|not|no|only|avoid|always|rather)\b|n['’]t\b")
 _SAID_BY = {"person": "The user said", "agent": "You noted", "untrusted": "An outside source claimed"}
 
@@ -61,6 +63,7 @@ class Recall:
         self.is_on = (
             wanted and evaluation.settings.memory and grant.can_use("knowledge.search") and kind != "cell"
         )
+        self._listens = self.is_on and kind == "console" and is_whole(grant)
         self._room = room_for(calls.model.info.local, calls.model.info.window)
         self._found: dict[str, list[dict[str, Any]]] = {}
 
@@ -119,10 +122,18 @@ class Recall:
                 return str(text)
         return ""
 
+    def only_tells(self, message: str) -> bool:
+        """Whether all of the message is something lasting, which `take` will keep."""
+        if not self._listens or len(statements(message)) != len(sentences(message)):
+            return False
+        if is_preference(message):
+            return True
+        return self._calls.decide("lasting", matter("lasting"), message).chances["passing"] < PASSING
+
     def take(self, message: str, changed: bool) -> None:
         """Keep what the person has just told, and settle what it contradicts. This ends a turn."""
         run, memory = self._evaluation.run, self._memory
-        if not (self.is_on and run.trigger["kind"] == "console" and is_whole(self._evaluation.caller.grant)):
+        if not self._listens:
             return
         # A remark that led to a change has had its use.
         for text in () if changed else statements(message):

@@ -241,9 +241,24 @@ class Turn:
         def work() -> list[dict[str, Any]]:
             is_on = evaluation.settings.learning and not evaluation.errand
             found = evaluation.learning.advice(evaluation.run.agent, request) if is_on else []
-            return [each for each in found if each["lean"] or each["outcomes"] > 1]
+            return [each for each in found if each["lean"] or each.get("outcomes", 0) > 1]
 
         return evaluation.trail.step_if_any("advice", "plans", work, request)
+
+    def went_wrong(self, request: str) -> bool:
+        evaluation = self.evaluation
+
+        def work() -> list[bool]:
+            # Only in the console can the person be asked.
+            asks = evaluation.settings.learning and evaluation.run.trigger["kind"] == "console"
+            known = (
+                asks
+                and not evaluation.errand
+                and evaluation.learning.went_wrong(evaluation.run.agent, request)
+            )
+            return [True] * known
+
+        return bool(evaluation.trail.step_if_any("advice", "thumb down", work, request))
 
     def confirm(self, request: str, tool: str) -> None:
         if not self.evaluation.errand:

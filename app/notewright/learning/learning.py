@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from notewright.models.embedder import Embedder
 
 # How alike two requests are to be of one kind, and for one to be the other's example.
-SAME_KIND, LIKE_AN_EXAMPLE = 0.7, 0.55
+SAME_KIND, LIKE_AN_EXAMPLE = 0.7, 0.5
 # Leans, in log-probability. A plan counts by how its kind of request differs from the agent's other work.
-BY_KIND, BY_AGENT, BY_EXAMPLE = 30.0, 6.0, 20.0
+BY_KIND, BY_AGENT, BY_EXAMPLE = 30.0, 6.0, 30.0
 # An answer that nobody rated may be wrong all the same, so success earns little.
 LEAST_LEAN, MOST_LEAN = -8.0, 0.5
 MOST_KINDS = 2000
 NO_TOOL = "talk"
+# In place of an example's tool, after a thumb down.
+WRONG = ""
 
 
 class Learning:
@@ -68,10 +70,12 @@ class Learning:
             self._state.query("UPDATE outcomes SET feedback = ? WHERE run = ?", feedback, run)
             if plan and not failed and (worse := (feedback < 0) - (before < 0)):
                 self.plans.count(levels_of(agent, kind), plan, tools, at, -worse, worse)
-            if feedback < 0 or before > 0:
+            if feedback < 0 or before:
                 self._state.query("DELETE FROM examples WHERE run = ?", run)
+        if feedback < 0 and message:
+            self.confirm(run, agent, message, WRONG)
         # Of several steps, nobody can tell which words called for which.
-        if feedback > 0 and message and " " not in tools and (plan or not tools):
+        elif feedback > 0 and message and " " not in tools and (plan or not tools):
             self.confirm(run, agent, message, tools or NO_TOOL)
 
     def feedback(self, run: str) -> int:
@@ -90,11 +94,16 @@ class Learning:
         for score in self.plans.scores(levels_of(agent, kind), self._clock().timestamp()) if kind else ():
             _, usual, here = score.chances
             lean = min(max(BY_KIND * (here - usual) + BY_AGENT * min(usual - 0.5, 0), LEAST_LEAN), MOST_LEAN)
-            figures = {"lean": lean, "chance": here, "outcomes": score.outcomes}
+            # Few successes give a lower chance than many, and are still nothing against it.
+            figures = {
+                "lean": lean if score.failed else max(lean, 0),
+                "chance": here,
+                "outcomes": score.outcomes,
+            }
             found.append(
                 {"tools": list(score.tools)} | {key: round(each, 2) for key, each in figures.items()}
             )
-        seen = set()
+        seen = {WRONG}
         for (whose, tool, _, _), like in self._examples.like(self._request(request), LIKE_AN_EXAMPLE):
             if whose == agent and tool not in seen:
                 seen.add(tool)
@@ -106,6 +115,11 @@ class Learning:
                     }
                 )
         return found
+
+    def went_wrong(self, agent: str, request: str) -> bool:
+        """Whether one of this kind got a thumb down, and the person has not said since what it calls for."""
+        alike = self._examples.like(self._request(request), SAME_KIND)
+        return {tool for (whose, tool, _, _), _ in alike if whose == agent} == {WRONG}
 
     def tidy(self) -> None:
         """Evidence this old weighs under a fiftieth."""

@@ -12,6 +12,9 @@ DECAY = 90 * 86_400
 # A level with fewer outcomes than this borrows from its parent.
 ENOUGH = 10
 
+# A failure that weighs less than this is past.
+FADED = 0.1
+
 
 class Score(NamedTuple):
     plan: str
@@ -19,6 +22,7 @@ class Score(NamedTuple):
     # The chance that it works, at each of the levels asked for, and the evidence at the last.
     chances: tuple[float, ...]
     outcomes: float
+    failed: bool
 
 
 def plan_of(steps: Sequence[Step]) -> str:
@@ -72,5 +76,5 @@ class Plans:
                 own = (1 + good * weight) / (2 + outcomes)
                 borrowed = max(1 - outcomes / ENOUGH, 0) if chances else 0
                 chances.append((1 - borrowed) * own + borrowed * (chances or [0])[-1])
-            found.append(Score(plan, tuple(tools.split()), tuple(chances), outcomes))
+            found.append(Score(plan, tuple(tools.split()), tuple(chances), outcomes, bad * weight > FADED))
         return sorted(found, key=lambda score: -score.chances[-1])

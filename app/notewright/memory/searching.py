@@ -17,7 +17,11 @@ HALF_LIFE = 30 * DAY
 # What a fit is multiplied by, so that the person's own word comes first.
 TRUST = {"person": 1.0, "system": 0.95, "agent": 0.9, "untrusted": 0.8}
 
-_stems = lru_cache(maxsize=8192)(stems)
+
+@lru_cache(maxsize=8192)
+def _stems(text: str) -> set[str]:
+    """Cut short, since the stemmer leaves "allergy" and "allergic" apart."""
+    return {each[:6] for each in stems(text)}
 
 
 def strength(item: Item, now: float) -> float:
@@ -32,7 +36,7 @@ def search(
     """Each with its fit, from about 0 to 1, best first. Of equals, the newer."""
     if not among:
         return []
-    wanted, now = stems(query), items.now()
+    wanted, now = _stems(query), items.now()
     fits = np.array([len(wanted & _stems(each.text)) / max(len(wanted), 1) for each in among])
     if model := embedder():
         meaning = np.einsum("if,f->i", _vectors(items, model, among), model.embed([query])[0])

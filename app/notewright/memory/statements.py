@@ -21,8 +21,10 @@ _PREFERS = re.compile(
     r"|^(?:please )?(?:always|never|call me \w+\W*$)"
     r"|\bI (?:don['’]t |do not )?(?:like|want)\b.*\b(?:answers|replies)\b"
 )
+# Without a verb, "my tasks for today" is a request.
+_VERB = r"(?:is|are|was|were|has|have|will|\w+n['’]t|\w+(?:s|ed)(?= (?!for |due |of |from |that )))\b"
 _STATES = re.compile(
-    r"(?i:my|our|i|i['’](?:m|ve)|we|we['’](?:re|ve)|the)\b|[A-Z]\w+(?: [A-Z]\w+)*(?:['’]s| \w+s)\b"
+    rf"(?i:i|we|(?:my|our|the) \S+ (?:\S+ )*?{_VERB})\b|[A-Z]\w+(?: [A-Z]\w+)*(?:['’]s| \w+s)\b"
 )
 _WISHES = re.compile(
     r"(?i)^(?:i|we)(?:['’]d (?:like|love)| would| need| want| have to| should| must| wonder)\b"

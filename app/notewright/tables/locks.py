@@ -1,5 +1,6 @@
 """`agentWrites: false` binds every capability that would change one of the base's rows."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ from notewright.vault.vault import Vault
 
 if TYPE_CHECKING:
     from notewright.tables.tables import Tables
+
+_LOCKS = re.compile(r"(?im)^\W*agentWrites\W+false")
 
 
 def bases(vault: Vault) -> list[str]:
@@ -40,21 +43,21 @@ def _check(paths: tuple[str, ...], caller: Caller, vault: Vault, tables: Callabl
     # A path may be a folder that is being moved.
     folders = tuple(f"{path}/" for path in paths)
     for base in bases(vault):
-        if "agentWrites" in vault.text_of_listed(base):
-            for row in _locked(tables(), base):
-                if row in paths or row.startswith(folders):
-                    whose = base if caller.grant.can_read(base) else "a table"
-                    raise Forbidden(
-                        f"{row} is a row of {whose}, which lets no agent change it (agentWrites)."
-                    )
+        text, whose = vault.text_of_listed(base), base if caller.grant.can_read(base) else "a table"
+        try:
+            rows = list(_locked(tables(), base)) if "agentWrites" in text else []
+        except BadInput:
+            if not _LOCKS.search(text):
+                continue
+            fault = f"Mend {whose} first. It keeps agents from its rows (agentWrites), and cannot be read."
+            raise Forbidden(fault) from None
+        for row in rows:
+            if row in paths or row.startswith(folders):
+                raise Forbidden(f"{row} is a row of {whose}, which lets no agent change it (agentWrites).")
 
 
 def _locked(tables: "Tables", base: str) -> Iterator[str]:
-    try:
-        declared = tables.open(base).base
-    except BadInput:
-        # Nobody can tell which rows a broken base has.
-        return
+    declared = tables.open(base).base
     for view in () if declared.agent_writes else declared.views:
         yield from tables.open(base, view.name).paths()
         if not view.filters:
