@@ -8,11 +8,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from notewright import recent
+from notewright import exports, recent
 from notewright.automations.inbox import Inbox
 from notewright.automations.reminders import Reminders
 from notewright.cancel import Cancel
+from notewright.connectors.accounts import Accounts
 from notewright.connectors.mcp.servers import Servers
+from notewright.connectors.offered import Connectors
+from notewright.connectors.record import UNTRUSTED
+from notewright.contacts import People
 from notewright.errors import BadInput, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
 from notewright.gate.approvals import Approvals
@@ -21,7 +25,7 @@ from notewright.gate.gate import Gate
 from notewright.gate.grant import WRITE, Grant
 from notewright.gate.rules import Rules
 from notewright.knowledge import capabilities as knowledge_capabilities
-from notewright.knowledge import document_capabilities
+from notewright.knowledge import document_capabilities, picking
 from notewright.knowledge.index import Index
 from notewright.learning.learning import Learning
 from notewright.memory.capabilities import MemoryCapabilities
@@ -110,7 +114,14 @@ class Wiring:
         self.memory = Memory(self.state, clock, self.models.embedder)
         self.learning = Learning(self.state, clock, self.models.embedder)
         self.ledger = Ledger(self.settings)
+        accounts = Accounts({"contacts": {}} if host else None)
+        people = People(accounts, self.shelf, lambda: self.tables)
+        self.connectors = Connectors(accounts, self.state, clock, people.address_of, people.test)
         capabilities = [
+            *self.connectors.capabilities(),
+            *people.capabilities(),
+            *exports.capabilities(self.shelf, self.renderers),
+            *picking.capabilities(self.models.embedder),
             *MemoryCapabilities(self.memory, self.settings, self._is_local).capabilities(),
             *self.skill_drafts.capabilities(),
             *self.reminders.capabilities(),
@@ -200,7 +211,7 @@ class Wiring:
                 fires = Fires(self.state, self.vault, registry, catalog, runner, self.inbox, self.clock)
                 scheduler = Scheduler(fires, self.reminders, self.tidy, self._follow_settings, self.keep_up)
                 automations = Automations(fires, self._gate)
-                mods = Mods(catalog, self._throwaway)
+                mods = Mods(catalog, self._throwaway, self.connectors.accounts)
                 self._wired = _SceneParts(catalog, runner, blocks, automations, scheduler, mods)
             return self._wired
 
@@ -260,7 +271,8 @@ class Wiring:
             )
 
     def _is_local(self, capability: str) -> bool:
-        return capability in self.capabilities and self.capabilities[capability].effects <= WRITE
+        known = self.capabilities.get(capability)
+        return bool(known and known.effects <= WRITE and not capability.startswith(UNTRUSTED))
 
     def _render_tasks(self, block: "Block") -> str:
         from notewright.rendering.tasks import render_tasks

@@ -3,8 +3,8 @@
 import pytest
 
 from notewright.agents.citations import support
-from notewright.agents.passages import SOUGHT, quote, relevant, sentences_of
 from notewright.errors import BadInput
+from notewright.knowledge.passages import SOUGHT, quote, relevant, sentences_of
 from tests.scripted import call
 
 CAR = """\

@@ -8,8 +8,8 @@ from datetime import date
 from itertools import pairwise
 from typing import Any
 
-from notewright.agents.passages import THOUSANDS, Sentence, shared, terms
 from notewright.agents.wording import COUNTS, TEENS
+from notewright.knowledge.passages import THOUSANDS, Sentence, shared, terms
 from notewright.models.embedder import Embedder
 from notewright.vault.files import is_markdown
 from notewright.vault.links import link_to

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from notewright.agents.passages import shared, terms
+from notewright.knowledge.passages import shared, terms
 
 NOTHING_CHANGED = "I have not made that change."
 

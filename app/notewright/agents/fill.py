@@ -24,6 +24,15 @@ def properties(tool: Scene) -> dict[str, dict[str, Any]]:
     return {name: schema if isinstance(schema, dict) else {} for name, schema in found.items()}
 
 
+def is_asked(tool: Scene, name: str) -> bool:
+    """An argument described by a question, and in no example, comes only from the person's reply to it."""
+    return properties(tool).get(name, {}).get("description", "").endswith("?") and not _values(tool, name)
+
+
+def _filled(tool: Scene) -> dict[str, dict[str, Any]]:
+    return {name: schema for name, schema in properties(tool).items() if not is_asked(tool, name)}
+
+
 def _shots(tool: Scene) -> list[dict[str, Any]]:
     return [example for example in tool.examples if "args" in example][:MOST_SHOTS]
 
@@ -50,13 +59,13 @@ def _blank(tool: Scene, name: str) -> bool:
 def opening(tool: Scene) -> list[Message]:
     """The stable start of the tool's fill."""
     lines = [f"Write the arguments of {tool.id} as JSON, from the user's words. {tool.description}"]
-    for name, schema in properties(tool).items():
+    for name, schema in _filled(tool).items():
         kind = " | ".join(map(as_text, schema["enum"])) if "enum" in schema else schema.get("type", "any")
         need = "" if name in tool.args.get("required", []) else ", optional"
         lines.append(f"- {name} ({kind}{need}): {schema.get('description', '')}".rstrip(": "))
     messages = [Message("system", "\n".join(lines))]
     for shot in _shots(tool):
-        args = {n: shot["args"].get(n, "") for n in properties(tool) if n in shot["args"] or _blank(tool, n)}
+        args = {n: shot["args"].get(n, "") for n in _filled(tool) if n in shot["args"] or _blank(tool, n)}
         messages += Message("user", shot["say"]), Message("assistant", as_text(args))
     return messages
 
@@ -68,7 +77,7 @@ def copied(tool: Scene) -> list[str]:
 def needs_model(tool: Scene) -> bool:
     return any(
         not is_copied(tool, name) and schema.get("format") not in account.FORMATS
-        for name, schema in properties(tool).items()
+        for name, schema in _filled(tool).items()
     )
 
 
@@ -126,6 +135,8 @@ def takes_time(tool: Scene) -> bool:
 
 def question_for(tool: Scene, name: str) -> str:
     schema = properties(tool).get(name, {})
+    if schema.get("description", "").endswith("?"):
+        return str(schema["description"])
     if schema.get("format") in SUBJECTS:
         return f"Which {schema['format']} do you mean?"
     if schema.get("format") == "date":
@@ -158,7 +169,7 @@ class Fill:
         dates = find(self.request, self.now.date()) if dated else []
         if takes_time(self.tool) and (time := wording.time_span(self.request, self.now)):
             dates = [time]
-        fields = {name: self._field(name, dates, len(dated)) for name in properties(self.tool)}
+        fields = {name: self._field(name, dates, len(dated)) for name in _filled(self.tool)}
         required = [n for n in fields if _blank(self.tool, n) or n in self._required()]
         return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
 

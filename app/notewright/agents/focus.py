@@ -8,8 +8,8 @@ from itertools import product
 from typing import Any
 
 from notewright.agents import fill, wording
-from notewright.agents.passages import shared, terms
 from notewright.gate.capability import Caller
+from notewright.knowledge.passages import shared, terms
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 from notewright.vault.finding import exactly

@@ -19,11 +19,11 @@ from notewright.agents.citations import invents, overreach, support
 from notewright.agents.decider import Decider, matter
 from notewright.agents.focus import Focus
 from notewright.agents.grounding import ranked
-from notewright.agents.passages import SOUGHT, quote, sentences_of, shared, terms
 from notewright.agents.tabular.requests import TableRequests, with_reply
 from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.agents.turn import Turn, material
 from notewright.agents.voice import Voice, look_ups
+from notewright.knowledge.passages import SOUGHT, quote, sentences_of, shared, terms
 from notewright.models.base import Message, Request
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
@@ -420,6 +420,9 @@ class Guided:
         dates = wording.date_spans(reply, turn.evaluation.caller.now.date())
         only_a_date = any(end - start > len(reply) * 0.6 for start, end in dates)
         plain = (picked and wording.is_only_a_place(reply)) or only_a_date
+        if (waiting := turn.tools.get(asked.get("tool", ""))) and fill.is_asked(waiting, asked["argument"]):
+            # Any words may answer an open question.
+            plain = plain or not (options or wording.CALLS_OFF.fullmatch(reply))
         negated = picked and wording.NEGATION.search(reply)
         kind = "detail" if plain or negated else self._chooser.judge("reply", reply)
         if negated:

@@ -20,6 +20,7 @@ from notewright.settings import Tier
 SHAPED = "Reply with only JSON that fits this schema: {}"
 # From a server that ignores the schema.
 FENCED = re.compile(r"```(?:json)?(.*)```", re.S)
+WHOLE_SENTENCES = re.compile(r".*\D[.!?](?=\s|$)", re.S)
 
 
 def _llm(node: Node) -> Any:
@@ -31,8 +32,9 @@ def _llm(node: Node) -> Any:
     budget = Budget(calls.model, lambda cut: None)
     budget.require(f"{node.where('prompt')}: it", system, prompt)
     messages = [*stable, Message("user", prompt)]
+    most = min(node.get("max_tokens", budget.reply), budget.reply)
     for again in (False, True):
-        reply = calls.chat(node.name, Request(tuple(messages), len(stable), (), schema, budget.reply))
+        reply = calls.chat(node.name, Request(tuple(messages), len(stable), (), schema, most))
         text = reply.text.strip()
         if schema is None:
             return _text(node, text, reply.cut)
@@ -51,6 +53,9 @@ def _llm(node: Node) -> Any:
 def _text(node: Node, text: str, cut: bool) -> str:
     if not text:
         raise NotewrightError(f"{node.where('prompt')}: the model gave an empty reply. Reword the prompt.")
+    if cut and node.get("max_tokens"):
+        whole = WHOLE_SENTENCES.match(text)
+        return whole[0] if whole else f"{text}…"
     if cut:
         node.evaluation.emit(Notice(f"The text of {node.name!r} was cut off at the model's length limit."))
     return text
@@ -78,6 +83,9 @@ LLM = NodeType(
         "prompt": described(TEXT, "What the model is asked, most often from a `template` node."),
         "system": described(TEXT, "Instructions that are the same each time, and so are read only once."),
         "schema": described(OBJECT, "A JSON Schema. With one, the node gives data that fits it."),
+        "max_tokens": described(
+            {"type": "integer", "minimum": 1}, "A text that reaches it ends at its last whole sentence."
+        ),
         "tier": described({"enum": list(get_args(Tier))}, "Which model answers. Default: `general`."),
     },
     required=("prompt",),

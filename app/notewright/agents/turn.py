@@ -11,7 +11,13 @@ from notewright.agents.citations import source, support, without_sources
 from notewright.agents.claims import Claims
 from notewright.agents.context import block_lines, reader, text_of
 from notewright.agents.parts import condense
-from notewright.agents.passages import (
+from notewright.agents.peers import Peer
+from notewright.agents.prompt import MESSAGE_TOKENS, Budget
+from notewright.agents.recall import Recall, system_message
+from notewright.agents.working import summary
+from notewright.errors import BadInput, Forbidden, ModelError, NotewrightError, Question, Refused, unknown
+from notewright.gate.gate import NeedsApproval
+from notewright.knowledge.passages import (
     MOST_CHOSEN,
     SOUGHT,
     UNASKED,
@@ -23,12 +29,6 @@ from notewright.agents.passages import (
     sentences_of,
     terms,
 )
-from notewright.agents.peers import Peer
-from notewright.agents.prompt import MESSAGE_TOKENS, Budget
-from notewright.agents.recall import Recall, system_message
-from notewright.agents.working import summary
-from notewright.errors import BadInput, Forbidden, ModelError, NotewrightError, Question, Refused, unknown
-from notewright.gate.gate import NeedsApproval
 from notewright.models.base import Message, Reply
 from notewright.runs.events import Notice, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step, Stopped, receipts

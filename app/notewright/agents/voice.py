@@ -7,9 +7,9 @@ from typing import Any
 
 from notewright.agents import fill
 from notewright.agents.choices import tool_matter
-from notewright.agents.passages import Sentence, quote, sentences_of
 from notewright.agents.turn import CUT_CALL, Turn
 from notewright.errors import ModelError
+from notewright.knowledge.passages import Sentence, quote, sentences_of
 from notewright.models.base import Message, Reply, Request
 from notewright.scenes.scene import Scene
 from notewright.settings import read_text, shipped

@@ -146,6 +146,9 @@ def as_question(request: str) -> str:
     return f"{request[: found.start()]}{asked[0].upper()}{asked[1:]}?"
 
 
+CALLS_OFF = re.compile(r"(?i)\W*(?:no|stop|cancel|quit|never ?mind|forget it|leave it)\W*")
+
+
 def is_question(text: str) -> bool:
     return "?" in text or bool(
         re.match(r"(?i)\W*(?:wh\w+|how|tell me|remind me (?:wh|how|of)|do|did|does|am|is|are)\b", text)

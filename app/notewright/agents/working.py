@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents.passages import terms
+from notewright.knowledge.passages import terms
 
 TOPICS, LATEST, LONGEST = 10, 6, 70
 

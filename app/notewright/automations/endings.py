@@ -38,6 +38,9 @@ from notewright.vault.vault import Vault
 MOST_FAILURES = 5
 LOCK_SECONDS = 60
 
+# How false, 0, and anything empty are worded.
+UNTRUE = ("false", "0", "Done.", "Nothing.")
+
 
 class Endings:
     def __init__(
@@ -90,11 +93,19 @@ class Endings:
                 unlogged = f"The log entry was not written. {error}"
                 status, problem, text = "error", problem or unlogged, f"{text}\n\n{unlogged}"
         with self._state.transaction():
-            notify = run.trigger["notify"]
-            if notify == "always" or (notify == "change" and text != self._history.last_text(automation.key)):
+            if self._is_news(automation, run, text):
                 self._inbox.add(automation.id + " (late)" * late, text, automation.path, run.id)
             self._history.end(run.id, status, text)
             self._count(automation, problem)
+
+    def _is_news(self, automation: Automation, run: Run, text: str) -> bool:
+        notify = run.trigger["notify"]
+        if notify == "true":
+            before = self._history.last_text(automation.key, done=True)
+            return run.status == "done" and text not in UNTRUE and (before is None or before in UNTRUE)
+        return bool(
+            notify == "always" or (notify == "change" and text != self._history.last_text(automation.key))
+        )
 
     def _log(self, automation: Automation, run: Run, entry: list[str], twins: int | None) -> None:
         """`twins` is how often the log began with this entry when an earlier process was about to add it."""

@@ -62,12 +62,13 @@ class History:
         sql = "UPDATE fires SET status = ?, text = ? WHERE run = ? AND status IS NULL"
         self._state.query(sql, status, text, run)
 
-    def last_text(self, key: str) -> str | None:
-        """Of the last fire that came to a result."""
+    def last_text(self, key: str, *, done: bool = False) -> str | None:
+        """Of the last fire that came to a result, or with `done` of the last that did not fail."""
         rows = self._state.query(
             "SELECT text FROM fires WHERE automation = ? AND status NOT IN ('skipped', 'cancelled')"
-            " ORDER BY id DESC LIMIT 1",
+            " AND (status = 'done' OR NOT ?) ORDER BY id DESC LIMIT 1",
             key,
+            done,
         )
         return rows[0][0] if rows else None
 

@@ -15,7 +15,11 @@ from notewright.vault.text import bare_lines
 
 KEYS = ("id", "every", "do", "agent", "scope", "access", "notify", "keep")
 # The first of each is the default.
-CHOICES = {"scope": ("branch", "vault"), "access": ("read", "write"), "notify": ("always", "change", "never")}
+CHOICES = {
+    "scope": ("branch", "vault"),
+    "access": ("read", "write"),
+    "notify": ("always", "change", "true", "never"),
+}
 ACTIONS = "Write `ask <prompt>`, `tool <capability>{json}`, `toggle <task text>` or `scene <id>{json}`."
 
 _OPENER = re.compile(r"(?:```|~~~)[^\S\r\n]*automation")

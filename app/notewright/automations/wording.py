@@ -20,6 +20,12 @@ from notewright.vault.markdown import links
 MOST_ITEMS = 100
 # An automation that reads its own note would otherwise double its log with each fire.
 MOST_CHARACTERS = 20_000
+_TOLD = {
+    "always": "Every fire",
+    "change": "When the result changes",
+    "true": "When the result becomes true",
+    "never": "Never",
+}
 
 
 def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capability]) -> dict[str, str]:
@@ -28,7 +34,6 @@ def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capa
     assert block.schedule
     coming = block.schedule.coming(automation.cursor, now)
     shape = "%a %Y-%m-%d %H:%M" + ":%S" * bool(block.schedule.seconds % 60)
-    told = {"always": "Every fire", "change": "When the result changes", "never": "Never"}[block.notify]
     kept = "" if block.keep is None else f", the newest {block.keep} entries"
     linked = ", and it may read the notes that the prompt links to" * bool(links(block.prompt))
     return {
@@ -38,7 +43,7 @@ def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capa
         "Action": action(automation),
         "Scope": f"The folder {automation.folder}{linked}" if automation.folder else "The whole vault",
         "Permissions": _permissions(automation, known),
-        "Notifies": told,
+        "Notifies": _TOLD[block.notify],
         "Log": f"Below the block{kept}" if block.id else "None, since it has no id",
     }
 
@@ -60,10 +65,10 @@ def _permissions(automation: Automation, known: Mapping[str, Capability]) -> str
         return [f"{label}: {', '.join(names)}"] if names else []
 
     reads = sorted(name for name in {*permissions.agreed, *permissions.chosen} if known[name].effects == READ)
-    unasked = [
-        f"{n} ({', '.join(sorted(known[n].effects - READ))})" for n in permissions.agreed if n not in reads
-    ]
     asked = [n for n in permissions.chosen if n not in reads and known[n].effects <= permissions.effects]
+    asked += [n for n in permissions.agreed if known[n].always_asks and n not in asked]
+    free = (n for n in permissions.agreed if n not in reads and not known[n].always_asks)
+    unasked = [f"{n} ({', '.join(sorted(known[n].effects - READ))})" for n in free]
     lines = listed("Within the limits of the mods", [pack.name for pack in permissions.packs])
     lines += listed("Reads", reads) + listed("Without asking again", unasked)
     lines += listed("Only after a yes in the inbox, or under an “always allow” rule", asked)
@@ -90,7 +95,9 @@ def _result(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:
     # The scene has run, so its plain result is better than a fault in its reply.
     with suppress(BadInput):
         if run.trigger["do"] == "scene" and (reply := catalog.get(run.agent).reply) is not None:
-            return render(reply, {"args": run.trigger["args"], "result": result})
+            return render(
+                reply, {"args": run.trigger["args"], "result": result}, datetime.fromisoformat(run.started)
+            )
     done = {e["data"]["step"]: e["data"]["summary"] for e in trail if e["kind"] == "applying"}
     if done and (run.trigger["do"] == "tool" or not result or not isinstance(result, str)):
         return "\n\n".join(f"Done: {summary}." for summary in done.values())

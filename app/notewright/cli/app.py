@@ -10,6 +10,7 @@ import typer
 from notewright.cli import (
     asking,
     automations,
+    connectors,
     doctor,
     export,
     history,
@@ -44,6 +45,7 @@ for group in (automations.automations, inbox.reminders, history.versions, histor
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
 app.add_typer(skills.skills)
+app.add_typer(connectors.connectors)
 app.add_typer(threads.threads)
 app.add_typer(memory.memory)
 app.add_typer(memory.review)

@@ -51,7 +51,7 @@ def show(target: Target, vault: VaultOption = None, as_json: JsonOption = False)
         mod = workspace.mods.check(_target(target))
     title = one_line(f"{mod['name']} {mod['version']} ({mod['status'].replace('_', ' ')})")
     about = [title, one_line(mod["description"], 300), *_added(mod), f"When on, it may:\n{_terms(mod)}"]
-    _report(mod, as_json, "\n".join(filter(None, [*about, *mod["errors"]])))
+    _report(mod, as_json, "\n".join(filter(None, [*about, *mod["needs"], *mod["errors"]])))
 
 
 @mods.command()

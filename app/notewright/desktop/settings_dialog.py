@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from notewright.desktop.connectors import ConnectorSettings
 from notewright.desktop.forms import form, line_field, number_field
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.runs.settings import AgentSettings
@@ -70,6 +71,8 @@ class SettingsDialog(QDialog):
         self.pages.addTab(self._general_page(), "General")
         self.agents = AgentSettings(workspace)
         self.pages.addTab(self.agents, "Agents")
+        self.connectors = ConnectorSettings(workspace.connectors)
+        self.pages.addTab(self.connectors, "Connectors")
         self.problem = label(role="danger")
         self.save = button("Save", self._save, "primary")
         self.save.setDefault(True)
@@ -78,7 +81,7 @@ class SettingsDialog(QDialog):
         buttons.addButton(button("Cancel", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.setLayout(column(self.pages, self.problem, buttons, spacing=12, margin=20))
         self.problem.hide()
-        self.resize(620, 490)
+        self.resize(680, 560)
         self._fill_models()
         self._show_download()
         model.changed.connect(self._show_download)

@@ -55,6 +55,8 @@ class Proposal:
     hosts: tuple[str, ...] = ()
     # The setting by which the person always allows it, in words. It does not hold inside a mod.
     always: str = ""
+    # True: only a yes to this very proposal will do. False: the person gave its address, so it needs none.
+    needs_yes: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Capability:
     function: Callable[[Caller, Any], Any]
     # In place of `args`, where they are only known as the app runs. The function then gets a dict.
     schema: dict[str, Any] | None = None
+    # No yes given beforehand, such as an automation's, covers it.
+    always_asks: bool = False
 
     @property
     def takes(self) -> list[str]:

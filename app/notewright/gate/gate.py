@@ -8,7 +8,7 @@ from typing import Any, cast
 from notewright.errors import BadInput, Conflict, Denied, Forbidden, NotewrightError, Refused, unknown
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability, Proposal
-from notewright.gate.grant import READ, WRITE, Grant
+from notewright.gate.grant import LOOK_UP, READ, WRITE, Grant
 from notewright.gate.rules import Rules
 from notewright.runs.trail import Trail
 
@@ -93,11 +93,15 @@ class Gate:
             summary = f"Do it again? {proposal.summary}. {UNKNOWN_OUTCOME}"
             shown = replace(proposal, summary=summary, meaning=f"{begun['number']} {proposal.meaning}")
             beforehand, agent = "", None
+        if proposal.needs_yes or self.capabilities[name].always_asks:
+            beforehand = ""
         # A yes is for the change that was shown. If the note now calls for another, ask again.
         if status == "approved" and meaning == shown.meaning:
             why = {"allowed": "approval"}
         elif beforehand:
             why = {"allowed": beforehand}
+        elif proposal.needs_yes is False:
+            why = {"allowed": "rule", "rule": "you gave its address"}
         elif proposal.always and not begun and caller.grant.capabilities is None:
             why = {"allowed": "rule", "rule": proposal.always}
         elif agent and (rule := self.rules.find(agent, name, proposal.paths)):
@@ -131,6 +135,9 @@ class Gate:
     def only_reads(self, name: str) -> bool:
         """One that has gone may have done more."""
         return (capability := self.capabilities.get(name)) is not None and capability.effects == READ
+
+    def changes_nothing(self, name: str) -> bool:
+        return (capability := self.capabilities.get(name)) is not None and capability.effects <= LOOK_UP
 
     def _apply(self, name: str, args: Any, caller: Caller, proposal: Proposal) -> Any:
         """Make the change. If another writer came first, make the same change to what they left."""

@@ -7,6 +7,8 @@ Effect = Literal["read", "write", "outbound", "irreversible"]
 
 READ: frozenset[Effect] = frozenset({"read"})
 WRITE: frozenset[Effect] = frozenset({"read", "write"})
+# A look-up elsewhere, which changes nothing.
+LOOK_UP: frozenset[Effect] = frozenset({"read", "outbound"})
 # What happens beyond the vault, where no undo reaches.
 OUTSIDE: frozenset[Effect] = frozenset({"read", "outbound", "irreversible"})
 EVERYTHING: frozenset[Effect] = frozenset({"read", "write", "outbound", "irreversible"})

@@ -1,4 +1,4 @@
-"""The key of an OpenAI-compatible server. Each address has its own, so a key never goes to another server."""
+"""Secrets in the system's keyring. Each address has its own, so none goes to another server."""
 
 import os
 from contextlib import suppress
@@ -18,19 +18,26 @@ def _checked(key: str) -> str:
 def load_key(url: str) -> str:
     if key := os.environ.get("NOTEWRIGHT_OPENAI_KEY"):
         return _checked(key)
+    return load_secret(url)
+
+
+def load_secret(place: str) -> str:
     import keyring
 
     # Backends raise errors of their own. A server that wants a key will say so.
     with suppress(Exception):
-        return keyring.get_password(SERVICE, url) or ""
+        return keyring.get_password(SERVICE, place) or ""
     return ""
 
 
 def save_key(url: str, key: str) -> None:
-    """An empty key removes the saved one."""
+    save_secret(url, _checked(key), "NOTEWRIGHT_OPENAI_KEY")
+
+
+def save_secret(url: str, key: str, variable: str) -> None:
+    """An empty one removes what is saved."""
     import keyring
 
-    key = _checked(key)
     with suppress(Exception):
         if key:
             keyring.set_password(SERVICE, url, key)
@@ -39,6 +46,4 @@ def save_key(url: str, key: str) -> None:
         # Some backends accept a key and keep nothing.
         if (keyring.get_password(SERVICE, url) or "") == key:
             return
-    raise NotewrightError(
-        "The system's keyring is missing or locked. Unlock it, or set NOTEWRIGHT_OPENAI_KEY."
-    )
+    raise NotewrightError(f"The system's keyring is missing or locked. Unlock it, or set {variable}.")

@@ -3,7 +3,7 @@
 import ipaddress
 import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -25,7 +25,7 @@ def is_loopback(url: str) -> bool:
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     """Honours SSL_CERT_FILE and SSL_CERT_DIR. Slow to make, so it is made once."""
     return httpx.create_ssl_context()
 
@@ -35,7 +35,7 @@ def _client(url: str, patience: float, redirects: bool) -> httpx.Client:
     try:
         return httpx.Client(
             # An empty context is quick to make and trusts nobody.
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _certificates(),
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else certificates(),
             # A proxy from the environment would carry a local request off the machine.
             trust_env=not is_loopback(url),
             timeout=httpx.Timeout(patience, connect=min(patience, CONNECT_SECONDS)),
@@ -46,16 +46,8 @@ def _client(url: str, patience: float, redirects: bool) -> httpx.Client:
 
 
 @contextmanager
-def stream(
-    url: str,
-    cancel: Cancel,
-    *,
-    patience: float,
-    body: object = None,
-    headers: Mapping[str, str] | None = None,
-    redirects: bool = False,
-) -> Iterator[httpx.Response]:
-    """GET, or POST `body` as JSON. `patience` is the longest silence in seconds. Raises httpx's errors."""
+def hanging_up(cancel: Cancel) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+    """Gives a request's `trace`, through which cancelling breaks its connection."""
     sockets: list[socket.socket] = []
 
     def hang_up() -> None:
@@ -71,18 +63,8 @@ def stream(
                 hang_up()
 
     try:
-        with (
-            cancel.calling(hang_up),
-            _client(url, patience, redirects) as client,
-            client.stream(
-                "GET" if body is None else "POST",
-                url,
-                json=body,
-                headers=headers,
-                extensions={"trace": trace},
-            ) as response,
-        ):
-            yield response
+        with cancel.calling(hang_up):
+            yield trace
     except httpx.HTTPError:
         cancel.check()
         raise
@@ -90,3 +72,23 @@ def stream(
         for held in sockets:
             held.close()
     cancel.check()
+
+
+@contextmanager
+def stream(
+    url: str,
+    cancel: Cancel,
+    *,
+    patience: float,
+    body: object = None,
+    headers: Mapping[str, str] | None = None,
+    redirects: bool = False,
+) -> Iterator[httpx.Response]:
+    """GET, or POST `body` as JSON. `patience` is the longest silence in seconds. Raises httpx's errors."""
+    method = "GET" if body is None else "POST"
+    with (
+        hanging_up(cancel) as trace,
+        _client(url, patience, redirects) as client,
+        client.stream(method, url, json=body, headers=headers, extensions={"trace": trace}) as response,
+    ):
+        yield response

@@ -4,15 +4,17 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from notewright.agents.runner import Runner
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, unknown
-from notewright.gate.grant import WRITE, Grant
+from notewright.gate.capability import Capability
+from notewright.gate.grant import READ, WRITE, Grant
 from notewright.mods import files
 from notewright.mods.manifest import placed, shape_faults
 from notewright.mods.mod import Mod, is_slip
@@ -46,11 +48,15 @@ SHAPE: dict[str, Any] = _CLOSED | {
         "$schema": TEXT,
         "name": described(TEXT, "Default: the file's name."),
         "request": described(TEXT | {"minLength": 1}, "What the person says."),
+        "then": described(NAMES, "What they say next, in the same thread. The last run is judged."),
         "agent": described(TEXT, "Who is asked. Default: the mod's first agent, else `assistant`."),
         "tool": described(TEXT, "In place of a request: a tool to run by itself. Its reply is the answer."),
         "args": described(OBJECT, "That tool's arguments."),
         "notes": described(OBJECT | {"additionalProperties": TEXT}, "The vault's files: each path's text."),
         "settings": described(OBJECT, "Values for the mod's settings. The person's own are not used."),
+        "results": described(
+            OBJECT, "By capability, what it gives in place of reaching mail, a calendar or the web."
+        ),
         "now": described(TEXT, "The time, and the notes' last change: `2026-03-02T09:00`. Default: now."),
         "expect": described(_CLOSED | {"properties": _EXPECT, "minProperties": 1}, "What must come of it."),
     },
@@ -89,6 +95,8 @@ def _further_faults(case: Case, mod: Mod) -> Iterator[Fault]:
     tools = [*mod.ids("action"), *(f"ask_{name}" for name in mod.ids("agent"))]
     for key, names in case["expect"].get("tools", {}).items():
         yield from ((f"expect.tools.{key}", unknown("tool", n, tools)) for n in names if is_slip(n, tools))
+    for name in case.get("results", {}).keys() - mod.terms.permissions:
+        yield f"results.{name}", unknown("permission", name, mod.terms.permissions)
     for path in case.get("notes", {}):
         if not files.is_plain_path(path):
             yield f"notes.{path}", "Give a path inside the vault, such as 'Work/Plan.md'."
@@ -122,6 +130,7 @@ def run_case(mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Can
             chosen = {name: value for name, value in case.get("settings", {}).items() if value is not None}
             tried = Mod(mod.folder, mod.listing, catalog, chosen=lambda: chosen)
             catalog.sources.insert(0, Fixed(tried.pack))
+            _stand_in(catalog, case.get("results", {}))
             try:
                 run, answer = _run(tried, case, catalog, runner, emit, cancel)
             except BadInput as error:
@@ -133,17 +142,35 @@ def run_case(mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Can
     return {"name": name, "passed": not failures, "failures": failures, "answer": answer, "run": asdict(run)}
 
 
+def _stand_in(catalog: Catalog, results: dict[str, Any]) -> None:
+    """Their arguments and the mod's permissions are still checked."""
+    known = cast(dict[str, Capability], catalog.capabilities)
+    for name in results.keys() & known.keys():
+        known[name] = replace(
+            known[name], effects=READ, function=partial(lambda result, *_: result, results[name])
+        )
+
+
 def _run(
     mod: Mod, case: Case, catalog: Catalog, runner: Runner, emit: Emit, cancel: Cancel | None
 ) -> tuple[Run, str]:
     if "tool" in case:
         tool, args = catalog.get(case["tool"], "action", mod.pack), case.get("args", {})
         run, result = runner.run_scene(tool, args, True, emit, cancel, Grant(WRITE))
-        shown = tool.reply and run.status == "done" and render(tool.reply, {"args": args, "result": result})
+        shown = (
+            tool.reply
+            and run.status == "done"
+            and render(tool.reply, {"args": args, "result": result}, _time(case))
+        )
         return run, shown or run.answer
     first = next((name for name, scene in mod.pack.scenes.items() if scene.kind == "agent"), "assistant")
     agent = catalog.get(case.get("agent", first), "agent", mod.pack).id
-    run = runner.ask(case["request"], agent=agent, grant=Grant(WRITE), approve=True, emit=emit, cancel=cancel)
+    ask = partial(
+        runner.ask, agent=agent, thread="case", grant=Grant(WRITE), approve=True, emit=emit, cancel=cancel
+    )
+    for text in (case["request"], *case.get("then", [])):
+        if (run := ask(text)).status != "done":
+            break
     return run, run.answer
 
 

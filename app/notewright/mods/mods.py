@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from notewright.cancel import Cancel
+from notewright.connectors.accounts import KINDS, Accounts, how_to_connect
 from notewright.errors import BadInput
 from notewright.mods import files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
@@ -32,7 +33,8 @@ Summary = dict[str, Any]
 class Mods:
     """Each method sees the files as they are now. A `Path` is a folder or a zip, and a `str` an id."""
 
-    def __init__(self, catalog: Catalog, throwaway: Throwaway) -> None:
+    def __init__(self, catalog: Catalog, throwaway: Throwaway, accounts: Accounts) -> None:
+        self._accounts = accounts
         self._catalog = catalog
         self._throwaway = throwaway
         self._installed = Installed(catalog)
@@ -72,9 +74,18 @@ class Mods:
             "may": mod.terms.words(self._catalog.capabilities),
             "grave": mod.terms.grave(self._catalog.capabilities),
             "new": [],
+            "needs": self._needs(mod),
             "agents": [scene.id for scene in scenes if scene.kind == "agent"],
             "tools": [scene.id for scene in ([] if faults else mod.actions())],
         }
+
+    def _needs(self, mod: Mod) -> builtins.list[str]:
+        """What to do about each connector that it may use and that is off."""
+        wanted = KINDS.keys() & {name.partition(".")[0] for name in mod.terms.permissions}
+        try:
+            return list(map(how_to_connect, sorted(wanted and wanted - self._accounts.stored().keys())))
+        except BadInput as error:
+            return [str(error)]
 
     def details(self, name: str) -> Summary:
         """With all that a screen shows of it."""

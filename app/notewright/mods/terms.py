@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from notewright.agents.brain import INTRINSICS
 from notewright.gate.capability import Capability
-from notewright.gate.grant import READ, WRITE, Grant
+from notewright.gate.grant import LOOK_UP, WRITE, Grant
 
 SEARCH = INTRINSICS["search_knowledge"]
 
@@ -61,8 +61,8 @@ def _permission(name: str, known: Mapping[str, Capability]) -> str:
     effects = known[name].effects
     notes = [
         "It sends data off this machine." * ("outbound" in effects),
-        "It cannot be undone." * (not effects <= WRITE),
-        "It needs your yes." * (effects != READ),
+        "It cannot be undone." * (not effects <= WRITE and effects != LOOK_UP),
+        "It needs your yes." * (not effects <= LOOK_UP),
     ]
     return " ".join(filter(None, [f"{known[name].description.rstrip('.')} ({name}).", *notes]))
 

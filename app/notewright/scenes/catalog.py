@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, unknown
 from notewright.gate.capability import Capability
-from notewright.gate.grant import READ
+from notewright.gate.grant import LOOK_UP
 from notewright.scenes.check import find_faults, read_json
 from notewright.scenes.packs import Pack, Source
 from notewright.scenes.scene import NodeType, Scene
@@ -220,12 +220,12 @@ class Catalog:
                         yield Call(name, f"{field}.{number}" if listed else field, called, wanted)
 
     def changes_things(self, scene: Scene) -> bool:
-        """Whether the scene may do more than read. What an edge or a pattern names is assumed to."""
+        """Whether the scene may change anything. What an edge or a pattern names is assumed to."""
         waiting, seen = [scene], set()
         while waiting:
             scene = waiting.pop()
             for name in scene.capabilities():
-                if name not in self.capabilities or self.capabilities[name].effects != READ:
+                if name not in self.capabilities or not self.capabilities[name].effects <= LOOK_UP:
                     return True
             try:
                 calls = self.calls(scene, patterns=True)

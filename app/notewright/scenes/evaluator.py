@@ -133,7 +133,7 @@ class Evaluation:
             if why not in self.run.refused and (by_node or why != "forbidden"):
                 self.run.refused.append(why)
             raise
-        if not self.gate.only_reads(name):
+        if not self.gate.changes_nothing(name):
             self.changes.append(name)
         return result
 

@@ -1,5 +1,6 @@
 """Liquid, with limits, since templates come from other people."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -119,6 +120,9 @@ def _shorten_ranges(template: BoundTemplate) -> None:
 def _environment() -> Environment:
     environment = _Limited()
     environment.add_filter("link", lambda path: link_to(str(path)))
+    environment.add_filter(
+        "json", lambda value: json.dumps(value, ensure_ascii=False, default=lambda _: None)
+    )
     return environment
 
 

@@ -46,6 +46,12 @@ class QueryArgs(TableArgs):
     limit: int | None = Field(None, ge=0)
 
 
+class AnalyseArgs(Args):
+    request: str = ""
+    # By default, the one that the request names.
+    source: str = ""
+
+
 class RowArgs(TableArgs):
     title: str = ""
     cells: dict[str, Any] = Field(default_factory=dict)
@@ -69,6 +75,13 @@ class TableCapabilities:
             Capability("tables.list", "List the tables and their fields.", READ, ListArgs, self.listing),
             Capability(
                 "tables.query", "Filter, count, total or group a table's rows.", READ, QueryArgs, self.query
+            ),
+            Capability(
+                "tables.analyse",
+                "Work out totals, trends and outliers in a table or spreadsheet.",
+                READ,
+                AnalyseArgs,
+                self.analyse,
             ),
             Capability("tables.add_row", "Add a row to a table.", WRITE, RowArgs, self.add_row),
             Capability("tables.set_cell", "Set one cell of a table's row.", WRITE, CellArgs, self.set_cell),
@@ -99,6 +112,13 @@ class TableCapabilities:
         sort = Sort(args.sort, args.descending) if args.sort else None
         query = Query(where, args.total, args.of, args.group_by, args.per, args.fields, sort, args.limit)
         return ask(table, query, caller.now.date(), lambda field: self._directory.related(table, field))
+
+    def analyse(self, caller: Caller, args: AnalyseArgs) -> dict[str, Any]:
+        from notewright.tables.analysis import analyse
+
+        return analyse(
+            self._vault, self._tables(), caller.grant, args.request, args.source, caller.now.date()
+        )
 
     def add_row(self, caller: Caller, args: RowArgs) -> Proposal:
         from notewright.tables.changing import add_row

@@ -52,6 +52,8 @@ class Plan:
     # What was left out or assumed. Show them before applying.
     remarks: list[str]
     edits: list[Edit]
+    # Whether the notes' names are a column of the file, rather than made from one.
+    named: bool
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -116,7 +118,7 @@ def plan(file: Path, folder: str, options: Options) -> Plan:
     edits = [Edit(path, None, note_with(cells), f"Create the note {path}") for path, cells in rows.items()]
     # Last, so that an import that died half way never looks like a whole table.
     edits.append(Edit(f"{folder}.base", None, design.text(), f"Create the table {folder}.base"))
-    return Plan(f"{folder}.base", shown, rows, grid.remarks, edits)
+    return Plan(f"{folder}.base", shown, rows, grid.remarks, edits, is_name)
 
 
 def _is_figure(text: str) -> bool:

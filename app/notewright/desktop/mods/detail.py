@@ -96,6 +96,8 @@ class Detail(QWidget):
     def _make_about(self) -> QWidget:
         mod = self.mod
         sections: dict[str, QWidget] = {}
+        if mod["needs"]:
+            sections["To connect"] = self._messages(mod["needs"], "power-plug-outline", "accent")
         if mod["errors"]:
             heading = "Its faults. It is off until they are mended"
             sections[heading] = self._messages(mod["errors"], "alert-circle-outline", "danger")

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.forms import line_field
 from notewright.desktop.mods.detail import STATUSES, Detail
 from notewright.desktop.runs.listing import Listing, Nothing, Row
 from notewright.desktop.widgets import button, column, discard, label, row
@@ -54,7 +55,9 @@ class ModsPage(QWidget):
         self.add_zip = button("Install zip…", partial(self._pick_source, False))
         hint = label("Or drop one here. A new mod is off until you enable it.", "muted")
         side = QWidget()
-        side.setLayout(column(self.listing, row(self.add_folder, self.add_zip), hint))
+        self.query = line_field("Find a mod", "", "Find a mod")
+        self.query.textChanged.connect(self._show_rows)
+        side.setLayout(column(self.query, self.listing, row(self.add_folder, self.add_zip), hint))
         side.setFixedWidth(280)
         self.nothing = Nothing()
         self.nothing.say("", "Reading the mods…")
@@ -185,7 +188,13 @@ class ModsPage(QWidget):
             self._details[name].runner.stop()
             if not self._details[name].runner.busy:
                 discard(self._details.pop(name))
-        self.listing.show_rows([_row(each) for each in found.mods], self._chosen)
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        words, rows = self.query.text().casefold().split(), map(_row, self._mods)
+        about = (f"{mod['name']} {mod['description']}".casefold() for mod in self._mods)
+        shown = [each for each, text in zip(rows, about, strict=True) if all(word in text for word in words)]
+        self.listing.show_rows(shown, self._chosen)
 
     def _add_detail(self, name: str) -> Detail:
         detail = self._details[name] = Detail(self._workspace, name)

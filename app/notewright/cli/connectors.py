@@ -1,0 +1,80 @@
+"""`connectors`: mail, calendars, the web and contacts."""
+
+import sys
+from getpass import getpass
+from typing import Annotated, Any
+
+import typer
+
+from notewright.cancel import Cancel
+from notewright.cli.options import JsonOption, VaultOption, open_any_workspace
+from notewright.cli.output import at_terminal, say, say_json, say_rows
+from notewright.errors import BadInput
+
+connectors = typer.Typer(name="connectors", help="Connect mail, calendars, the web and contacts.")
+
+Name = Annotated[str, typer.Argument(metavar="ID", help="mail, calendar, web, http or contacts.")]
+
+
+def _show(found: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        say_json(found)
+    else:
+        say_rows(
+            ((each["id"], "on" if each["connected"] else "off", each["description"]) for each in found), ""
+        )
+
+
+@connectors.command("list")
+def list_connectors(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """List them, and which are on."""
+    with open_any_workspace(vault) as workspace:
+        _show(workspace.connectors.describe(), as_json)
+
+
+@connectors.command()
+def connect(
+    name: Name,
+    settings: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Others keep their values.")
+    ] = None,
+    secret: Annotated[
+        bool, typer.Option("--secret", help="Read its password or key from the prompt or a pipe.")
+    ] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Switch it on, or change its settings. Give `feeds=` once for each feed."""
+    given: dict[str, Any] = {}
+    for each in settings or ():
+        key, sign, value = each.partition("=")
+        if not sign:
+            raise BadInput("Write each setting as KEY=VALUE, such as imap_host=imap.example.org.")
+        given[key] = [*given.get(key, []), *filter(None, [value])] if key == "feeds" else value
+    hidden = (
+        ""
+        if not secret
+        else getpass("Password or key: ")
+        if at_terminal()
+        else sys.stdin.readline().rstrip("\r\n")
+    )
+    with open_any_workspace(vault) as workspace:
+        accounts = workspace.connectors.accounts
+        accounts.connect(name, accounts.stored().get(name, {}) | given, hidden)
+        _show([each for each in workspace.connectors.describe() if each["id"] == name], as_json)
+
+
+@connectors.command()
+def disconnect(name: Name, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Switch it off, and remove its settings and its secret."""
+    with open_any_workspace(vault) as workspace:
+        workspace.connectors.accounts.disconnect(name)
+        _show([each for each in workspace.connectors.describe() if each["id"] == name], as_json)
+
+
+@connectors.command()
+def test(name: Name, vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Try it, without changing or sending anything of yours."""
+    with open_any_workspace(vault) as workspace:
+        found = workspace.connectors.test(name, Cancel())
+    say_json({"id": name, "found": found}) if as_json else say(found)

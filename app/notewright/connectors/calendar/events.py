@@ -1,0 +1,163 @@
+"""Events as they fall in the person's own zone, and the time between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import islice
+from typing import Any
+
+import icalendar
+import recurring_ical_events
+
+from notewright.connectors.calendar.dav import Stored
+from notewright.connectors.mail.messages import one_line
+from notewright.errors import NotewrightError
+
+MOST_EVENTS = 2000
+Span = tuple[datetime, datetime]
+_WORDS = {
+    "a": 1,
+    "an": 1,
+    "one": 1,
+    "two": 2,
+    "three": 3,
+    "four": 4,
+    "ten": 10,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+}
+_LENGTH = re.compile(
+    rf"(?<!\bin )\b(\d{{1,3}}(?:\.\d+)?|{'|'.join(_WORDS)})[ -]?(h|hrs?|hours?|mins?|minutes?)\b"
+)
+
+
+@dataclass(frozen=True)
+class Event:
+    """One occurrence."""
+
+    stored: Stored
+    part: Any
+    start: datetime
+    end: datetime
+    repeats: bool
+
+    @property
+    def uid(self) -> str:
+        return str(self.part.get("UID", ""))
+
+    @property
+    def id(self) -> str:
+        """With its day, so that it can be found again."""
+        return f"{self.start:%Y-%m-%dT%H:%M}/{self.uid}"
+
+    @property
+    def title(self) -> str:
+        return one_line(str(self.part.get("SUMMARY", ""))) or "(no title)"
+
+    @property
+    def all_day(self) -> bool:
+        return not isinstance(self.part["DTSTART"].dt, datetime)
+
+    def is_busy(self, me: str) -> bool:
+        """An all-day event takes the day only if it says so, since most are birthdays and the like."""
+        declined = any(
+            address(each) == me and each.params.get("PARTSTAT") == "DECLINED" for each in attendees(self.part)
+        )
+        return (
+            not declined
+            and str(self.part.get("TRANSP", "TRANSPARENT" if self.all_day else "OPAQUE")) == "OPAQUE"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "title": self.title,
+            **span_json((self.start, self.end), self.all_day),
+            "all_day": self.all_day,
+            "repeats": self.repeats,
+            "location": one_line(str(self.part.get("LOCATION", ""))),
+            "description": str(self.part.get("DESCRIPTION", ""))[:2000],
+            "organiser": address(self.part.get("ORGANIZER", "")),
+            "attendees": [
+                {"address": address(each), "reply": str(each.params.get("PARTSTAT", "NEEDS-ACTION")).lower()}
+                for each in attendees(self.part)
+            ],
+            "calendar": self.stored.calendar,
+        }
+
+
+def attendees(part: Any) -> list[Any]:
+    found = part.get("ATTENDEE", [])
+    return found if isinstance(found, list) else [found]
+
+
+def address(person: Any) -> str:
+    return one_line(str(person)).lower().removeprefix("mailto:")
+
+
+def moment(value: date, zone: tzinfo | None) -> datetime:
+    """A day, or a time with no zone, is the person's own."""
+    if not isinstance(value, datetime):
+        return datetime.combine(value, time(), zone)
+    return value.astimezone(zone) if value.tzinfo else value.replace(tzinfo=zone)
+
+
+def span_json(span: Span, all_day: bool = False) -> dict[str, str]:
+    start, end = span
+    last = max(end - timedelta(seconds=1), start)
+    until = "" if last.date() == start.date() else f"{last if all_day else end:%a %Y-%m-%d} "
+    when = (
+        f"{f' to {until}'.rstrip() if until else ''}, all day"
+        if all_day
+        else f" {start:%H:%M}–{until}{end:%H:%M}"
+    )
+    return {"start": start.isoformat(), "end": end.isoformat(), "when": f"{start:%a %Y-%m-%d}{when}"}
+
+
+def parse(stored: Stored) -> Any:
+    text = stored.text if isinstance(stored.text, str) else stored.text.decode("utf-8-sig", errors="replace")
+    # As bytes, since the library may take a text for a file's name.
+    return icalendar.Calendar.from_ical(text.encode())
+
+
+def occurrences(stored: Stored, span: Span) -> list[Event]:
+    zone, day, found = span[0].tzinfo, timedelta(1), []
+    try:
+        calendar = parse(stored)
+        series = {
+            str(each.get("UID")) for each in calendar.walk("VEVENT") if "RRULE" in each or "RDATE" in each
+        }
+        query = recurring_ical_events.of(calendar, skip_bad_series=True)
+        # Wider, since the library knows nothing of the person's zone.
+        for part in islice(query.between(span[0].date() - day, span[1].date() + 2 * day), MOST_EVENTS):
+            start, end = (moment(part[key].dt, zone) for key in ("DTSTART", "DTEND"))
+            if start < span[1] and (end > span[0] or start >= span[0]) and part.get("STATUS") != "CANCELLED":
+                found.append(Event(stored, part, start, end, str(part.get("UID")) in series))
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        # To leave it out would show busy time as free.
+        raise NotewrightError(
+            f"The calendar {stored.calendar} holds something that is not iCalendar."
+        ) from None
+    return found
+
+
+def free(busy: Sequence[Event], day: Span, length: timedelta) -> Iterator[Span]:
+    start, end = day
+    for event in sorted(busy, key=lambda each: each.start):
+        if min(event.start, end) - start >= length:
+            yield start, min(event.start, end)
+        start = max(start, event.end)
+    if end - start >= length:
+        yield start, end
+
+
+def length_of(words: str | float, usual: int) -> timedelta:
+    """Minutes, or the length that the words name somewhere."""
+    if not isinstance(words, str) or words.isdecimal():
+        return timedelta(minutes=min(float(words), 10**6) or usual)
+    text = words.lower().replace("an hour and a half", "90 min")
+    found = _LENGTH.search(re.sub(r"half(?: an|-)? ?hour", "30 min", text))
+    count = found and float(_WORDS.get(found[1]) or found[1]) * (60 if found[2][0] == "h" else 1)
+    return timedelta(minutes=count or usual)

@@ -1,0 +1,137 @@
+import pytest
+
+from notewright.cancel import Cancel
+from notewright.connectors.calendar.events import length_of
+from notewright.errors import BadInput, NotewrightError, Question
+
+
+def times(workspace, when, name="calendar.read", **args):
+    return [each["when"] for each in workspace.call(name, {"when": when, **args})]
+
+
+def attached(message):
+    return message.get_body(("calendar",)) or next(
+        each for each in message.walk() if each.get_content_subtype() == "calendar"
+    )
+
+
+def test_repeats_zones_and_whole_days(workspace, dates):
+    dates.add("Call", "DTSTART;TZID=America/New_York:20260316T090000", "DURATION:PT30M", "RRULE:FREQ=WEEKLY")
+    dates.add("Fair", "DTSTART;VALUE=DATE:20260324", "DTEND;VALUE=DATE:20260326")
+    assert times(workspace, "today to 2026-03-30") == [
+        "Mon 2026-03-23 14:00–14:30",
+        "Tue 2026-03-24 to Wed 2026-03-25, all day",
+        "Mon 2026-03-30 15:00–15:30",
+    ]
+    assert times(workspace, "Thursday") == []
+    assert "seven days: 2" in workspace.connectors.test("calendar", Cancel())
+
+
+def test_free_time_and_conflicts(workspace, dates):
+    dates.add("A", "DTSTART:20260323T090000Z", "DTEND:20260323T110000Z")
+    dates.add("B", "DTSTART:20260323T100000Z", "DTEND:20260323T103000Z")
+    dates.add("Open", "DTSTART:20260323T130000Z", "DTEND:20260323T140000Z", "TRANSP:TRANSPARENT")
+    assert times(workspace, "today", "calendar.free") == [
+        "Mon 2026-03-23 09:15–10:00",
+        "Mon 2026-03-23 12:00–17:00",
+    ]
+    assert times(workspace, "today", "calendar.free", length="find an hour") == ["Mon 2026-03-23 12:00–17:00"]
+    assert [
+        (each["first"]["title"], each["second"]["title"]) for each in workspace.call("calendar.conflicts", {})
+    ] == [("A", "B")]
+    assert workspace.call("calendar.create", {"title": "C", "start": "today at 11:45am"})["clashes"] == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("words", "minutes"),
+    [("45", 45), ("half an hour", 30), ("a 90-minute slot", 90), ("1.5 hours", 90), ("in 20 minutes", 7)],
+)
+def test_lengths(words, minutes):
+    assert length_of(words, 7).total_seconds() == 60 * minutes
+
+
+def test_one_time_of_a_series_is_moved_or_cancelled_and_the_rest_keep_their_hour(workspace, dates):
+    workspace.call(
+        "calendar.create",
+        {"title": "Choir;\nX:1", "start": "Tuesday at 7pm", "repeat": "FREQ=WEEKLY;COUNT=3"},
+    )
+    workspace.call("calendar.update", {"event": "choir", "start": "Wednesday"})
+    workspace.call("calendar.cancel", {"event": "choir", "when": "2026-04-07"})
+    assert times(workspace, "next 30 days") == ["Wed 2026-03-25 19:00–20:00", "Tue 2026-03-31 19:00–20:00"]
+    workspace.call("calendar.cancel", {"event": "choir"})
+    assert times(workspace, "next 30 days") == ["Tue 2026-03-31 19:00–20:00"]
+    workspace.call("calendar.cancel", {"event": "choir", "series": True})
+    assert "VEVENT" not in dates.text()
+
+
+def test_two_events_that_fit_are_a_question(workspace, dates):
+    for title in ("Dentist for Ana", "Dentist for Bo"):
+        workspace.call("calendar.create", {"title": title, "start": "Friday", "days": 1})
+    with pytest.raises(Question) as question:
+        workspace.call("calendar.cancel", {"event": "dentist"})
+    workspace.call("calendar.cancel", {"event": question.value.options[0]})
+    assert times(workspace, "Friday") == ["Fri 2026-03-27, all day"]
+
+
+def test_guests_are_told_only_after_a_yes(workspace, dates, post, start, fire):
+    workspace.call("calendar.create", {"title": "Review", "start": "tomorrow at 3pm"})
+    run = start(("calendar.invite", {"event": "review", "to": "ana@example.org"}))
+    assert "+To: ana@example.org" in workspace.approvals.get(run.approval).diff and "ana@" not in dates.text()
+    assert workspace.decide(run.approval, True).status == "done"
+    for do in ('calendar.update{"event": "review", "length": "30"}', 'calendar.cancel{"event": "review"}'):
+        sent, run = len(post.sent), fire(f"tool {do}")()
+        assert (run.status, len(post.sent)) == ("needs_approval", sent)
+        assert workspace.decide(run.approval, True).status == "done"
+    assert [attached(each).get_param("method") for _, each in post.sent] == ["REQUEST", "REQUEST", "CANCEL"]
+    assert "VEVENT" not in dates.text()
+
+
+def test_an_invitation_is_answered_for_oneself_alone(workspace, dates, post):
+    people = (
+        "ORGANIZER:mailto:ana@example.org",
+        f"ATTENDEE:mailto:{post.address}",
+        "ATTENDEE:mailto:bo@example.org",
+    )
+    dates.add("Party", "DTSTART:20260324T090000Z", "DTEND:20260324T100000Z", *people)
+    with pytest.raises(BadInput, match="Only its organiser"):
+        workspace.call("calendar.update", {"event": "party", "title": "Mine"})
+    workspace.call("calendar.rsvp", {"event": "party", "reply": "decline"})
+    [(to, message)] = post.sent
+    text = attached(message).get_content()
+    assert to == ["ana@example.org"] and "PARTSTAT=DECLINED" in text and "bo@" not in text
+    assert times(workspace, "tomorrow", "calendar.free") == ["Tue 2026-03-24 09:00–17:00"]
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\r\n"), ("\ufeff", "\n")])
+def test_feeds_and_files_are_only_read(workspace, site, tmp_path, start, end):
+    text = start + end.join(
+        [
+            "BEGIN:VCALENDAR",
+            "BEGIN:VEVENT",
+            "UID:1",
+            "SUMMARY:Bins",
+            "DTSTART:20260324T070000",
+            "END:VEVENT",
+            "END:VCALENDAR",
+        ]
+    )
+    (tmp_path / "bins.ics").write_bytes(text.encode())
+    site.pages["/key"] = lambda request: (200, {}, text.replace("Bins", "Gym"))
+    workspace.connect("calendar", {"feeds": [str(tmp_path / "bins.ics"), f"{site.url}/key"]})
+    found = workspace.call("calendar.read", {"when": "tomorrow"})
+    assert sorted(each["title"] for each in found) == ["Bins", "Gym"] and "/key" not in str(found)
+    with pytest.raises(BadInput, match="only be read"):
+        workspace.call("calendar.cancel", {"event": "bins"})
+    site.pages["/key"] = lambda request: (200, {}, "<html>Log in</html>")
+    with pytest.raises(NotewrightError, match="not iCalendar"):
+        workspace.call("calendar.free", {})
+
+
+def test_faults_are_plain(workspace, dates, closed_port):
+    for url, said in (
+        (dates.url, "Check the password"),
+        (f"http://127.0.0.1:{closed_port}", "cannot be reached"),
+    ):
+        workspace.connect("calendar", {"url": url, "user": dates.user}, "wrong")
+        with pytest.raises(NotewrightError, match=said):
+            workspace.call("calendar.read", {})
