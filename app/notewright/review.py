@@ -12,6 +12,8 @@ from typing import Any
 from notewright.automations.inbox import Inbox
 from notewright.errors import BadInput
 from notewright.gate.rules import Rule, Rules
+from notewright.learning.learning import KEPT_OF_MESSAGE
+from notewright.memory.scrubbing import GONE
 from notewright.skills.drafts import Drafts
 from notewright.store.database import Database, to_json
 from notewright.vault.words import STOP_WORDS, words_of
@@ -20,7 +22,7 @@ ALIKE, MOST = 3, 3
 NOTE = "Automations.md"
 _CORRECTS = re.compile(
     r"(?i)^\W*(?:no\b|not\b|wrong|actually|instead|too \w+|shorter|longer|don['’]t"
-    r"|(?:please )?(?:use|make it|keep it|be))"
+    r"|(?:please )?(?:use|make it|keep it|be)\b)"
     r"|\b(?:instead|I said|I meant|rather than)\b"
 )
 
@@ -118,9 +120,9 @@ class Review:
         """The person's messages by agent and kind: when, what, to whom, and the kind."""
         groups: dict[tuple[str, int], list[tuple[datetime, str, str, int]]] = {}
         sql = "SELECT at, message, agent, kind FROM outcomes AS own WHERE at >= ? AND message != ''"
-        for at, message, agent, kind in self._state.query(
-            f"{sql} AND {condition} ORDER BY at", since.timestamp()
-        ):
+        # Neither what was forgotten nor what was cut short can be asked again.
+        sql += f" AND NOT instr(message, ?) AND length(message) < ? AND {condition} ORDER BY at"
+        for at, message, agent, kind in self._state.query(sql, since.timestamp(), GONE, KEPT_OF_MESSAGE):
             said = datetime.fromtimestamp(at, since.tzinfo), " ".join(message.split()), agent, kind
             groups.setdefault((agent, kind), []).append(said)
         return list(groups.values())

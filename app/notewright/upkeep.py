@@ -8,10 +8,10 @@ from notewright.agents.decider import Decider, matter
 from notewright.agents.recall import PASSING, replacing
 from notewright.automations.inbox import Inbox
 from notewright.cancel import Cancel
-from notewright.errors import ModelError
+from notewright.errors import BadInput, ModelError
 from notewright.learning.learning import Learning
 from notewright.memory.items import DAY, LONGEST, Item
-from notewright.memory.memory import Memory
+from notewright.memory.memory import NEVER, Memory
 from notewright.memory.scrubbing import GONE
 from notewright.memory.searching import strength
 from notewright.memory.statements import stems
@@ -19,6 +19,7 @@ from notewright.models.registry import Models
 from notewright.runs.events import ignore
 from notewright.runs.run import receipts
 from notewright.runs.threads import Threads
+from notewright.settings import Settings
 from notewright.vault.links import by_label
 from notewright.vault.words import stem, words_of
 
@@ -62,22 +63,28 @@ class Upkeep:
         return bool(self._state.query(sql, chore, due.timestamp()))
 
     def _chance(self, name: str, choice: str, text: str, cancel: Cancel) -> float | None:
-        """None without a model on this machine. Nobody has asked for anything to be sent elsewhere."""
-        with suppress(ModelError):
-            if (model := self._models.get("mini")).info.local:
+        """None without a free model on this machine. Nobody has asked for anything to be sent or spent."""
+        with suppress(ModelError, BadInput):
+            model = self._models.get("mini")
+            # A proxy on this machine may stand for a paid model.
+            if model.info.local and model.info.name not in Settings.load().prices:
                 decider = Decider(model, self._models.embedder(), background=True)
                 return decider.decide(matter(name), text, cancel, ignore)[0].chances[choice]
         return None
 
     def _promote(self, at: datetime, cancel: Cancel) -> None:
         memory, threads = self._memory, Threads(self._state)
-        sql = "SELECT id, updated FROM threads WHERE updated < ? AND promoted != updated"
-        for thread, updated in self._state.query(sql, (at - IDLE_THREAD).astimezone(UTC).isoformat()):
+        sql = "SELECT id, updated, promoted FROM threads WHERE updated < ? AND (promoted NOT IN (updated, ?)"
+        sql += " OR id IN (SELECT thread FROM memory WHERE layer = 'working' AND status = 'active'))"
+        idle = (at - IDLE_THREAD).astimezone(UTC).isoformat()
+        for thread, updated, promoted in self._state.query(sql, idle, NEVER):
             for item in memory.where("thread = ? AND layer = 'working' AND status = 'active'", thread):
                 if (self._chance("lasting", "passing", item.text, cancel) or 0) >= PASSING:
                     self._state.query("DELETE FROM memory WHERE id = ? AND layer = 'working'", item.id)
                 else:
                     memory.set(item, layer="semantic")
+            if promoted == NEVER:
+                continue
             runs = [run for run in threads.runs(thread) if run.trigger["kind"] == "console"]
             asked = [" ".join(run.message.split())[:80] for run in runs if GONE not in run.message]
             done = [
@@ -125,7 +132,7 @@ class Upkeep:
             # Order and "not" make the sense.
             words = tuple(stem(word) for word in words_of(item.text) if word not in FILLER)
             if (kept := seen.setdefault(words, item)) is not item and words:
-                self._memory.supersede(item, kept)
+                seen[words] = self._memory.supersede(item, kept)
 
     def _is_doubtful(self, item: Item, now: float) -> bool:
         if item.origin == "person" or item.used > item.at:

@@ -1,14 +1,17 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 import pytest
 
+from notewright.cancel import Cancel
+from notewright.errors import ModelError
 from notewright.learning.plans import plan_of
 from notewright.models.base import Reply, Tokens
+from notewright.runs.events import Text
 from notewright.runs.ledger import Ledger
 from notewright.runs.run import Stopped
 from notewright.settings import Settings
-from tests.conftest import NOW
 from tests.scripted import Scripted, call
 
 LATE = call("list_tasks", due="overdue"), "None."
@@ -124,23 +127,53 @@ def test_a_paid_call_is_checked_before_it_is_made_and_entered_at_its_real_cost(l
     assert workspace.usage()["month"]["usd"] == 0.01
     asked = len(life.model.requests)
     assert (workspace.ask("Hi", agent="chat").status, len(life.model.requests)) == ("over_budget", asked)
+    # A case for `mods test` has a date of its own, which opens no other month's budget.
     life.wait(days=31)
+    assert workspace.ask("Hi", agent="chat").status == "over_budget"
+    workspace.ledger.clock = lambda: datetime.now() + timedelta(31)
     life.ask("Hi", agent="chat")
+
+
+@pytest.mark.parametrize("begun", [True, False])
+def test_a_failed_call_costs_only_if_its_reply_had_begun(life, begun):
+    def fail(request, cancel, listen):
+        if begun:
+            listen(Text("Well"))
+        return ModelError("It broke off.")
+
+    life.workspace.settings.change(prices={"scripted": {"prompt": 1, "reply": 10}})
+    life.model.replies[:] = [fail]
+    assert life.workspace.ask("Hi", agent="chat").status == "error"
+    assert bool(life.workspace.usage()["month"]["usd"]) == begun
+
+
+def test_the_nightly_check_spends_nothing(life):
+    life.ask("I was born in Cork.")
+    life.workspace.settings.change(prices={"scripted": {"prompt": 1, "reply": 10}})
+    life.wait(hours=5)
+    life.workspace.keep_up(Cancel())
+    assert (len(life.model.requests), life.memory.facts()[0].layer) == (1, "semantic")
+
+
+def test_the_review_takes_no_word_that_begins_with_be_for_a_correction(life):
+    for day in range(3):
+        life.ask("Hello", thread=f"t{day}")
+        life.ask("Best pizza in town?", thread=f"t{day}")
+    assert life.workspace.review.run() == []
 
 
 def test_budgets_hold_across_connections():
     def reserve(number):
         ledger = Ledger(Settings(month_budget_usd=5))
         try:
-            return ledger.reserve(str(number), "m", 1, NOW)
+            return ledger.reserve(str(number), "m", 1)
         except Stopped:
             return None
         finally:
             ledger.close()
 
-    reserve(-1)
     with ThreadPoolExecutor(8) as pool:
-        assert len(list(filter(None, pool.map(reserve, range(16))))) == 4
+        assert len(list(filter(None, pool.map(reserve, range(16))))) == 5
 
 
 def test_after_a_thumb_down_the_agent_asks_once_what_was_meant(life):

@@ -64,6 +64,8 @@ class Recall:
             wanted and evaluation.settings.memory and grant.can_use("knowledge.search") and kind != "cell"
         )
         self._listens = self.is_on and kind == "console" and is_whole(grant)
+        if kind == "console" and not (self.is_on or evaluation.errand):
+            self._memory.pass_over(evaluation.run.thread)
         self._room = room_for(calls.model.info.local, calls.model.info.window)
         self._found: dict[str, list[dict[str, Any]]] = {}
 
@@ -90,7 +92,7 @@ class Recall:
         for item in self.find(query):
             if not item["core"] and (room := room - self._calls.model.count(item["text"]) - 12) >= 0:
                 kept.append(item)
-        self._use(kept)
+        self._use([*kept, *(item for item in self.find(query) if item["core"])])
         lines = (
             f"{_SAID_BY.get(each['origin'], 'It happened')} on {each['at'][:10]}: {each['text']}"
             for each in sorted(kept, key=lambda each: each["at"])

@@ -61,6 +61,8 @@ def budget(
         prices[name] = dict(zip(("prompt", "reply"), figures.split(","), strict=False))
         if not figures:
             del prices[name]
+        elif not name.startswith(("openai:", "ollama:")):
+            tell(f"A price counts only under the model's full name, such as openai:{name}.")
     if changes:
         settings.change(**changes)
     if as_json:

@@ -21,7 +21,7 @@ SAME_KIND, LIKE_AN_EXAMPLE = 0.7, 0.5
 BY_KIND, BY_AGENT, BY_EXAMPLE = 30.0, 6.0, 30.0
 # An answer that nobody rated may be wrong all the same, so success earns little.
 LEAST_LEAN, MOST_LEAN = -8.0, 0.5
-MOST_KINDS = 2000
+MOST_KINDS, KEPT_OF_MESSAGE = 2000, 400
 NO_TOOL = "talk"
 # In place of an example's tool, after a thumb down.
 WRONG = ""
@@ -49,7 +49,7 @@ class Learning:
         searches = [step for step in steps if step["name"] == "search_knowledge"]
         row = (
             *(run.id, at, run.agent, run.model, run.trigger["kind"], run.thread),
-            *(storable(run.message[:400]) * asked, kind, plan, tools, failed),
+            *(storable(run.message[:KEPT_OF_MESSAGE]) * asked, kind, plan, tools, failed),
             *(any(step.get("changed") for step in steps), 0),
             *(run.usage.get(key, 0) for key in ("seconds", "prompt_tokens", "reply_tokens")),
             *(len(steps), sum("error" in step and "question" not in step for step in steps)),

@@ -40,7 +40,7 @@ def usage(state: Database, ledger: Ledger, now: datetime, days: int) -> dict[str
         "since": str(first),
         "rows": sorted(by("agent", "model"), key=lambda row: -row["runs"]),
         "days": [daily.get(day) or {"day": day} | dict.fromkeys(_FIGURES, 0) for day in dates],
-        "month": ledger.month(now),
+        "month": ledger.month(),
     }
 
 

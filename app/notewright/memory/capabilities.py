@@ -7,9 +7,9 @@ from typing import Any
 from notewright.errors import BadInput, Question, Refused
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE, Grant
-from notewright.memory.items import Origin, one_line
+from notewright.memory.items import Origin, alike, one_line
 from notewright.memory.memory import Memory
-from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, sentences, stems
+from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, own_sentences, stems
 from notewright.settings import Settings
 
 MOST_FOUND = 8
@@ -47,15 +47,17 @@ class MemoryCapabilities:
     def search(self, caller: Caller, args: SearchArgs) -> list[dict[str, Any]]:
         among = None if is_whole(caller.grant) else self._memory.core()
         found = self._memory.search(args.query, among)[:MOST_FOUND] if self._settings.memory else []
+        if caller.run:
+            # So that forgetting finds the answer that came of it.
+            self._memory.note_use([item.id for item, _ in found], caller.run)
         return [item.to_json() | {"fit": round(fit, 3)} for item, fit in found]
 
     def add(self, caller: Caller, args: TextArgs) -> Proposal:
         self._require_use(caller)
         text, (said, thread) = one_line(TO_REMEMBER.sub("", args.text)), self._said(caller)
         # The person's own words, and not a choice among them that could turn their sense.
-        is_quoted = text.casefold().strip(" .!") in (
-            TO_REMEMBER.sub("", each).casefold().strip(" .!") for each in [said, *sentences(said)]
-        )
+        own = own_sentences(said) + [said] * bool(TO_REMEMBER.match(said))
+        is_quoted = any(alike(text, " ".join(TO_REMEMBER.sub("", each).split())) for each in own)
         origin: Origin = "person" if is_quoted or not caller.run else self._agents_origin(caller.run)
 
         def keep() -> dict[str, Any]:

@@ -109,7 +109,7 @@ class Items:
         is_fact = layer in ("working", "semantic")
         with self.state.transaction():
             others = self.facts() if is_fact else []
-            same = next((each for each in others if _alike(each.text, text)), None)
+            same = next((each for each in others if alike(each.text, text)), None)
             if same and may_replace(same.origin, origin) and layer in (same.layer, "working"):
                 same = self.set(same, used=now, doubted=False) if origin == "person" else same
                 return self.pin(same.id, True) if core else same
@@ -154,7 +154,7 @@ class Items:
                 raise Refused("Only your own words go in the core. Edit the item to make them yours.")
             if wanted and not found.core and len(self.core()) >= CORE:
                 raise BadInput(f"The core holds {CORE} items at most. Take one out first.")
-            return self.set(found, core=wanted, layer="semantic")
+            return self.set(found, core=wanted, layer="semantic" if wanted else found.layer)
 
     def confirm(self, item: str) -> Item:
         """The answer to "still correct?"."""
@@ -188,5 +188,5 @@ def one_line(text: str) -> str:
     return line[0].upper() + line[1:] if line.split()[0].isalpha() and line.split()[0].islower() else line
 
 
-def _alike(one: str, other: str) -> bool:
+def alike(one: str, other: str) -> bool:
     return one.casefold().strip(" .!") == other.casefold().strip(" .!")

@@ -1,11 +1,12 @@
 """A vault's memory: the one way in for agents, commands and the window."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from notewright.errors import BadInput
-from notewright.memory.items import DAY, UNDO_DAYS, Item, Items
+from notewright.memory.items import DAY, UNDO_DAYS, Item, Items, alike
 from notewright.memory.scrubbing import drop_saved_prompts, scrub
 from notewright.store.database import Database
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from notewright.models.embedder import Embedder
 
 LEAST_FIT = 0.25
+# In place of when a thread was promoted: it is to have no episode.
+NEVER = "never"
 
 
 class Memory(Items):
@@ -41,19 +44,30 @@ class Memory(Items):
                 sql = "INSERT OR IGNORE INTO recalled SELECT id, ? FROM memory WHERE id = ?"
                 self.state.query(sql, run, item)
 
+    def pass_over(self, thread: str | None) -> None:
+        """Make no episode of this thread."""
+        self.state.query("UPDATE threads SET promoted = ? WHERE id = ?", NEVER, thread)
+
     def forget(self, item: str) -> Item:
         """With its earlier versions. For 30 days it is kept where only `undo` and the person reach it."""
-        with self.state.transaction():
+        with self._overwriting():
             found = self._active(item)
+            # An agent may have noted the same words.
+            for twin in self.facts():
+                if twin.id != found.id and alike(twin.text, found.text):
+                    self.set(twin, status="replaced", successor=found.id, changed=self.now(), vector=None)
+            gone = self.set(found, status="forgotten", changed=self.now(), vector=None)
+            if found.layer == "episodic":
+                self.pass_over(found.thread)
             for version in self._versions(found):
-                scrub(self.state, version)
-            return self.set(found, status="forgotten", changed=self.now(), vector=None)
+                scrub(self.state, version, self.facts())
+            return gone
 
     def scrub_again(self, since: float) -> None:
         """A run that forgot something has since recorded what it forgot."""
-        with self.state.transaction():
+        with self._overwriting():
             for item in self.where("status = 'forgotten' AND changed >= ?", since):
-                scrub(self.state, item)
+                scrub(self.state, item, self.facts())
 
     def undo(self, item: str) -> Item:
         """Take back the last change to it. Gives what is now in its place, or itself if it had been added."""
@@ -73,12 +87,10 @@ class Memory(Items):
 
     def purge(self) -> None:
         """What can no longer be undone goes for good."""
-        with self.state.transaction():
-            self.state.query("PRAGMA secure_delete=ON")
+        with self._overwriting():
             self.state.query(
                 "DELETE FROM memory WHERE status != 'active' AND changed < ?", self.now() - UNDO_DAYS * DAY
             )
-            self.state.query("PRAGMA secure_delete=OFF")
 
     def export(self) -> str:
         """As Markdown."""
@@ -96,6 +108,16 @@ class Memory(Items):
                 for each in items
             ]
         return "\n".join(lines) + "\n"
+
+    @contextmanager
+    def _overwriting(self) -> Iterator[None]:
+        """A transaction that leaves nothing of what it removes in the file's free pages."""
+        with self.state.transaction():
+            self.state.query("PRAGMA secure_delete=ON")
+            try:
+                yield
+            finally:
+                self.state.query("PRAGMA secure_delete=OFF")
 
     def _versions(self, item: Item) -> list[Item]:
         found = [item]

@@ -30,11 +30,27 @@ _WISHES = re.compile(
     r"(?i)^(?:i|we)(?:['’]d (?:like|love)| would| need| want| have to| should| must| wonder)\b"
     r"|^(?:wh\w+|how|does|is|was|has|thanks|that|this|it|here|there|let)\b"
 )
+# What follows is handed over to be worked on: "Sum up this mail: …".
+_HANDS_OVER = re.compile(
+    r"(?i):$|^\W*(?:from|subject|fwd?):|\b(?:wrote|writes|said|says|sent(?: me)?(?: this)?):"
+    r"|\b(?:this|these|that|the following|below|here['’]s|here is)\b[^:]{0,60}:\s"
+    r"|^\W*(?:(?:please|can you|could you) )*(?:summari[sz]e|sum (?:this )?up|translate|proofread|rewrite"
+    r"|rephrase|reply to|respond to|tl;?dr)\b"
+)
+_QUOTED = re.compile(r'(?m)^[ \t]*>.*|(?s:```.*?(?:```|\Z))|“[^”]*”|"[^"]*"')
+# These words are in a reply, or in what is to be written, and set no rule.
+_NO_RULE = re.compile(
+    r"(?i)^never ?mind\b|\brather not\W*$"
+    r"|\bprefer (?:th(?:is|at)|the (?:first|second|third|last|other))(?: one)?\W*$"
+    r"|^(?:please )?(?:write|draft|tell(?! me\b)|add|append|create|find|search)\b"
+    r".*\b(?:prefer|rather|now on)\b"
+)
 _LEAD = re.compile(r"(?i)^(?:(?:by the way|btw|fyi|oh|and|also|actually|no|sorry|correction|update)\W+)+")
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\bDr\.)(?<!\bMr\.)(?<!\bMrs\.)(?<!\bSt\.)(?<!\b[A-Z]\.)\s+|\n")
 # "X is Y". With the same X, a second such sentence corrects the first.
 _FRAME = re.compile(
-    r"(?i)((?:my|our|the) .+?|\w+['’]s .+?) (is called|is named|is now|is)\b(?: (an? |very |\w+ing\b))?"
+    r"(?i)((?:my|our|the) .+?|\w+['’]s .+?) (is called|is named|is now|is)\b"
+    r"(?: (an? |very |too |not? |\w+ing\b|(?:wrong|broken|expired)\b))?"
 )
 _ATTRIBUTE = re.compile(
     r"(?i)['’]s |\b(?:number|code|name|size|address|password|birthday|favou?rite|pin|type|budget)\b"
@@ -51,16 +67,33 @@ def stems(text: str) -> set[str]:
 
 
 def is_preference(text: str) -> bool:
-    return bool(_PREFERS.search(text))
+    return bool(_PREFERS.search(_QUOTED.sub('""', text))) and not _NO_RULE.search(text)
+
+
+def own_sentences(message: str) -> list[str]:
+    """Without what the person only quotes, or hands over to be worked on."""
+    if len(message) > LONGEST_MESSAGE or "\n\n" in message.replace("\r", ""):
+        return []
+    found, end = [], 0
+    quotes = [each.span() for each in _QUOTED.finditer(message)]
+    for sentence in sentences(message):
+        start = message.index(sentence, end)
+        end = start + len(sentence)
+        if _HANDS_OVER.search(_LEAD.sub("", TO_REMEMBER.sub("", f"{sentence} ")).strip()):
+            break
+        if not any(first <= start < last for first, last in quotes):
+            found.append(sentence)
+    return found
 
 
 def statements(message: str) -> list[str]:
     """The sentences in which the person tells something, rather than asks."""
     found = []
-    for sentence in sentences(message) if len(message) <= LONGEST_MESSAGE and "\n\n" not in message else ():
+    for sentence in own_sentences(message):
         text = _LEAD.sub("", sentence)
         tells = is_preference(text) or (_STATES.match(text) and not _WISHES.match(text))
-        if tells and "?" not in text and FEWEST_WORDS <= len(text.split()) <= MOST_WORDS:
+        fits = FEWEST_WORDS <= len(text.split()) <= MOST_WORDS
+        if tells and fits and "?" not in text and not _NO_RULE.search(text):
             found.append(text[0].upper() + text[1:])
     return found
 

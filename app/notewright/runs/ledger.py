@@ -1,6 +1,7 @@
 """What paid models have cost. It is in the home, since a budget holds for all vaults and processes."""
 
 import threading
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -20,15 +21,16 @@ MIGRATIONS = [
 
 
 class Ledger:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, clock: Callable[[], datetime] = datetime.now) -> None:
+        """Money goes by the real date, not a run's: that may have waited for weeks, or be a test case's."""
+        self._settings, self.clock = settings, clock
         self._file = home_dir() / "ledger.sqlite"
         self._lock = threading.Lock()
         self._opened: Database | None = None
 
-    def reserve(self, run: str, model: str, usd: float, now: datetime) -> int:
+    def reserve(self, run: str, model: str, usd: float) -> int:
         """Enter the most that a call can cost, if the budgets have room for it. Gives the entry."""
-        book, month, settings = self._book(), f"{now:%Y-%m}", self._settings
+        book, month, settings = self._book(), f"{self.clock():%Y-%m}", self._settings
         with book.transaction():
             for whose, key, value, most in (
                 ("this run's", "run", run, settings.run_budget_usd),
@@ -47,9 +49,9 @@ class Ledger:
     def settle(self, entry: int, usd: float) -> None:
         self._book().query("UPDATE calls SET usd = ? WHERE id = ?", usd, entry)
 
-    def month(self, now: datetime) -> dict[str, Any]:
+    def month(self) -> dict[str, Any]:
         sql = "SELECT model, round(total(usd), 6) FROM calls WHERE month = ? GROUP BY model"
-        models = dict(self._book().query(sql, f"{now:%Y-%m}")) if self._file.exists() else {}
+        models = dict(self._book().query(sql, f"{self.clock():%Y-%m}")) if self._file.exists() else {}
         return {
             "usd": round(sum(models.values()), 6),
             "budget": self._settings.month_budget_usd,
