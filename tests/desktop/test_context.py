@@ -124,8 +124,8 @@ def test_a_citation_is_reached_from_the_message_box_by_keyboard(launch, qtbot):
     app = launch("Sow the parsnips.")
     answer = app.ask("@Plan What comes after the beds?").answer
     app.shortcut("Ctrl+3")
-    # The chip, the turn's two buttons, the answer and its link.
-    for _ in range(5):
+    # The chip, the turn's buttons, the answer and its link.
+    for _ in range(12):
         if not answer.textCursor().hasSelection():
             qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Backtab)
     qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)

@@ -269,8 +269,7 @@ class Runner:
             # The run has ended well or badly whatever becomes of this.
             with suppress(NotewrightError):
                 self._learning.record(run)
-        if "memory.forget" in evaluation.changes:
-            self._memory.scrub_again(datetime.fromisoformat(run.started).timestamp())
+        self._memory.scrub_again(datetime.fromisoformat(run.started).timestamp())
         return run, output
 
     def _evaluation(self, run: Run, start: dict[str, Any], emit: Emit, cancel: Cancel) -> Evaluation:

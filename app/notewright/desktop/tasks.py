@@ -134,7 +134,7 @@ class TasksPane(QWidget):
         self.tree.customContextMenuRequested.connect(self._menu)
         self._hint = label("No open tasks. Begin a line with “- [ ]” in any note to add one.", "muted")
         self._hint.setMargin(6)
-        self.undo = WideButton("", "quiet")
+        self.undo = WideButton("Undo", "quiet")
         self.undo.setIcon(icon("undo"))
         self.undo.clicked.connect(self._undo)
         self.setLayout(column(self._hint, self.tree, self.undo))

@@ -64,9 +64,9 @@ class Memory(Items):
             return gone
 
     def scrub_again(self, since: float) -> None:
-        """A run that forgot something has since recorded what it forgot."""
-        with self._overwriting():
-            for item in self.where("status = 'forgotten' AND changed >= ?", since):
+        """A run that was under way may since have recorded what was forgotten."""
+        for item in self.where("status = 'forgotten' AND changed >= ?", since):
+            with self._overwriting():
                 scrub(self.state, item, self.facts())
 
     def undo(self, item: str) -> Item:
