@@ -35,7 +35,7 @@ SURE_TO_WRITE = 0.7
 # Tools to choose from, after a thumb down.
 MOST_OFFERED = 4
 # How well an item of memory must fit a question to answer it; and to do so whatever else might.
-REMEMBERED, WELL_REMEMBERED = 0.48, 0.7
+REMEMBERED, WELL_REMEMBERED = 0.48, 0.65
 # What the person has said leads a note that fits about as well.
 OWN_WORD = 0.1
 NOTED = "Noted. I will remember that."
@@ -374,6 +374,8 @@ class Guided:
             turn.seen.clear()
             self._answer(request, "", HISTORY_TOKENS)
             self._said[-1] += NOT_FROM_NOTES
+        elif told := [each for each in turn.recall.find(request) if each["layer"] != "episodic"]:
+            self._give_up(f"{NOT_IN_NOTES.format('that')} This may bear on it. {turn.recall.quote(told[0])}")
         else:
             nearest = next((link_to(each.path) for each in sentences if each.path), "")
             nothing = NOT_IN_NOTES.format(f"“{lacking}”" if lacking else "that")

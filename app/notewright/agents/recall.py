@@ -20,7 +20,7 @@ CORE_HEADING = "What the user has told you about themselves. Follow their prefer
 LOCAL_TOKENS, REMOTE_TOKENS = 500, 2000
 RECALLED_SHARE, WINDOW_SHARE = 0.3, 0.2
 # The fit at which an item goes into a prompt, and that at which two items may be about the same thing.
-RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.42, 0.42, 0.6
+RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.33, 0.42, 0.6
 # A statement that is this likely to be about the moment is not kept.
 PASSING = 0.8
 _FORBIDS = re.compile(r"(?i)\b(?:never|not|no|only|avoid|always|rather)\b|n['’]t\b")
