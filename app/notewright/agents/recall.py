@@ -20,7 +20,7 @@ CORE_HEADING = "What the user has told you about themselves. Follow their prefer
 LOCAL_TOKENS, REMOTE_TOKENS = 500, 2000
 RECALLED_SHARE, WINDOW_SHARE = 0.3, 0.2
 # The fit at which an item goes into a prompt, and that at which two items may be about the same thing.
-RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.42, 0.42, 0.6
+RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.33, 0.42, 0.6
 # A statement that is this likely to be about the moment is not kept.
 PASSING = 0.8
 _FORBIDS = re.compile(r"(?i)\b(?:never|not|no|only|avoid|always|rather)\b|n['’]t\b")
@@ -64,6 +64,8 @@ class Recall:
             wanted and evaluation.settings.memory and grant.can_use("knowledge.search") and kind != "cell"
         )
         self._listens = self.is_on and kind == "console" and is_whole(grant)
+        if kind == "console" and not (self.is_on or evaluation.errand):
+            self._memory.pass_over(evaluation.run.thread)
         self._room = room_for(calls.model.info.local, calls.model.info.window)
         self._found: dict[str, list[dict[str, Any]]] = {}
 
@@ -90,7 +92,7 @@ class Recall:
         for item in self.find(query):
             if not item["core"] and (room := room - self._calls.model.count(item["text"]) - 12) >= 0:
                 kept.append(item)
-        self._use(kept)
+        self._use([*kept, *(item for item in self.find(query) if item["core"])])
         lines = (
             f"{_SAID_BY.get(each['origin'], 'It happened')} on {each['at'][:10]}: {each['text']}"
             for each in sorted(kept, key=lambda each: each["at"])
