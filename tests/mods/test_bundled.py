@@ -11,8 +11,9 @@ NAMES = [file.parent.name for file in sorted(shipped("mods").glob("*/mod.json"))
 def test_it_is_sound_and_off_and_its_tools_work_with_no_model(workspace, name):
     mod = workspace.mods.check(name)
     assert (mod["status"], mod["errors"], mod["warnings"]) == ("off", [], [])
-    results = workspace.mods.test(name, [case for case in workspace.mods.cases(name) if "tool" in case])
-    assert results and [(each["failures"], each["answer"]) for each in results if each["failures"]] == []
+    cases = workspace.mods.cases(name)
+    results = workspace.mods.test(name, [case for case in cases if "tool" in case])
+    assert cases and [(each["failures"], each["answer"]) for each in results if each["failures"]] == []
 
 
 def test_a_scene_that_is_only_a_part_of_another_is_no_action(workspace):

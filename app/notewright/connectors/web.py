@@ -201,7 +201,11 @@ def _main_text(got: net.Fetched) -> dict[str, str]:
         page = _decoded(got) if got.charset else got.body
         tree = trafilatura.load_html(page)
         title = "" if tree is None else tree.findtext(".//title") or ""
-        text = "" if tree is None else trafilatura.extract(tree, include_comments=False) or ""
+        text = (
+            ""
+            if tree is None
+            else trafilatura.extract(tree, include_comments=False, prune_xpath="//nav") or ""
+        )
     elif kind.startswith("text/") or kind.endswith(("json", "xml")):
         title, text = "", _decoded(got)
     else:

@@ -22,7 +22,7 @@ _MARKER = re.compile(r"^(?:[-*+]|\d+[.)]) +")
 
 class SentenceArgs(Args):
     # Notes, documents, search hits or web pages, as their capabilities give them.
-    sources: Any
+    sources: Any = None
     about: str = ""
     limit: int = Field(1000, ge=1, le=1000)
 
