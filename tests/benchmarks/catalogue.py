@@ -1,6 +1,6 @@
-"""Each bundled agent's job from request to outcome, and whether the assistant hands requests to the right one.
+"""Each bundled agent's job from request to outcome, and whether the assistant picks the right one.
 
-Most cases are those of `mods test`. Agents that reach beyond the vault get the cases below instead, on real servers.
+Most cases are those of `mods test`. Agents that reach beyond the vault get those below, on real servers.
 All cases are model-written and model-labelled.
 """
 
@@ -22,7 +22,8 @@ from notewright.workspace import Workspace
 from tests import runtimes, servers
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
-SALES = "Date,Customer,Region,Amount\n2026-01-05,Ames,North,100\n2026-02-03,Dunn,South,110\n2026-02-10,Eden,North,90\n"
+SALES = "Date,Customer,Region,Amount\n"
+SALES += "2026-01-05,Ames,North,100\n2026-02-03,Dunn,South,110\n2026-02-10,Eden,North,90\n"
 PAGES = {
     "/bridge": (
         "Karsten bridge",
