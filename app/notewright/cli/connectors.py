@@ -58,6 +58,8 @@ def connect(
         if at_terminal()
         else sys.stdin.readline().rstrip("\r\n")
     )
+    if secret and not hidden:
+        raise BadInput("No password or key was given, so nothing was changed.")
     with open_any_workspace(vault) as workspace:
         accounts = workspace.connectors.accounts
         accounts.connect(name, accounts.stored().get(name, {}) | given, hidden)

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import httpx
 
@@ -99,13 +99,14 @@ class WebCalls:
                 headers=headers,
                 private=account.allow_private,
             )
-            text, value = _decoded(got), None
+            text, links, value = _decoded(got), got.headers.get("link", ""), None
             # A server may echo what it was sent.
             for part in (secret, secret.rpartition(" ")[2]) if secret else ():
-                text = text.replace(part, "[secret]")
+                for form in (part, part.replace("/", "\\/"), quote(part, safe="")):
+                    text, links = text.replace(form, "[secret]"), links.replace(form, "[secret]")
             with suppress(ValueError, RecursionError):
                 value = json.loads(text, parse_constant=lambda _: None)
-            link = re.search(r'<([^>]+)>[^,]*rel="?next', got.headers.get("link", ""))
+            link = re.search(r'<([^>]+)>[^,]*rel="?next', links)
             return {
                 "status": got.status,
                 "text": text[:MOST_CHARACTERS],

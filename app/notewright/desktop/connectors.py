@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from notewright.cancel import Cancel
@@ -45,6 +47,13 @@ class ConnectorSettings(QWidget):
         self.which.currentIndexChanged.connect(self._show)
         self._do(lambda: "")
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # The dialog would take Enter for Save, and close without what was typed here.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.on.click()
+        else:
+            super().keyPressEvent(event)
+
     def _show(self) -> None:
         connector = self._known[self.which.currentData()]
         discard(self.form)
@@ -58,7 +67,11 @@ class ConnectorSettings(QWidget):
 
     def _tell(self, text: str, role: str = "muted") -> None:
         is_on = bool(self._known) and self._known[self.which.currentData()]["connected"]
-        say(self.outcome, text or ("Connected." if is_on else "Off. No agent can use it."))
+        say(
+            self.outcome,
+            text
+            or ("Connected." if is_on else "Off. Fill this in and press Connect: Save does not keep it."),
+        )
         set_role(self.outcome, role)
         self.on.setText("Update" if is_on else "Connect")
         for each in (self.on, self.which):
@@ -71,7 +84,10 @@ class ConnectorSettings(QWidget):
 
         def work() -> str:
             self._connectors.accounts.connect(name, values or {}, secret)
-            return f"Connected. {self._connectors.test(name, Cancel())}"
+            try:
+                return f"Connected. {self._connectors.test(name, Cancel())}"
+            except NotewrightError as error:
+                raise NotewrightError(f"It is saved and on, but its test failed. {error}") from None
 
         if values is not None:
             self._do(work)

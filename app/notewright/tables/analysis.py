@@ -25,10 +25,18 @@ from notewright.vault.words import STOP_WORDS, stem, words_of
 MOST_ROWS, MOST_GROUPS = 1000, 30
 # Iglewicz and Hoaglin's rule: a modified z-score beyond 3.5.
 OUTLYING = Decimal("3.5") / Decimal("0.6745")
+_TEXTS = ("text", "select", "relation")
 _MONEY = {"amount", "total", "revenu", "sale", "cost", "price", "valu", "spent"}
+_MONTH = rf"(?:{'|'.join(MONTHS)})"
+# "May" and "mar" are words too, so a short name needs a word before it or a year after it.
 _PERIOD = re.compile(
-    rf"(?i)\b(?:(?:in|for|during|of) ((?:{'|'.join(MONTHS)})(?: \d{{4}})?|\d{{4}})"
-    r"|((?:this|last) (?:week|month|year)))\b"
+    rf"(?i)\b(?:(?:in|for|during|of) ({_MONTH}(?: \d{{4}})?|\d{{4}})"
+    rf"|((?:this|last) (?:week|month|year)|(?:last|past) \w+ (?:days|weeks|months)|today|yesterday"
+    rf"|{_MONTH} \d{{4}}|{'|'.join(each for each in MONTHS if len(each) > 4 or each in ('june', 'july'))}))\b"
+)
+_RANGE = re.compile(
+    rf"(?i)\b(?:(?:since|before|after|until) (?:{_MONTH}|(?:19|20)\d\d|last \w+|yesterday)"
+    rf"|{_MONTH}(?: \d{{4}})? (?:and|to|or) {_MONTH}|(?:this|last) quarter|q[1-4])\b"
 )
 
 
@@ -64,19 +72,27 @@ def analyse(
     ]
     if lacking := len(rows) - len(entries):
         remarks.append(f"Rows left out for having no {measure.label}: {lacking}.")
-    period, asked = "", _PERIOD.search(request)
-    if asked and not _stems(asked[0]) <= _stems(title_of_table(path)):
+    period, asked = "", _outside_title(_PERIOD, request, path)
+    if beyond := _outside_title(_RANGE, request, path):
+        raise BadInput(f"I cannot keep to “{beyond[0]}”. Name one month or year, or ask by month.")
+    if asked:
         if not dated:
             raise BadInput(f"{path} has no column of dates, so I cannot keep to {asked[1] or asked[2]}.")
         first, last = periods.likeliest(
             asked[1] or asked[2], today, [each.day for each in entries if each.day], dated.label, "request"
         )
+        if undated := sum(not each.day for each in entries):
+            remarks.append(f"Rows left out for having no {dated.label}: {undated}.")
         entries, period = (
             [each for each in entries if each.day and first <= each.day <= last],
             periods.in_words(first, last),
         )
     if not entries:
-        raise BadInput(f"{path} has no {measure.label}{f' in {period}' if period else ''}.")
+        raise BadInput(f"{path} has no {measure.label}{f' {period}' if period else ''}.")
+    unsaid = said - _stems(" ".join([path, *(each.label for each in columns)]))
+    values = {cell_text(row.get(each.id)) for each in columns if each.type in _TEXTS for row in rows}
+    if meant := sorted(each for each in values if (own := _stems(each)) and own <= unsaid):
+        remarks.append(f"The total is not only that of “{meant[0]}”.")
     named = {
         "title": title_of_table(path),
         "path": path,
@@ -88,9 +104,16 @@ def analyse(
         return named | _figures(entries, bool(by)) | {"remarks": remarks}
 
 
+def _outside_title(pattern: re.Pattern[str], request: str, path: str) -> re.Match[str] | None:
+    """The "2025" of "Sales 2025" names the table, and no period."""
+    title = set(words_of(title_of_table(path))) | {"in", "for", "during", "of"}
+    return next((each for each in pattern.finditer(request) if not set(words_of(each[0])) <= title), None)
+
+
 def _figures(entries: list[Entry], grouped: bool) -> dict[str, Any]:
     values = [each.value for each in entries]
     total, middle = sum(values, Decimal()), median(values)
+    mean = total / len(values)
     deviations = [abs(each - middle) for each in values]
     # Where most values are the same, the median deviation is none.
     spread = median(deviations) or sum(deviations, Decimal()) / len(values) * Decimal("0.8453")
@@ -117,7 +140,7 @@ def _figures(entries: list[Entry], grouped: bool) -> dict[str, Any]:
             key: _number(value)
             for key, value in (
                 ("total", total),
-                ("mean", total / len(values)),
+                ("mean", round(mean, 2) if abs(mean) >= 1 else mean),
                 ("min", min(values)),
                 ("max", max(values)),
             )
@@ -134,7 +157,8 @@ def _figures(entries: list[Entry], grouped: bool) -> dict[str, Any]:
 
 
 def _number(value: Decimal) -> int | float:
-    return int(value) if value == int(value) else float(round(value, 2 if abs(value) >= 1 else 6))
+    """Not to two places, since a mod may add the rows up."""
+    return int(value) if value == int(value) else float(round(value, 6))
 
 
 def _row(entry: Entry) -> dict[str, Any]:
@@ -207,7 +231,7 @@ def _labels(
     columns: list[Column], rows: list[dict[str, Any]], said: set[str]
 ) -> tuple[Column | None, Column | None]:
     """The column that names the rows, and the one to group by: as was said, else the one of fewest values."""
-    texts = [each for each in columns if each.type in ("text", "select", "relation")]
+    texts = [each for each in columns if each.type in _TEXTS]
     kinds = {each: len({cell_text(row.get(each.id)) for row in rows}) for each in texts}
     name = max(texts, key=kinds.__getitem__, default=None)
     groups = [each for each in texts if _stems(each.label) & said] or [

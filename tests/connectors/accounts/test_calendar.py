@@ -1,6 +1,7 @@
 import pytest
 
 from notewright.cancel import Cancel
+from notewright.connectors.calendar.dav import Dav, Stored
 from notewright.connectors.calendar.events import length_of
 from notewright.errors import BadInput, NotewrightError, Question
 
@@ -44,7 +45,19 @@ def test_free_time_and_conflicts(workspace, dates):
 
 @pytest.mark.parametrize(
     ("words", "minutes"),
-    [("45", 45), ("half an hour", 30), ("a 90-minute slot", 90), ("1.5 hours", 90), ("in 20 minutes", 7)],
+    [
+        ("45", 45),
+        ("half an hour", 30),
+        ("a 90-minute slot", 90),
+        ("1.5 hours", 90),
+        ("in 20 minutes", 7),
+        ("1 hour 30 minutes", 90),
+        ("1h30", 90),
+        ("two and a half hours", 150),
+        ("five hours", 300),
+        ("forty-five minutes", 45),
+        ("in 2 hours 10 minutes", 7),
+    ],
 )
 def test_lengths(words, minutes):
     assert length_of(words, 7).total_seconds() == 60 * minutes
@@ -135,3 +148,47 @@ def test_faults_are_plain(workspace, dates, closed_port):
         workspace.connect("calendar", {"url": url, "user": dates.user}, "wrong")
         with pytest.raises(NotewrightError, match=said):
             workspace.call("calendar.read", {})
+
+
+def test_a_time_alone_keeps_the_day(workspace, dates):
+    dates.add("Dentist", "DTSTART:20260327T090000Z", "DTEND:20260327T093000Z")
+    assert workspace.call("calendar.update", {"event": "dentist", "start": "4pm"})["when"] == (
+        "Fri 2026-03-27 16:00–16:30"
+    )
+    assert workspace.call("calendar.update", {"event": "dentist", "start": "today at 4pm"})["when"] == (
+        "Mon 2026-03-23 16:00–16:30"
+    )
+
+
+def test_a_new_title_moves_nothing_when_the_clocks_change(workspace, dates):
+    dates.add("Shift", "DTSTART:20260328T210000Z", "DTEND:20260329T050000Z")
+    before = times(workspace, "Sunday")
+    workspace.call("calendar.update", {"event": "shift", "title": "Night shift"})
+    assert times(workspace, "Sunday") == before
+
+
+def test_a_series_does_not_take_the_length_of_its_next_time(workspace, dates):
+    workspace.call("calendar.create", {"title": "Choir", "start": "Tuesday at 7pm", "repeat": "weekly"})
+    workspace.call("calendar.update", {"event": "choir", "length": "3 hours"})
+    workspace.call("calendar.update", {"event": "choir", "location": "Hall", "series": True})
+    assert times(workspace, "next 10 days") == ["Tue 2026-03-24 19:00–22:00", "Tue 2026-03-31 19:00–20:00"]
+
+
+def test_of_single_times_without_their_series_only_the_named_one_goes(workspace, dates, monkeypatch):
+    # Radicale refuses these, though other servers keep them for a guest of some times only.
+    parts = "".join(
+        f"BEGIN:VEVENT\nUID:1\nSUMMARY:Board\nRECURRENCE-ID:{at}\nDTSTART:{at}\nDURATION:PT1H\nEND:VEVENT\n"
+        for at in ("20260324T090000Z", "20260331T090000Z")
+    )
+    kept = [f"BEGIN:VCALENDAR\n{parts}END:VCALENDAR\n"]
+    monkeypatch.setattr(Dav, "between", lambda *_: [Stored("Work", kept[-1], dates.url)] if kept[-1] else [])
+    monkeypatch.setattr(Dav, "write", lambda self, url, data, etag: kept.append(data))
+    workspace.call("calendar.cancel", {"event": "board", "when": "2026-03-31"})
+    assert times(workspace, "next 30 days") == ["Tue 2026-03-24 10:00–11:00"]
+
+
+def test_too_many_events_are_not_shown_as_free_time(workspace, dates, monkeypatch):
+    dates.add("Rounds", "DTSTART:20260323T090000Z", "DURATION:PT1H", "RRULE:FREQ=DAILY")
+    monkeypatch.setattr("notewright.connectors.calendar.events.MOST_EVENTS", 3)
+    with pytest.raises(NotewrightError, match="fewer days"):
+        workspace.call("calendar.free", {})

@@ -1,5 +1,6 @@
 import json
 import time
+from urllib.parse import quote
 
 import pytest
 
@@ -114,6 +115,8 @@ def test_a_mod_reaches_its_hosts_alone_and_never_sees_the_secret(workspace, site
     site.pages["/away"] = lambda request: (302, {"Location": f"http://127.0.0.1:{closed_port}/"}, "")
     assert workspace.run_scene("get", {"url": f"{site.url}/echo"})[1]["json"] == ["[secret]", ""]
     assert site.asked[0].headers["Authorization"] == f"Bearer {PASSWORD}"
+    site.pages["/paged"] = lambda request: (200, {"Link": f'</2?key={quote(PASSWORD)}>; rel="next"'}, "")
+    assert workspace.run_scene("get", {"url": f"{site.url}/paged"})[1]["next"] == "/2?key=[secret]"
     for url in (f"{site.url}/away", f"http://127.0.0.1:{closed_port}/"):
         assert "not among the hosts" in workspace.run_scene("get", {"url": url})[0].error
     run, _ = workspace.run_scene(

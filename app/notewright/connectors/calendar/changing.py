@@ -33,6 +33,11 @@ _RULES["weekdays"] = "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"
 _REPLIES = {"accept": "ACCEPTED", "decline": "DECLINED", "tentative": "TENTATIVE"}
 # So that a server which sends invitations itself does not send them too.
 _BY_US = {"SCHEDULE-AGENT": "CLIENT"}
+_TIME_ALONE = re.compile(
+    r"(?i)(?:at )?(?:half past |quarter (?:past|to) )?"
+    r"(?:\d{1,2}(?:[:.]\d\d){0,2}|noon|midday|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+    r"(?: thirty| o['’]clock)? ?(?:[ap]\.?m\.?|in the (?:morning|afternoon|evening))?"
+)
 
 
 class CalendarChanging:
@@ -85,26 +90,22 @@ class CalendarChanging:
     def update(self, caller: Caller, args: "UpdateArgs") -> Proposal:
         event, calendar, part = self._open(caller, args.event, args.when, args.series, own=True)
         now, before = self._reading.now(caller), _lines(part, event.start.tzinfo)
-        start, length = part["DTSTART"].dt, event.end - event.start
+        # The part's own, since a series' next time may differ from it. In UTC, since the clocks may change.
+        first, last = (each.astimezone(UTC) for each in _span(part, now.tzinfo))
+        all_day = not isinstance(part.start, datetime)
+        start, length = part.start, part.end - part.start if all_day else last - first
         if args.start and args.series and event.repeats:
             raise BadInput(
                 "A whole series cannot be moved. Move one time of it, or cancel it and book it anew."
             )
-        if args.start and not event.all_day and not parse_time(args.start, now, whole_day=False):
-            # A day alone keeps its time.
-            start = datetime.combine(_start(args.start, now, True), event.start.time(), _zone("", now))
-        elif args.start:
-            start = _start(args.start, now.astimezone(_zone("", now)), event.all_day)
-        if args.length and not event.all_day:
+        if args.start:
+            start = _moved(event, args.start, now.astimezone(_zone("", now)))
+        if args.length and not all_day:
             length = events.length_of(args.length, int(length.total_seconds() // 60))
-        part.pop("DURATION", None)
-        _put(
-            part,
-            DTSTART=start,
-            DTEND=_after(start, length),
-            SUMMARY=messages.one_line(args.title),
-            LOCATION=messages.one_line(args.location),
-        )
+        if args.start or args.length:
+            part.pop("DURATION", None)
+            _put(part, DTSTART=start, DTEND=_after(start, length))
+        _put(part, SUMMARY=messages.one_line(args.title), LOCATION=messages.one_line(args.location))
         if _lines(part, now.tzinfo) == before:
             raise BadInput("That would change nothing. Give a new title, start, length or location.")
         return self._propose(caller, event, calendar, part, "Change", "REQUEST", self._guests(part), before)
@@ -116,6 +117,8 @@ class CalendarChanging:
         if "RECURRENCE-ID" in part and event.repeats:
             calendar.subcomponents = [each for each in calendar.subcomponents if each is not part]
             _master(calendar).add("EXDATE", part["RECURRENCE-ID"].dt)
+        elif "RECURRENCE-ID" in part and not args.series and calendar.walk("VEVENT")[1:]:
+            calendar.subcomponents = [each for each in calendar.subcomponents if each is not part]
         else:
             calendar = None
         return self._propose(caller, event, calendar, part, "Cancel", "CANCEL", guests)
@@ -165,7 +168,9 @@ class CalendarChanging:
                 f"Only its organiser, {address(event.part['ORGANIZER'])}, can change “{event.title}”."
             )
         calendar = events.parse(event.stored)
-        if series or not event.repeats:
+        # A guest of only some times has those, and no series.
+        has_master = "RECURRENCE-ID" not in _master(calendar)
+        if has_master and (series or not event.repeats):
             return event, calendar, _master(calendar)
         which = event.part["RECURRENCE-ID"].dt
         for each in calendar.walk("VEVENT"):
@@ -239,7 +244,10 @@ class CalendarChanging:
                 **told,
             }
 
-        whole = "every time of " * (event.repeats and "RECURRENCE-ID" not in part)
+        several = (
+            "RECURRENCE-ID" in part and calendar is None and events.parse(event.stored).walk("VEVENT")[1:]
+        )
+        whole = "every time of " * bool(several or (event.repeats and "RECURRENCE-ID" not in part))
         summary = f"{deed} {whole}“{event.title}”" + (f", and send this to {', '.join(to)}" if to else "")
         return Proposal(summary, diff, f"{summary} {event.id} {diff}", apply, needs_yes=bool(to) or None)
 
@@ -302,6 +310,17 @@ def _start(words: str, now: datetime, all_day: bool) -> date:
     if found := parse_date(words, now.date()) if all_day else parse_time(words, now, whole_day=False):
         return found
     raise Question(f'When is "{words}"? Give a {"day" if all_day else "day and a time"}.', (), "start")
+
+
+def _moved(event: Event, words: str, now: datetime) -> date:
+    """A time alone keeps the event's day, and a day alone its time."""
+    if event.all_day:
+        return _start(words, now, True)
+    if not (found := parse_time(words, now, whole_day=False)):
+        return datetime.combine(_start(words, now, True), event.start.time(), now.tzinfo)
+    if _TIME_ALONE.fullmatch(words.strip()):
+        return datetime.combine(event.start.date(), found.time(), now.tzinfo)
+    return found
 
 
 def _after(start: date, length: timedelta) -> date:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
-from itertools import islice
 from typing import Any
 
 import icalendar
@@ -16,20 +15,19 @@ from notewright.errors import NotewrightError
 
 MOST_EVENTS = 2000
 Span = tuple[datetime, datetime]
-_WORDS = {
-    "a": 1,
-    "an": 1,
-    "one": 1,
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "ten": 10,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-}
+_WORDS = dict(
+    zip(
+        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+        range(1, 11),
+        strict=True,
+    ),
+    **{"a": 1, "an": 1, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "ninety": 90},
+)
+_COUNT = rf"\d{{1,3}}(?:\.\d+)?|{'|'.join(_WORDS)}"
 _LENGTH = re.compile(
-    rf"(?<!\bin )\b(\d{{1,3}}(?:\.\d+)?|{'|'.join(_WORDS)})[ -]?(h|hrs?|hours?|mins?|minutes?)\b"
+    rf"(?P<delay>\bin )?\b(?:(?P<hours>{_COUNT})(?P<half> and a half)?[ -]?(?:hours?|hrs?|h)"
+    rf"(?:(?P<joined>\d\d)(?:m|min)?|(?:,| and)? (?P<more>{_COUNT}) ?(?:minutes?|mins?|m))?"
+    rf"|(?P<minutes>{_COUNT})[ -]?(?:minutes?|mins?))\b"
 )
 
 
@@ -131,7 +129,12 @@ def occurrences(stored: Stored, span: Span) -> list[Event]:
         }
         query = recurring_ical_events.of(calendar, skip_bad_series=True)
         # Wider, since the library knows nothing of the person's zone.
-        for part in islice(query.between(span[0].date() - day, span[1].date() + 2 * day), MOST_EVENTS):
+        parts = query.between(span[0].date() - day, span[1].date() + 2 * day)
+        if len(parts) > MOST_EVENTS:
+            raise NotewrightError(
+                f"The calendar {stored.calendar} has over {MOST_EVENTS:,} events then. Ask for fewer days."
+            )
+        for part in parts:
             start, end = (moment(part[key].dt, zone) for key in ("DTSTART", "DTEND"))
             if start < span[1] and (end > span[0] or start >= span[0]) and part.get("STATUS") != "CANCELLED":
                 found.append(Event(stored, part, start, end, str(part.get("UID")) in series))
@@ -157,7 +160,14 @@ def length_of(words: str | float, usual: int) -> timedelta:
     """Minutes, or the length that the words name somewhere."""
     if not isinstance(words, str) or words.isdecimal():
         return timedelta(minutes=min(float(words), 10**6) or usual)
-    text = words.lower().replace("an hour and a half", "90 min")
-    found = _LENGTH.search(re.sub(r"half(?: an|-)? ?hour", "30 min", text))
-    count = found and float(_WORDS.get(found[1]) or found[1]) * (60 if found[2][0] == "h" else 1)
+    text = re.sub(r"(hours?) and a half", r"\1 30 min", re.sub(r"forty[ -]five", "45", words.lower()))
+    text = re.sub(
+        r"(?:a )?quarter of an hour", "15 min", re.sub(r"(?<!and a )half(?: an|-)? ?hour", "30 min", text)
+    )
+    count = 0.0
+    if found := next((each for each in _LENGTH.finditer(text) if not each["delay"]), None):
+        hours, *minutes = (
+            float(_WORDS.get(each) or each or 0) for each in found.group("hours", "joined", "more", "minutes")
+        )
+        count = 60 * hours + 30 * bool(found["half"]) + sum(minutes)
     return timedelta(minutes=count or usual)
