@@ -9,7 +9,7 @@ from typing import Any
 from notewright.automations.registry import Automation
 from notewright.errors import BadInput
 from notewright.gate.capability import Capability
-from notewright.gate.grant import READ
+from notewright.gate.grant import LOOK_UP, READ
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.templates import render
@@ -98,7 +98,9 @@ def _result(run: Run, trail: list[dict[str, Any]], catalog: Catalog) -> str:
             return render(
                 reply, {"args": run.trigger["args"], "result": result}, datetime.fromisoformat(run.started)
             )
-    done = {e["data"]["step"]: e["data"]["summary"] for e in trail if e["kind"] == "applying"}
+    look_ups = {name for name, each in catalog.capabilities.items() if each.effects == LOOK_UP}
+    changes = (e["data"] for e in trail if e["kind"] == "applying" and e["name"] not in look_ups)
+    done = {each["step"]: each["summary"] for each in changes}
     if done and (run.trigger["do"] == "tool" or not result or not isinstance(result, str)):
         return "\n\n".join(f"Done: {summary}." for summary in done.values())
     return _as_markdown(result)

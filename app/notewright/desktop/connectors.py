@@ -21,10 +21,13 @@ class ConnectorSettings(QWidget):
     def __init__(self, connectors: Connectors) -> None:
         super().__init__()
         self._connectors = connectors
+        # Whether something is typed here that has not been connected.
+        self.is_edited = False
         self._known: dict[str, dict[str, Any]] = {}
         self.which = Choice("Connector")
         self.about, self.outcome, self._caption = label(role="muted"), label(), label()
         self.secret = line_field("Secret", "", "Kept in the system's keyring. Empty keeps the saved one")
+        self.secret.textEdited.connect(self._touch)
         self.secret.setEchoMode(QLineEdit.EchoMode.Password)
         self.form = SchemaForm({})
         self._forms = column(self.form)
@@ -54,10 +57,15 @@ class ConnectorSettings(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def _touch(self) -> None:
+        self.is_edited = True
+
     def _show(self) -> None:
+        self.is_edited = False
         connector = self._known[self.which.currentData()]
         discard(self.form)
         self.form = SchemaForm(connector["schema"], connector["settings"])
+        self.form.edited.connect(self._touch)
         self._forms.addWidget(self.form)
         say(self.about, connector["description"])
         say(self._caption, connector["secret"])
@@ -69,8 +77,7 @@ class ConnectorSettings(QWidget):
         is_on = bool(self._known) and self._known[self.which.currentData()]["connected"]
         say(
             self.outcome,
-            text
-            or ("Connected." if is_on else "Off. Fill this in and press Connect: Save does not keep it."),
+            text or ("Connected." if is_on else "Off. Fill this in, and press Connect."),
         )
         set_role(self.outcome, role)
         self.on.setText("Update" if is_on else "Connect")
@@ -90,6 +97,7 @@ class ConnectorSettings(QWidget):
                 raise NotewrightError(f"It is saved and on, but its test failed. {error}") from None
 
         if values is not None:
+            self.is_edited = False
             self._do(work)
 
     def _test(self) -> None:

@@ -237,6 +237,14 @@ class SettingsDialog(QDialog):
             self._strategies[self._model_name()] = self.strategy.currentData()
 
     def _save(self) -> None:
+        if self.connectors.is_edited:
+            self.connectors.is_edited = False
+            self.pages.setCurrentWidget(self.connectors)
+            say(
+                self.problem,
+                f"Press {self.connectors.on.text()} to keep this connector, or Save again to leave it.",
+            )
+            return
         values: dict[str, Any] = {
             "model": self.model.currentData(),
             "tiers": {tier: each.currentData() for tier, each in self.tiers.items() if each.currentData()},

@@ -96,6 +96,7 @@ def test_words_cannot_add_a_header_or_a_recipient(workspace, post):
 
 def test_replies_drafts_labels_flags_and_the_archive(workspace, post):
     old = post.deliver("ana@example.org", "Tea", "When?", Cc="bo@example.org")
+    post.deliver("diana@example.org", "Bananas", "Ripe.")
     workspace.call("mail.draft", {"message": "ana", "text": "Later"})
     assert ([each["Subject"] for each in post.folder("Drafts")], post.sent) == (["Re: Tea"], [])
     workspace.call("mail.reply", {"message": "tea", "text": "Four", "all": True})
@@ -105,11 +106,11 @@ def test_replies_drafts_labels_flags_and_the_archive(workspace, post):
     workspace.call("mail.flag", {"message": "tea"})
     workspace.call("mail.archive", {"message": "tea"})
     [kept] = workspace.call("mail.search", {"folder": "archive"})
-    assert (kept["labels"], kept["flagged"], kept["unread"], post.folder("INBOX")) == (
+    assert (kept["labels"], kept["flagged"], kept["unread"], len(post.folder("INBOX"))) == (
         ["to_do"],
         True,
         True,
-        [],
+        1,
     )
     with pytest.raises(BadInput, match="no mail folder"):
         workspace.call("mail.search", {"folder": "Nope"})

@@ -194,7 +194,10 @@ class MailCalls:
                         for key in keys
                         for part in ([key] if key == "OR" else [key, word])
                     ]
-                    if uids := _matching(client, wanted)[:1]:
+                    near = _fetch(client, prefix, _matching(client, wanted)[:20], LISTED_BYTES, caller)
+                    # A server finds "Ana" in "Diana" too.
+                    if whole := next((each for each in near if _has_words(each, terms, keys)), None):
+                        uids = [int(whole["id"].rpartition(":")[2])]
                         break
             if found := _fetch(client, prefix, uids, READ_BYTES, caller):
                 return found[0]
@@ -203,6 +206,12 @@ class MailCalls:
             (),
             "message",
         )
+
+
+def _has_words(message: Found, terms: list[str], keys: list[str]) -> bool:
+    parts = ["name", "from", *["subject"] * (keys != ["FROM"]), *["text"] * (keys == ["TEXT"])]
+    text = " ".join(message[part] for part in parts)
+    return all(re.search(rf"(?i)(?<![a-z]){re.escape(word)}", text) for word in terms)
 
 
 def _terms(words: str) -> list[str]:
