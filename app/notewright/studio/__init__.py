@@ -1,0 +1,1 @@
+"""Seeing, editing and building scenes and mods."""
