@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from notewright.mods.mods import Mods
     from notewright.rendering.plugins import Block, Renderer
     from notewright.scenes.catalog import Catalog
+    from notewright.studio.builder import Builder
     from notewright.tables.filling import Filler
     from notewright.tables.tables import Tables
 
@@ -235,6 +236,12 @@ class Wiring:
     @property
     def mods(self) -> "Mods":
         return self._parts.mods
+
+    @property
+    def builder(self) -> "Builder":
+        from notewright.studio.builder import Builder
+
+        return Builder(self.state, self.vault, self.catalog, self._parts.runner, self.mods, self.models.get)
 
     @property
     def tables(self) -> "Tables":

@@ -53,7 +53,10 @@ SETS = {
             "A helper that answers questions from my House folder.",
             SEARCH,
             None,
-            [says("Who serviced the boiler?", "Marek"), says("When is the recycling collected?", "Wednesday")],
+            [
+                says("Who serviced the boiler?", "Marek"),
+                says("When is the recycling collected?", "Wednesday"),
+            ],
         ),
         (
             "Log my workouts in the Training note.",
@@ -99,7 +102,10 @@ SETS = {
             "A cook who answers my questions using the notes in Recipes.",
             SEARCH,
             None,
-            [says("How long do the lentils simmer?", "35"), says("How much flour is in the flatbread?", "300")],
+            [
+                says("How long do the lentils simmer?", "35"),
+                says("How much flour is in the flatbread?", "300"),
+            ],
         ),
         (
             "An agent that records what I am thankful for in my Gratitude note.",

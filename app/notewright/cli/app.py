@@ -10,6 +10,7 @@ import typer
 from notewright.cli import (
     asking,
     automations,
+    building,
     connectors,
     doctor,
     export,
@@ -44,6 +45,8 @@ for group in (automations.automations, inbox.reminders, history.versions, histor
     app.add_typer(group)
 for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
     app.add_typer(group)
+scenes.agents.command()(building.build)
+scenes.agents.command()(building.builds)
 app.add_typer(skills.skills)
 app.add_typer(connectors.connectors)
 app.add_typer(threads.threads)

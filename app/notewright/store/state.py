@@ -164,6 +164,7 @@ MIGRATIONS = [
     );
     CREATE TABLE chores (name TEXT PRIMARY KEY, at REAL NOT NULL);
     """,
+    "CREATE TABLE builds (id TEXT PRIMARY KEY, data TEXT NOT NULL)",
 ]
 
 

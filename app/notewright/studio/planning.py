@@ -1,0 +1,62 @@
+"""A plan from a description. Code finds the jobs, and the planner scene chooses a real tool for each."""
+
+from collections.abc import Callable
+from typing import Any
+
+from notewright.agents.decider import matter
+from notewright.scenes.catalog import Catalog
+from notewright.scenes.scene import Scene
+from notewright.studio import wording
+from notewright.studio.assembly import note_argument
+from notewright.studio.plan import MOST_JOBS, WITHOUT_TOOL, Job, Plan
+from notewright.vault.vault import Vault
+
+
+def tools_on_offer(catalog: Catalog) -> list[Scene]:
+    """Built-in ones and those of mods that are on. A scene with no example is only a part of another."""
+    known = {choice.name for choice in matter("job").choices}
+    return [
+        scene
+        for scene in catalog.scenes("action")
+        if (scene.pack or scene.id in catalog.built_in) and (scene.examples or scene.id in known)
+    ]
+
+
+def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[str, Any], Any]) -> Plan:
+    tools = {tool.id: tool for tool in tools_on_offer(catalog)}
+    every, rest = wording.take_schedule(description)
+    verbs = (tool.description.lower().partition(" ")[0] for tool in tools.values())
+    texts = wording.jobs_in(rest, verbs)[:MOST_JOBS] or [description]
+    # A job is worded otherwise than a request, so those examples come first.
+    choices = {each.name: (each.description, [*each.examples]) for each in matter("job").choices}
+    for name, tool in tools.items():
+        choices[name] = (
+            tool.description,
+            [*choices.get(name, ("", []))[1], *(e["say"] for e in tool.examples)],
+        )
+    offered = [
+        {"name": name, "description": about, "examples": says}
+        for name, (about, says) in choices.items()
+        if name in tools or name in WITHOUT_TOOL
+    ]
+    notes = vault.notes()
+    named = [wording.note_in(text, notes) for text in texts]
+    found = run("build_plan", {"description": rest or description, "jobs": texts, "choices": offered})
+    jobs = [Job(text=text, tool=pick["choice"]) for text, pick in zip(texts, found["picks"], strict=True)]
+    for number, job in enumerate(jobs):
+        # "Adds to my Shopping note and reads it" means one note twice. A schedule's request names its own.
+        if job.tool in tools and note_argument(tools[job.tool]) and not every:
+            job.note = named[number] or next(filter(None, named), "")
+    name = " ".join(found["name"].split()).strip(" .\"'") or "My agent"
+    return Plan(name=name, jobs=jobs, library=wording.folders_in(description, vault.folders()), every=every)
+
+
+def settled(plan: Plan, catalog: Catalog) -> Plan:
+    """As a person may have changed it: checked, with each tool's full id and only the notes that count."""
+    plan.require_sound(catalog)
+    jobs = []
+    for job in plan.jobs:
+        tool = None if job.tool in WITHOUT_TOOL else catalog.get(job.tool, "action")
+        note = job.note.removesuffix(".md") + ".md" if job.note and tool and note_argument(tool) else ""
+        jobs.append(Job(text=" ".join(job.text.split()), tool=tool.id if tool else job.tool, note=note))
+    return plan.model_copy(update={"jobs": jobs})

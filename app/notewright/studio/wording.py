@@ -1,0 +1,122 @@
+"""What code can read from an English description: its schedule, its jobs, and the places that it names."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+from notewright.vault.times import parse_time
+
+_DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
+_DAY = rf"(?:{'|'.join(_DAYS)})"
+_PART = "(?:morning|afternoon|evening|night)"
+_AT = (
+    r"(?:at (?:noon|midday|midnight|(?:half past )?(?:\d\d?(?:[:.]\d\d)?|one|two|three|four|five|six|seven"
+    r"|eight|nine|ten|eleven|twelve)(?: ?(?:[ap]\.m\.|[ap]m|o'clock))?)(?!\w))"
+)
+_INTERVAL = re.compile(r"\b(?:every (?:(\d{1,4}) )?(hour|minute|min)s?|hourly|once an hour)\b", re.I)
+_REPEAT = re.compile(
+    rf"(?:{_AT},? )?\b(?:on )?(?:(?:the (?:first|\d\d?(?:st|nd|rd|th)) (?:day )?of )?(?:every|each|once a) "
+    rf"(?:{_DAY}|{_PART}|weekday|workday|weekend|day|week|month)|on (?:{_DAY}|weekday|weekend)s"
+    # "A weekly review" is a thing, and "review it weekly" a schedule.
+    rf"|(?:daily|weekly|monthly|nightly)(?= at | on |[,.]|$))"
+    rf"(?:(?:,| and|, and| on) {_DAY}s?| {_PART}s?| in the {_PART}| on the \d\d?(?:st|nd|rd|th)|,? {_AT})*",
+    re.I,
+)
+_LEAD = re.compile(
+    r"(?:please )?(?:(?:build|make|create|give|i want|i need|i'd like|i would like)(?: me)? )?"
+    r"(?:(?:an?|my) (?:[\w'-]+ ){1,4}?|something |someone )(?:that|which|who)\b ?"
+    r"|(?:(?:build|make|create|i want|i need|i'd like)(?: me)? )?an? (?:[\w'-]+ ){0,3}?"
+    r"(?:agent|assistant|helper|bot|workflow) (?:to|for) ",
+    re.I,
+)
+_FILLER = re.compile(r"^(?:(?:it|can|will|should|also|then|and|helps? me(?: to)?|lets me) )+", re.I)
+_JOINER = re.compile(r"[,;.] +(?:and |or )?|[,;] *| and | or | then ", re.I)
+_VERBS = """add answer append archive calculate change check complete convert correct count create delete draft
+edit explain find finish fix forget give keep list log look make mark move open post postpone put read record
+remember remind remove rename reopen reschedule rewrite save search send set show suggest summarise summarize
+tell tick translate trash turn update work write"""
+_NEW_NOTE = re.compile(
+    r"\bnote (?:called|named) [\"“']?([^\"”',.]+)|\b(?:my|the) ((?:[A-Z][\w-]* )+)note\b|\[\[([^\]|#]+)"
+)
+
+
+def take_schedule(description: str) -> tuple[str, str]:
+    """The schedule as an automation block writes it, or "", and the description without its words."""
+    if found := _INTERVAL.search(description):
+        every = f"{found[1] or 1} {(found[2] or 'hour').lower()}"
+    elif found := _REPEAT.search(description):
+        every = _cron(found[0].lower())
+    else:
+        return "", description
+    rest = f"{description[: found.start()].rstrip(' ,')} {description[found.end() :].lstrip(' ,:')}"
+    return every, rest.strip()
+
+
+def _cron(words: str) -> str:
+    said = " ".join(found[0] for each in (_AT, _PART) if (found := re.search(each, words)))
+    said = re.sub(_PART, r"in the \g<0>", said)
+    time = parse_time(said, datetime(2026, 1, 1, tzinfo=UTC)) if said else None
+    hour, minute = (time.hour, time.minute) if time else (9, 0)
+    days = ",".join(str(number) for number, day in enumerate(_DAYS) if day in words)
+    if "month" in words:
+        date = re.search(r"(\d+)(?:st|nd|rd|th)", words)
+        return f"{minute} {hour} {date[1] if date else 1} * *"
+    for word, usual in (("weekday", "1-5"), ("workday", "1-5"), ("weekend", "0,6"), ("week", "1")):
+        days = days or usual * (word in words)
+    return f"{minute} {hour} * * {days}" if days else f"day {hour:02}:{minute:02}"
+
+
+def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
+    """Each as a command: "an agent that adds and lists tasks" is "add tasks" and "list tasks"."""
+    verbs = {*_VERBS.split(), *more_verbs}
+    text = " ".join(description.replace("’", "'").split()).strip(" .!")
+    if (lead := _LEAD.match(text)) and lead.end() < len(text):
+        text = text[lead.end() :]
+    jobs, start = [], 0
+    for joiner in _JOINER.finditer(text):
+        if joiner.start() > start and _verb(_FILLER.sub("", text[joiner.end() :]), verbs):
+            jobs.append(text[start : joiner.start()])
+            start = joiner.end()
+    jobs = [_command(_FILLER.sub("", job), verbs) for job in (*jobs, text[start:])]
+    for number in reversed(range(len(jobs) - 1)):
+        if " " not in jobs[number]:
+            jobs[number] += " " + jobs[number + 1].partition(" ")[2]
+    return [job.strip() for job in jobs if job.strip()]
+
+
+def _verb(text: str, verbs: Collection[str]) -> str:
+    """The plain form of the verb that the text starts with, if it does."""
+    word = re.split(r"[ ,]", text.lower())[0]
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"))
+    return next((form for form in forms if form in verbs), "")
+
+
+def _command(job: str, verbs: Collection[str]) -> str:
+    verb = _verb(job, verbs)
+    return f"{verb} {job.partition(' ')[2]}".strip() if verb else job
+
+
+def folders_in(description: str, folders: Iterable[str]) -> list[str]:
+    return _named(description, folders, "folder|notes")
+
+
+def note_in(job: str, notes: Iterable[str]) -> str:
+    """The path of the note that a job names, which need not be there yet."""
+    if found := _named(job, notes, "note|list|page|log"):
+        return found[0]
+    new = _NEW_NOTE.search(job)
+    return f"{next(filter(None, new.groups())).strip()}.md" if new else ""
+
+
+def _named(text: str, paths: Iterable[str], nouns: str) -> list[str]:
+    """Those that stand with their capital inside a sentence, or before such a noun. The longest come first."""
+    found = []
+    for path in paths:
+        name = PurePosixPath(path).name.removesuffix(".md")
+        if name.casefold() in text.casefold():
+            plain = re.escape(name)
+            capital = not name.islower() and re.search(rf"[\s\[/]{plain}(?![\w/])", text)
+            if capital or re.search(rf"(?<!\w){plain} (?:{nouns})\b", text, re.I):
+                found.append(path)
+    return sorted(found, key=lambda path: (-len(PurePosixPath(path).name), len(path)))
