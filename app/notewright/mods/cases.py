@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
@@ -31,6 +31,8 @@ Case = dict[str, Any]
 # Opens a vault that keeps nothing in the home, with its clock stopped at a time if one is given.
 Throwaway = Callable[[Path, datetime | None], AbstractContextManager[tuple[Catalog, Runner]]]
 
+MOST_COPIED, LARGEST_COPIED = 1000, 500_000
+
 _CLOSED = OBJECT | {"additionalProperties": False}
 _HOLDS = _CLOSED | {"properties": {"has": NAMES, "lacks": NAMES}}
 _EXPECT = {
@@ -41,6 +43,7 @@ _EXPECT = {
         OBJECT | {"additionalProperties": _HOLDS | {"type": ["object", "null"]}},
         "By path, what each note `has` and `lacks` afterwards, or null if it is gone. No other may change.",
     ),
+    "changes": described({"const": True}, "Some note must change, and any may."),
 }
 SHAPE: dict[str, Any] = _CLOSED | {
     "required": ["expect"],
@@ -115,12 +118,20 @@ def _time(case: Case) -> datetime | None:
     return now if now is None or now.tzinfo else now.astimezone()
 
 
-def run_case(mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Cancel | None) -> dict[str, Any]:
-    """Gives `{name, passed, failures, answer, run}`. Writes are approved, and nothing can be sent out."""
+def run_case(
+    mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Cancel | None, vault: Path | None = None
+) -> dict[str, Any]:
+    """Gives `{name, passed, failures, answer, run}`. Writes are approved, and nothing can be sent out.
+
+    The case's notes lie on top of a copy of `vault`.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         root, now = Path(scratch), _time(case)
         with explained("write the case's notes"):
+            if vault:
+                _copy(vault, root)
             for path, text in case.get("notes", {}).items():
+                (root / path).unlink(missing_ok=True)
                 files.put(root / path, storable(text).encode())
                 if now:
                     os.utime(root / path, (now.timestamp(), now.timestamp()))
@@ -140,6 +151,15 @@ def run_case(mod: Mod, case: Case, throwaway: Throwaway, emit: Emit, cancel: Can
         failures = list(_judge(case["expect"], run, answer, before, _snapshot(root)))
     name = case.get("name") or case.get("request") or case["tool"]
     return {"name": name, "passed": not failures, "failures": failures, "answer": answer, "run": asdict(run)}
+
+
+def _copy(vault: Path, root: Path) -> None:
+    """Its newest files. Each case copies and indexes them anew, so a large vault is not taken whole."""
+    entries = scan(vault, wanted=lambda path: True)[0]
+    for path in sorted(entries, key=lambda path: -entries[path].modified)[:MOST_COPIED]:
+        with suppress(OSError):
+            if (vault / path).stat().st_size <= LARGEST_COPIED:
+                files.put(root / path, (vault / path).read_bytes())
 
 
 def _stand_in(catalog: Catalog, results: dict[str, Any]) -> None:
@@ -198,8 +218,10 @@ def _judge(
             yield f"{path} is still there." if path in after else f"There is no note {path}."
         elif wanted:
             yield from _misses(path, after[path], wanted)
+    if "changes" in expect and before == after:
+        yield "No note changed."
     for path in sorted({*before, *after} - notes.keys()):
-        if before.get(path) != after.get(path):
+        if before.get(path) != after.get(path) and "changes" not in expect:
             yield f"{path} changed, which the case does not expect."
 
 

@@ -261,16 +261,17 @@ class Mods:
         target: Path | str,
         cases: Sequence[Case] | None = None,
         *,
+        vault: Path | None = None,
         emit: Emit = ignore,
         cancel: Cancel | None = None,
     ) -> builtins.list[dict[str, Any]]:
-        """Run these cases, or its own, whether it is on or not. Each gets a throwaway vault."""
+        """Run these cases, or its own, whether it is on or not. Each gets a throwaway copy of `vault`."""
         cases = self.cases(target) if cases is None else cases
         with self._opened(target) as (_, mod):
             require_sound(mod.id, mod.check())
             if faults := [f"{field}: {text}" for case in cases for field, text in case_faults(case, mod)]:
                 raise BadInput("\n".join(["The cases have faults:", *faults]))
-            return [run_case(mod, case, self._throwaway, emit, cancel) for case in cases]
+            return [run_case(mod, case, self._throwaway, emit, cancel, vault) for case in cases]
 
 
 def _source(path: Path) -> Path:

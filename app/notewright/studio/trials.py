@@ -45,7 +45,7 @@ def write_cases(build: Build, catalog: Catalog, run: Callable[[str, Any], Any]) 
             expect["tools"] = {"has": [name]}
         tools = [each.tool for each in plan.doable] if plan.every else [job.tool]
         if any(catalog.changes_things(catalog.get(each)) for each in tools if each not in WITHOUT_TOOL):
-            expect["notes"] = {"*": {}}
+            expect["changes"] = True
         cases.append({"name": job.text, "request": request, "notes": notes, "expect": expect})
     return cases
 

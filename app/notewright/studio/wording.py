@@ -32,10 +32,10 @@ _LEAD = re.compile(
 )
 _FILLER = re.compile(r"^(?:(?:it|can|will|should|also|then|and|helps? me(?: to)?|lets me) )+", re.I)
 _JOINER = re.compile(r"[,;.] +(?:and |or )?|[,;] *| and | or | then ", re.I)
-_VERBS = """add answer append archive calculate change check complete convert correct count create delete draft
-edit explain find finish fix forget give keep list log look make mark move open post postpone put read record
-remember remind remove rename reopen reschedule rewrite save search send set show suggest summarise summarize
-tell tick translate trash turn update work write"""
+_VERBS = """add answer append archive calculate change check complete convert correct count create delete
+draft edit explain find finish fix forget give keep list log look make mark move open post postpone put read
+record remember remind remove rename reopen reschedule rewrite save search send set show suggest summarise
+summarize tell tick translate trash turn update work write"""
 _NEW_NOTE = re.compile(
     r"\bnote (?:called|named) [\"“']?([^\"”',.]+)|\b(?:my|the) ((?:[A-Z][\w-]* )+)note\b|\[\[([^\]|#]+)"
 )
@@ -110,7 +110,7 @@ def note_in(job: str, notes: Iterable[str]) -> str:
 
 
 def _named(text: str, paths: Iterable[str], nouns: str) -> list[str]:
-    """Those that stand with their capital inside a sentence, or before such a noun. The longest come first."""
+    """Those that stand with their capital inside a sentence, or before such a noun. Longest first."""
     found = []
     for path in paths:
         name = PurePosixPath(path).name.removesuffix(".md")

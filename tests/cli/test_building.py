@@ -1,0 +1,16 @@
+from tests.studio.test_builder import CASE, LISTS, NAME, PROMPT, SAYS
+
+
+def test_a_plan_waits_for_a_yes_and_the_mod_for_another(command, model, root):
+    model.replies += [NAME, "delete_task", PROMPT, SAYS, CASE, *LISTS]
+    planned = command("agents", "build", "List late tasks", "--vault", root, "--json")
+    assert (planned.status, planned.json["status"]) == (3, "planned")
+
+    again = ["agents", "build", "--resume", planned.json["id"], "--vault", root]
+    assert command(*again, "--tool", "2=list_tasks").status == 2
+    built = command(*again, "--tool", "1=list_tasks", "--name", "Stragglers", "--yes")
+    assert (built.status, "mods enable stragglers" in built.out) == (0, True)
+    assert command("mods", "show", "stragglers", "--json").json["status"] == "off"
+    assert [each["status"] for each in command("agents", "builds", "--vault", root, "--json").json] == [
+        "deployed"
+    ]
