@@ -10,7 +10,7 @@ def test_a_plan_waits_for_a_yes_and_the_mod_for_another(command, model, root):
     assert command(*again, "--tool", "2=list_tasks").status == 2
     built = command(*again, "--tool", "1=list_tasks", "--name", "Stragglers", "--yes")
     assert (built.status, "mods enable stragglers" in built.out) == (0, True)
-    assert command("mods", "show", "stragglers", "--json").json["status"] == "off"
+    assert [m["status"] for m in command("mods", "list", "--json").json if m["id"] == "stragglers"] == ["off"]
     assert [each["status"] for each in command("agents", "builds", "--vault", root, "--json").json] == [
         "deployed"
     ]

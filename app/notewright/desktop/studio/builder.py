@@ -49,7 +49,7 @@ class BuilderPage(QWidget):
         self.description = line_field("Describe an agent", "", f"Describe it, such as: {EXAMPLE}")
         self.description.returnPressed.connect(self._start)
         self.start = button("Plan it", self._start, "primary")
-        self.list = QListWidget(wordWrap=True)
+        self.list = QListWidget()
         self.list.setProperty("role", "side")
         self.list.setAccessibleName("Builds")
         self.list.setFixedWidth(260)
