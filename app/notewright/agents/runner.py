@@ -259,9 +259,8 @@ class Runner:
         run.usage["seconds"] = time.perf_counter() - began
         is_json = output is not None and not isinstance(output, str)
         with self._state.transaction():
-            evaluation.trail.append(
-                "end", run.status, {"answer": run.answer, "error": run.error, "json": is_json}
-            )
+            ending = {"answer": run.answer, "error": run.error, "json": is_json}
+            evaluation.trail.append("end", run.status, ending | evaluation.watch.record())
             self._runs.save(run)
             if run.status == "done":
                 self._threads.add_turn(run, evaluation.focus)

@@ -17,9 +17,10 @@ from notewright.cli.options import (
 )
 from notewright.cli.output import BAD_INPUT, say, say_json, say_rows, say_value, tell
 from notewright.cli.session import Session, exit_status
+from notewright.errors import BadInput
 
 agents = typer.Typer(name="agents", help="The agents that are installed.")
-scenes = typer.Typer(name="scenes", help="List, check and run scenes.")
+scenes = typer.Typer(name="scenes", help="List, check, draw and run scenes.")
 
 
 @agents.command("list")
@@ -74,10 +75,9 @@ def run(
 ) -> int:
     """Evaluate a scene and print its output."""
     values = parse_args(args)
-    source = Path(scene) if scene.endswith(".json") or Path(scene).is_file() else scene
     with open_workspace(vault) as workspace:
         session = Session(workspace, as_json)
-        ended, output = session.start(workspace.run_scene, source, values, approve=yes)
+        ended, output = session.start(workspace.run_scene, _source(scene), values, approve=yes)
         if ended.status != "done":
             session.report(ended)
     if as_json:
@@ -85,3 +85,38 @@ def run(
     elif ended.status == "done":
         (session.live.answer if isinstance(output, str) else say_value)(output)
     return exit_status([ended])
+
+
+@scenes.command()
+def graph(
+    scene: Annotated[str, typer.Argument(metavar="SCENE", help="A scene's id, or a scene file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it: a .svg or .png file.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw a scene's graph as a picture. Nodes with faults are marked."""
+    from notewright.studio.graph.drawing import export
+    from notewright.studio.graph.opening import find_scene
+    from notewright.studio.graph.reading import read_draft
+
+    file = file.expanduser().absolute()
+    if file.exists() and not force:
+        raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
+    with open_any_workspace(vault) as workspace:
+        opened = find_scene(_source(scene), workspace.catalog, workspace.mods)
+        draft = read_draft(opened, opened.text, workspace.catalog)
+    faults = [f"{opened.file}: {fault}" for fault in draft.faults]
+    if draft.graph is None:
+        raise BadInput("\n".join(faults))
+    export(draft.graph, opened.id, draft.faulty, {}, file)
+    if as_json:
+        say_json({"file": str(file), "faults": faults})
+        return
+    for fault in faults:
+        tell(fault, "yellow")
+    say(f"Wrote {file}")
+
+
+def _source(scene: str) -> Path | str:
+    return Path(scene) if scene.endswith(".json") or Path(scene).is_file() else scene

@@ -27,6 +27,7 @@ from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
 from notewright.desktop.sidebar import Sidebar
 from notewright.desktop.status import StatusBar
+from notewright.desktop.studio.parts import StudioParts
 from notewright.desktop.tables.parts import TableParts
 from notewright.desktop.theme import apply_theme
 from notewright.desktop.widgets import column
@@ -60,6 +61,7 @@ class MainWindow(QMainWindow):
         self.schedule = AutomationState(workspace, self)
         self.automations = AutomationParts(self.schedule, self.tabs, self)
         self.mods = ModParts(self)
+        self.studio = StudioParts(self)
         self.inbox_button = InboxButton(self.schedule, self.automations.open_inbox)
         self.pause_strip = PauseStrip(self.schedule)
         self.tray = self._make_tray()
@@ -141,11 +143,14 @@ class MainWindow(QMainWindow):
             return
         self.automations.hide_screens()
         self.mods.hide_screen()
+        self.studio.hide_screen()
         if not self._quitting and self.workspace.settings.stay_in_tray and self.tray.hold():
             self.tabs.save_all()
             self.hide()
             if self.records.screen:
                 self.records.screen.hide()
+            return
+        if not self.studio.may_quit(self.quit, self._stay):
             return
         self._closing = True
         # Runs end first, since they may still write to an open note.
@@ -155,14 +160,17 @@ class MainWindow(QMainWindow):
         once(self, self._at_rest, lambda: self.tabs.shutdown(self._close), STOP_SECONDS)
 
     def _at_rest(self) -> bool:
-        return not (self.console.busy or self.schedule.busy or self.mods.busy)
+        return not (self.console.busy or self.schedule.busy or self.mods.busy or self.studio.busy)
+
+    def _stay(self) -> None:
+        self._closing = self._quitting = False
+        self.present()
+        self.console.setEnabled(True)
+        self.stayed.emit()
 
     def _close(self, saved: bool) -> None:
         if not saved:
-            self._closing = self._quitting = False
-            self.present()
-            self.console.setEnabled(True)
-            self.stayed.emit()
+            self._stay()
             return
         self._saved = True
         self.links.close()
@@ -230,6 +238,7 @@ class MainWindow(QMainWindow):
                 None,
                 ("&Open vault…", "Ctrl+Shift+O", self.choose_vault),
                 ("&Mods, skills and servers…", "Ctrl+7", self.mods.open_screen),
+                ("Stu&dio…", "Ctrl+Shift+D", self.studio.open_screen),
                 ("&Settings…", "Ctrl+,", self.open_settings),
                 None,
                 ("&Quit", "Ctrl+Q", self.quit),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from notewright.runs.run import Step
 
@@ -52,7 +52,20 @@ class ToolFinished:
     depth: int = 0
 
 
-Event = Started | Text | Progress | Notice | ToolStarted | ToolFinished
+@dataclass(frozen=True)
+class NodeState:
+    """A node of the run's outermost scene has begun or ended."""
+
+    name: str
+    # `waiting` is for an approval, or for a node that did not end.
+    status: Literal["running", "done", "failed", "waiting"]
+    # The start of its value, or else why it failed.
+    text: str = ""
+    # Without the time of the nodes that it pulled.
+    seconds: float = 0
+
+
+Event = Started | Text | Progress | Notice | ToolStarted | ToolFinished | NodeState
 Emit = Callable[[Event], None]
 
 

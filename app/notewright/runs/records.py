@@ -81,9 +81,13 @@ class Runs:
         )
         return self._state.query(sql, moment)
 
-    def grant(self, run_id: str) -> dict[str, Any]:
+    def start(self, run_id: str) -> dict[str, Any]:
+        """Empty once its trail has expired."""
         [(start,)] = self._state.query("SELECT start FROM runs WHERE id = ?", run_id)
-        return dict(json.loads(start)["grant"])
+        return dict(json.loads(start))
+
+    def grant(self, run_id: str) -> dict[str, Any]:
+        return dict(self.start(run_id)["grant"])
 
     def expire(self, cutoff: float) -> None:
         """Drop the trails that ended before `cutoff`. A run in a thread stays, to be read there."""

@@ -33,7 +33,7 @@ def is_pattern(name: str) -> bool:
     return name.endswith("/*")
 
 
-def _scene_files(folder: Path) -> dict[Path, int]:
+def scene_files(folder: Path) -> dict[Path, int]:
     """Each with the time of its last change. Hidden files and those of skills are not scenes."""
     found = {}
     for file in sorted(folder.rglob("*.json")):
@@ -65,7 +65,7 @@ class Catalog:
 
     def refresh(self) -> None:
         """Pick up scenes that were added, changed or removed. One of the person's replaces a built-in."""
-        own = _scene_files(home_dir() / "scenes")
+        own = scene_files(home_dir() / "scenes")
         version = list(own.items()), [each.refresh() for each in self.sources]
         with self._lock:
             if version != self.version:

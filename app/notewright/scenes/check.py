@@ -62,7 +62,10 @@ SHAPE: dict[str, Any] = {
 
 
 def read_json(file: Path) -> Any:
-    text = read_text(file)
+    return parse_json(read_text(file), file)
+
+
+def parse_json(text: str, file: Path) -> Any:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{file}: the file may hold at most {MOST_CHARACTERS:,} characters.")
     try:

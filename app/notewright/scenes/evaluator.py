@@ -14,7 +14,7 @@ from notewright.gate.grant import Grant
 from notewright.learning.learning import Learning
 from notewright.memory.memory import Memory
 from notewright.models.registry import Models
-from notewright.runs.events import Emit, Event
+from notewright.runs.events import Emit, Event, ignore
 from notewright.runs.ledger import Ledger
 from notewright.runs.run import Run, Step, Stopped
 from notewright.runs.trail import Trail
@@ -22,6 +22,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene, defaults, edge, misfits
 from notewright.scenes.sizes import size_of
+from notewright.scenes.watch import Watch
 from notewright.settings import Settings, is_paused
 from notewright.skills.scopes import Scopes
 
@@ -82,6 +83,7 @@ class Evaluation:
     # The agents at work, outermost first, and the innermost tool call under way.
     agents: tuple[str, ...] = ()
     errand: Errand | None = None
+    watch: Watch = field(default_factory=Watch)
     _nodes: int = 0
     _seconds: float = 0
 
@@ -181,6 +183,9 @@ class Evaluation:
         self.depth += 1
         try:
             graph = _Graph(self, scene, {"input": defaults(scene.args) | args})
+            if self.depth == 1:
+                # A thread shows a turn's tool calls, and has no use for its nodes.
+                self.watch.begin(scene, graph.values["input"], ignore if self.run.thread else self.emit)
             with self.trail.inside(scene.id):
                 return graph.value(scene.output, f"{scene.file}: field 'output'")
         except RecursionError as error:
@@ -209,7 +214,11 @@ class _Graph:
             node = Node(self, name)
             for earlier in self.scene.nodes[name].get("after", []):
                 self.pull(earlier)
-            self.values[name] = node.type.evaluate(node)
+            if self.evaluation.depth == 1:
+                with self.evaluation.watch.node(name, self.values):
+                    self.values[name] = node.type.evaluate(node)
+            else:
+                self.values[name] = node.type.evaluate(node)
         return self.values[name]
 
     def value(self, written: Any, where: str) -> Any:

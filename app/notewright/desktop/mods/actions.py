@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
@@ -120,7 +121,7 @@ class Actions(QWidget):
         if self._enabled and not self.busy and (args := self.form.values()) is not None:
             self._start(self._chosen()["id"], args)
 
-    def _start(self, name: str, args: dict[str, Any]) -> None:
+    def _start(self, name: Path | str, args: dict[str, Any]) -> None:
         workspace, self._args = self._workspace, args
         if self.turn:
             discard(self.turn)

@@ -74,6 +74,7 @@ class Detail(QWidget):
     undo_asked = Signal()
     stop_asked = Signal()
     thread_asked = Signal()
+    graph_asked = Signal()
     note_clicked = Signal(str)
 
     def __init__(self) -> None:
@@ -86,6 +87,7 @@ class Detail(QWidget):
         self.undo = button("Undo changes", self.undo_asked.emit)
         self.stop = button("Stop", self.stop_asked.emit)
         self.open_thread = button("Open thread", self.thread_asked.emit)
+        self.graph = button("Show on graph", self.graph_asked.emit)
         self.answer = TextView("Answer")
         self.answer.note_clicked.connect(self.note_clicked)
         self.error, self.remark = label(role="danger"), label(role="muted")
@@ -99,7 +101,7 @@ class Detail(QWidget):
         self.pages.addTab(scrolling(summary), "Summary")
         self.pages.addTab(self.trail, "Trail")
         heading = column(self.title, self.about, spacing=4)
-        actions = row(self.resume, self.stop, self.undo, self.open_thread, None)
+        actions = row(self.resume, self.stop, self.undo, self.open_thread, self.graph, None)
         layout = column(heading, actions, self.outcome, self.pages, spacing=12, margin=20)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
@@ -128,6 +130,7 @@ class Detail(QWidget):
         self.undo.setText("Finish undoing" if run.undo else "Undo changes")
         self.stop.setVisible(busy and run.status == "running")
         self.open_thread.setVisible(run.thread is not None)
+        self.graph.setVisible(not record.expired)
         interrupted = run.status == "interrupted"
         say(
             self.error,

@@ -30,6 +30,7 @@ class Records(QObject):
             self.screen = RunsScreen(window.workspace, window)
             self.screen.changed.connect(self._changed)
             self.screen.thread_asked.connect(self._open_thread)
+            self.screen.graph_asked.connect(window.studio.show_run)
             self.screen.note_clicked.connect(self._open_note)
             window.console.stopping.connect(self.screen.stop_all)
             window.closed.connect(self.screen.hide)

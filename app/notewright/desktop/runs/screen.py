@@ -45,6 +45,7 @@ class RunsScreen(QDialog):
     # A run was continued or undone here.
     changed = Signal(object)
     thread_asked = Signal(object)
+    graph_asked = Signal(str)
     note_clicked = Signal(str)
 
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
@@ -118,6 +119,7 @@ class RunsScreen(QDialog):
         detail.thread_asked.connect(
             lambda: self.thread_asked.emit(detail.record.run) if detail.record else None
         )
+        detail.graph_asked.connect(lambda: self.graph_asked.emit(self._chosen))
         detail.note_clicked.connect(self.note_clicked)
 
     def _pick(self, run: str) -> None:

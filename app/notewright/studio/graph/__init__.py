@@ -1,0 +1,1 @@
+"""A scene as a graph: laying it out, drawing, editing and saving it."""
