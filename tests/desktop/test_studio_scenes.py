@@ -2,7 +2,7 @@ import json
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from notewright.studio.graph.editing import OUTPUT
 
@@ -219,3 +219,36 @@ def test_quitting_can_save_first(own, launch):
     studio.app.press("Save", studio.app.dialog())
     studio.app.until(lambda: studio.app.finished)
     assert json.loads(own.read_text())["description"] == "Mine"
+
+
+def test_a_reload_after_a_conflict_loses_neither_version(studio, own):
+    studio.type("description", "Mine")
+    own.write_text(theirs := own.read_text().replace("Buy", "Get"))
+    studio.key("Ctrl+S")
+    studio.app.press("Reload")
+    studio.settle()
+    assert studio.editor.source.text() == theirs and not studio.page.dirty
+    studio.key("Ctrl+Z")
+    studio.key("Ctrl+S")
+    assert json.loads(own.read_text())["description"] == "Mine"
+
+
+def test_a_field_that_is_emptied_and_typed_again_keeps_its_place(studio):
+    studio.click("words")
+    studio.editor.inspector.form.editor("text").clear()
+    studio.settle()
+    assert "text" not in studio.nodes["words"]
+    studio.type("text", "Get")
+    assert list(studio.nodes["words"].items())[1] == ("text", "Get")
+
+
+def test_a_new_scene_opens_sound_and_cannot_take_a_built_ins_name(studio, home):
+    [new] = [each for each in studio.page.findChildren(QToolButton) if each.accessibleName() == "New scene"]
+    studio.app.click(new)
+    dialog = studio.app.dialog()
+    for name in ("chat", "../up", "fresh"):
+        dialog.field.setText(name)
+        studio.app.press("Create", dialog)
+        studio.settle()
+    assert studio.editor.opened.id == "fresh" and studio.page.trial.go.isEnabled()
+    assert sorted(each.name for each in home.glob("scenes/*")) == ["fresh.json", "own.json"]

@@ -166,3 +166,12 @@ def test_a_chat_turn_opens_on_its_agents_graph(workspace):
     run = workspace.ask("Hi", agent="chat")
     assert scene_of(run.id, workspace.runs, workspace.catalog, workspace.mods).id == "chat"
     assert watched(run.id, workspace.runs).states["brain"].text == "Hello."
+
+
+def test_forgetting_reaches_the_values_that_a_run_kept(workspace, install):
+    fact = "My locker code is kept under the blue flowerpot"
+    item = workspace.call("memory.add", {"text": fact})
+    echo = {"echo": {"type": "if", "when": True, "then": ["$input.text"]}}
+    run, _ = workspace.run_scene(install("own", echo, "$echo", args={"type": "object"}), {"text": fact})
+    workspace.memory.forget(item["id"])
+    assert watched(run.id, workspace.runs).states["echo"].text == "[forgotten]"

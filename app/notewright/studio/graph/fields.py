@@ -66,7 +66,7 @@ def _parsed(text: str) -> Any:
 
 def fields_of(data: Data, name: str | None, known: Known) -> list[Field]:
     """Of a node. For any other name, those of the scene itself."""
-    if name not in data["nodes"]:
+    if name is None or name not in data["nodes"]:
         keys = {OUTPUT: ("output", "reply"), "input": ("args", "examples")}.get(name or "", _OUTER)
         return [_field(data, (key,), SHAPE["properties"][key], key in SHAPE["required"]) for key in keys]
     node, found = data["nodes"][name], []
@@ -98,6 +98,10 @@ def fields_of(data: Data, name: str | None, known: Known) -> list[Field]:
 
 def _field(data: Data, place: Place, schema: Schema, required: bool) -> Field:
     """Only the shape of a value is the form's business. The scene's checks judge the rest."""
+    # A capability's optional argument is written as its type or null.
+    choices = schema["anyOf"] if isinstance(schema.get("anyOf"), list) else []
+    if len(kinds := [each for each in choices if each != {"type": "null"}]) == 1:
+        schema = schema | kinds[0] if isinstance(kinds[0], dict) else schema
     value, kind = value_at(data, place), schema.get("type")
     about = {"title": dotted(place[2:] or place), "description": str(schema.get("description", ""))}
     tall = {"format": "markdown"} if place[-1] in _LONG and len(place) < 4 and not edge(value) else {}

@@ -17,8 +17,9 @@ from notewright.mods.manifest import Manifest
 from notewright.mods.mods import Mods
 from notewright.mods.records import changing_records
 from notewright.scenes.catalog import Catalog
-from notewright.scenes.check import FORMAT, find_faults, read_json
-from notewright.scenes.scene import Scene
+from notewright.scenes.check import FORMAT, ID, find_faults, read_json
+from notewright.scenes.scene import Scene, misfits
+from notewright.settings import home_dir
 from notewright.studio.graph.editing import Data
 from notewright.studio.graph.opening import Opened, bare, bytes_of, held_by, open_scene, text_of
 from notewright.studio.graph.reading import data_of, unbound
@@ -45,6 +46,21 @@ def save(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Saved:
         added = _permit(saved, data, catalog)
     catalog.refresh()
     return Saved(open_scene(file, "", catalog), added)
+
+
+def new_scene(name: str, catalog: Catalog) -> Opened:
+    """A tool of the person's own, with one node to start from."""
+    if misfits(ID, name):
+        raise BadInput("A scene's name is a letter, then up to 59 letters, digits, _ and -.")
+    if name in catalog.ids():
+        raise BadInput(f"There is a scene {name!r} already. Choose another name.")
+    data = {"format": FORMAT, "id": name, "args": {"type": "object", "properties": {}}}
+    data |= {"nodes": {"text": {"type": "template", "text": "Hello."}}, "output": "$text"}
+    file = next(_free(home_dir() / "scenes", name, ".json"))
+    with explained(f"make {file}"), drafted(file, (json.dumps(data, indent=2) + "\n").encode()) as draft:
+        put_new(draft, file)
+    catalog.refresh()
+    return open_scene(file, "", catalog)
 
 
 def _write(opened: Opened, file: Path, text: str) -> Path:
@@ -97,7 +113,7 @@ def _free(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
 
 
 def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:
-    """A new mod, whole or not at all. All of a bundled mod is copied, since its scenes use its other parts."""
+    """Into a new mod, in one step. A bundled mod is copied whole, since its scenes use its other parts."""
     source = opened.pack.name if opened.pack else bare(opened.id)
     taken = {each["id"] for each in mods.list()}
     with changing_records():

@@ -2,8 +2,16 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QScrollArea,
+    QSplitter,
+    QTabWidget,
+    QWidget,
+)
 
 from notewright.desktop.runs.listing import scrolling
 from notewright.desktop.studio.graph.canvas import Canvas
@@ -41,8 +49,8 @@ class Editor(QSplitter):
         self.draft = Draft("", None, None, [])
         self.states: dict[str, NodeState] = {}
         self._next: str | None = None
-        # The field that made the text what it is, whose further typing is the same step of undo.
-        self._typing: tuple[Place, str] | None = None
+        # The field that is being typed in, the text as that has left it, and the text before it began.
+        self._typing: tuple[Place, str, str] | None = None
         self._reads: Latest[Draft] = Latest(self, self._show)
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._read)
@@ -51,7 +59,8 @@ class Editor(QSplitter):
         self.commands = Commands(self)
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.faults = QListWidget(wordWrap=True, iconSize=QSize(16, 16))
+        self.faults = QListWidget()
+        self.faults.setWordWrap(True)
         self.faults.setAccessibleName("Faults")
         self.faults.setProperty("role", "side")
         self.faults.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -70,12 +79,14 @@ class Editor(QSplitter):
         middle.setLayout(layout := column(self.canvas, under))
         layout.setStretch(0, 1)
         self.pages = QTabWidget()
+        self._areas: list[QScrollArea] = []
         self.pages.tabBar().setProperty("role", "pages")
         self.pages.tabBar().setAccessibleName("Fields or run")
         for name, page in (("Fields", self.inspector), ("Run", self.trial)):
             content = column(page, None)
             content.setContentsMargins(0, 12, 6, 12)
-            self.pages.addTab(area := scrolling(content), name)
+            self._areas.append(area := scrolling(content))
+            self.pages.addTab(area, name)
         self.trial.grew.connect(
             lambda part: QTimer.singleShot(50, part, lambda: area.ensureWidgetVisible(part))
         )
@@ -118,8 +129,8 @@ class Editor(QSplitter):
         self._show(draft)
 
     def show_saved(self, opened: Opened, known: Known) -> None:
-        """Its text stays, with its undo."""
-        self.opened, self.known = opened, known
+        """The same scene, as its file now holds it. The text stays, with its undo."""
+        self.opened, self.known, self._typing = opened, known, None
         self._read()
 
     def show_states(self, states: dict[str, NodeState]) -> None:
@@ -137,16 +148,18 @@ class Editor(QSplitter):
             self.tell("Mend the JSON first.", "danger")
             return None
 
-    def change(self, edit: Callable[[Data], object], *, join: bool = False) -> None:
+    def change(self, edit: Callable[[Data], object], before: str | None = None) -> None:
+        """With `before`, it takes the place of the last change, which was made to that text."""
         assert self.opened
-        edit(data := data_of(self.opened, text := self.source.text()))
-        self.source.change_to(rewritten(text, data), join=join)
+        text = self.source.text() if before is None else before
+        edit(data := data_of(self.opened, text))
+        self.source.change_to(rewritten(text, data), join=before is not None)
         self.tell("")
         self._read()
 
-    def try_change(self, edit: Callable[[Data], object], *, join: bool = False) -> bool:
+    def try_change(self, edit: Callable[[Data], object], before: str | None = None) -> bool:
         try:
-            self.change(edit, join=join)
+            self.change(edit, before)
         except BadInput as error:
             self.tell(str(error), "danger")
             return False
@@ -157,10 +170,12 @@ class Editor(QSplitter):
         self._next = name
 
     def _set(self, place: Place, value: object) -> None:
-        join, before = self._typing == (place, self.source.text()), self.source.text()
-        self.try_change(lambda data: set_field(data, place, value), join=join)
-        if self.source.text() != before:
-            self._typing = place, self.source.text()
+        """Typing in one field is one step of undo, and a field that is emptied on the way keeps its place."""
+        text = self.source.text()
+        before = self._typing[2] if self._typing and self._typing[:2] == (place, text) else None
+        self.try_change(lambda data: set_field(data, place, value), before)
+        if self.source.text() != text:
+            self._typing = place, self.source.text(), before or text
 
     def _read(self) -> None:
         self._pause.stop()
@@ -213,6 +228,7 @@ class Editor(QSplitter):
 
     def _chosen(self) -> None:
         self._show_fields()
+        self._areas[0].verticalScrollBar().setValue(0)
         self._show_value()
         if self._box and self.draft.data and self.draft.text == self.source.text():
             path = {"input": ["args"], OUTPUT: ["output"]}.get(self._box, ["nodes", self._box])

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtWidgets import QApplication, QComboBox, QWidget
 
 from notewright.desktop.schema_form import SchemaForm
 from notewright.desktop.widgets import column, discard, label, say
@@ -22,6 +22,14 @@ class _Form(SchemaForm):
         schema = {"properties": {each.name: each.schema for each in fields}, "required": required}
         super().__init__(schema, {each.name: each.shown for each in fields})
         self.fields = fields
+        for each in self.findChildren(QComboBox):
+            each.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Scrolling past a choice must not change the scene.
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+        return event.type() == QEvent.Type.Wheel
 
     def typed(self, field: Field) -> Any:
         typed = self._fields[field.name].read()

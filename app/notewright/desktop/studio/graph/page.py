@@ -7,29 +7,28 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
+from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.forms import line_field
 from notewright.desktop.menus import action
 from notewright.desktop.mods.terms import Consent
-from notewright.desktop.runs.listing import Listing, Row, side_by_side, when
+from notewright.desktop.runs.listing import Listing, Row, side_by_side
 from notewright.desktop.studio.graph.canvas import ZOOM_STEP
 from notewright.desktop.studio.graph.editor import Editor
-from notewright.desktop.widgets import button, column, icon_button, label, message_box, row, set_role
+from notewright.desktop.studio.graph.telling import Then, ask_for_picture, ask_to_save, run_words, saved_words
+from notewright.desktop.widgets import button, column, icon_button, label, row
 from notewright.desktop.worker import Latest, background, explain
+from notewright.errors import Conflict
 from notewright.mods.mods import Summary
-from notewright.runs.statuses import status_words
 from notewright.scenes.scene import Scene
-from notewright.scenes.watch import version_of
 from notewright.studio.graph.drawing import export
 from notewright.studio.graph.fields import Known
 from notewright.studio.graph.opening import Entry, Opened, bare, list_scenes, open_scene
 from notewright.studio.graph.past import Watched, scene_of, watched
 from notewright.studio.graph.reading import Draft, read_draft, unbound
-from notewright.studio.graph.saving import save
+from notewright.studio.graph.saving import Saved, new_scene, save
 from notewright.workspace import Workspace
-
-Then = Callable[[], object]
 
 
 class _Loaded(NamedTuple):
@@ -62,6 +61,8 @@ class ScenesPage(QWidget):
         self.undo = icon_button("undo", "Undo", editor.source.undo)
         self.redo = icon_button("redo", "Redo", editor.source.redo)
         self.enable = button("Enable…", self._ask_to_enable)
+        self.reload = button("Reload", self._reload)
+        self.reload.hide()
         self.save_button = button("Save", self.save, "primary")
         self._arrange()
         self._connect()
@@ -77,14 +78,19 @@ class ScenesPage(QWidget):
         )
         smalls = row(self.undo, self.redo, *tools, spacing=2)
         heading = row(
-            column(self.title, self.about, spacing=2), smalls, self.add, self.enable, self.save_button
+            column(self.title, self.about, spacing=2),
+            smalls,
+            self.add,
+            self.enable,
+            self.reload,
+            self.save_button,
         )
         heading.setStretch(0, 1)
         heading.setContentsMargins(14, 10, 0, 10)
         right = QWidget()
         right.setLayout(layout := column(heading, self.editor, spacing=0))
         layout.setStretch(1, 1)
-        left = column(self.search, self.listing)
+        left = column(row(self.search, icon_button("plus", "New scene", self._new), spacing=4), self.listing)
         left.setContentsMargins(0, 12, 10, 0)
         self.setLayout(column(side_by_side(left, right, 230)))
 
@@ -133,23 +139,12 @@ class ScenesPage(QWidget):
         if not (opened and self.dirty):
             then()
             return
-        box = message_box(self, f"Save the changes to {opened.id}?", "They are lost if you do not.")
-        keep = box.addButton("Save", QMessageBox.ButtonRole.AcceptRole)
-        drop = box.addButton("Discard", QMessageBox.ButtonRole.DestructiveRole)
-        set_role(drop, "danger")
-        box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
 
-        def answered() -> None:
-            if box.clickedButton() is keep:
-                self.save(then, stay)
-            elif box.clickedButton() is drop:
-                self.editor.source.change_to(opened.text)
-                then()
-            else:
-                stay()
+        def discard() -> None:
+            self.editor.source.change_to(opened.text)
+            then()
 
-        box.finished.connect(answered)
-        box.open()
+        ask_to_save(self, opened.id, partial(self.save, then, stay), discard, stay)
 
     def save(self, then: Then = lambda: None, stay: Then = lambda: None) -> None:
         opened, text, workspace = self.editor.opened, self.editor.source.text(), self._workspace
@@ -157,20 +152,23 @@ class ScenesPage(QWidget):
             stay() if self._saving else then()
             return
 
-        def work() -> tuple[_Loaded, list[str]]:
+        def work() -> tuple[_Loaded, Saved]:
             saved = save(opened, text, workspace.catalog, workspace.mods)
-            return self._load(saved.opened), saved.permissions
+            return self._load(saved.opened), saved
 
-        def ended(outcome: tuple[_Loaded, list[str]] | Exception) -> None:
+        def ended(outcome: tuple[_Loaded, Saved] | Exception) -> None:
             self._saving = False
             if isinstance(outcome, Exception):
                 self._failed(outcome)
+                if isinstance(outcome, Conflict):
+                    self.reload.show()
+                    self.editor.tell(f"{outcome} Reload it: undo then brings your version back.", "danger")
                 self._show_state()
                 stay()
                 return
             loaded, self._mod = outcome[0], outcome[0].mod
             self.editor.show_saved(loaded.opened, loaded.known)
-            self.editor.tell(_saved_words(opened, *outcome))
+            self.editor.tell(saved_words(opened, outcome[1], loaded.draft, loaded.mod))
             self._show_state()
             self._list()
             self.changed.emit()
@@ -179,6 +177,29 @@ class ScenesPage(QWidget):
         self._saving = True
         self._show_state()
         background(self, work, ended, ended)
+
+    def _reload(self) -> None:
+        """As a step of undo, so that neither version is lost."""
+        editor, opened = self.editor, self.editor.opened
+
+        def reloaded(loaded: _Loaded) -> None:
+            if opened is editor.opened:
+                self.reload.hide()
+                editor.source.change_to(loaded.opened.text)
+                editor.show_saved(loaded.opened, loaded.known)
+                editor.tell("This is the file's version. Undo brings yours back.")
+
+        if opened:
+            background(self, partial(self._load_again, opened), reloaded, self._failed)
+
+    def _new(self) -> None:
+        about = "It is a tool of your own, and needs no mod."
+        dialog = NameDialog(
+            self, "New scene", about, "", lambda name: new_scene(name, self._workspace.catalog)
+        )
+        dialog.succeeded.connect(lambda opened: self._open(lambda: opened))
+        dialog.succeeded.connect(self._list)
+        dialog.open()
 
     def _list(self) -> None:
         self._lists.run(lambda: list_scenes(self._workspace.catalog, self._workspace.mods))
@@ -230,12 +251,17 @@ class ScenesPage(QWidget):
         self._opening = False
         if isinstance(loaded, Exception):
             self._failed(loaded)
+        elif self.dirty:
+            # It was typed in while the other loaded.
+            self.leave(partial(self._loaded, loaded))
         else:
             self._mod = loaded.mod
+            self.reload.hide()
             self.editor.tell("")
             self.editor.show_scene(loaded.opened, loaded.known, loaded.draft)
             if loaded.run:
-                self._show_past(loaded.run, loaded.draft)
+                self.editor.show_states(loaded.run.states)
+                self.editor.tell(run_words(loaded.run, loaded.draft, self._workspace.clock()))
         self._show_list()
         self._show_state()
 
@@ -249,24 +275,11 @@ class ScenesPage(QWidget):
                     self._loaded(loaded)
                 self._show_state()
 
-        def work() -> _Loaded:
-            return self._load(open_scene(opened.file, opened.id, self._workspace.catalog))
-
         if opened.held:
-            background(self, work, looked, self._failed)
+            background(self, partial(self._load_again, opened), looked, self._failed)
 
-    def _show_past(self, past: Watched, draft: Draft) -> None:
-        run = past.run
-        said = [
-            f"Run {run.id} · {when(run.started, self._workspace.clock())} · {status_words(run)}.",
-            run.error,
-        ]
-        if not past.version:
-            said.append("It has recorded no values for its nodes.")
-        elif not draft.data or past.version != version_of(draft.data["nodes"]):
-            said.append("The scene has changed since, and is drawn as it is now.")
-        self.editor.show_states(past.states)
-        self.editor.tell(" ".join(filter(None, said)))
+    def _load_again(self, opened: Opened) -> _Loaded:
+        return self._load(open_scene(opened.file, opened.id, self._workspace.catalog))
 
     def _ran(self, run: str) -> None:
         opened = self.editor.opened
@@ -279,8 +292,7 @@ class ScenesPage(QWidget):
 
     def _show_state(self) -> None:
         opened, draft, mod, dirty = self.editor.opened, self.editor.draft, self._mod, self.dirty
-        # What is typed while another scene loads would be lost.
-        self.editor.source.setReadOnly(opened is None or self._opening)
+        self.editor.source.setReadOnly(opened is None)
         self.save_button.setEnabled(dirty and not self._saving)
         self.save_button.setText("Save a copy" if opened and opened.fixed else "Save")
         self.add.setEnabled(opened is not None)
@@ -319,16 +331,8 @@ class ScenesPage(QWidget):
             background(self, partial(mods.get, self._mod["id"]), ask, self._failed)
 
     def _choose_export(self) -> None:
-        if not (opened := self.editor.opened):
-            return
-        dialog = QFileDialog(self, "Export the graph", str(Path.home()), "SVG (*.svg);;PNG (*.png)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("svg")
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen[:3].lower()))
-        dialog.selectFile(bare(opened.id))
-        dialog.fileSelected.connect(lambda name: self.export(Path(name)))
-        dialog.open()
+        if opened := self.editor.opened:
+            ask_for_picture(self, bare(opened.id), self.export)
 
     def export(self, file: Path) -> None:
         """As it is shown, with any run's values."""
@@ -342,16 +346,3 @@ class ScenesPage(QWidget):
 
     def _failed(self, error: Exception) -> None:
         self.editor.tell(explain(error), "danger")
-
-
-def _saved_words(before: Opened, loaded: _Loaded, permissions: list[str]) -> str:
-    said = [f"Saved as {loaded.opened.id}. The original is unchanged." if before.fixed else "Saved."]
-    if not before.alone and before.pack:
-        said.append(f"The agent has moved from mod.json to scenes/{loaded.opened.file.name}.")
-    if permissions:
-        said.append(f"Its mod now asks for {', '.join(permissions)}.")
-    if loaded.draft.faults:
-        said.append(f"Until its faults are mended, {'its mod' if loaded.mod else 'it'} cannot run.")
-    elif loaded.mod and loaded.mod["status"] in ("off", "asks_more"):
-        said.append("The mod is off until you enable it.")
-    return " ".join(said)

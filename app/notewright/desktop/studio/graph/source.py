@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from notewright.desktop.editor.offsets import to_qt
 from notewright.desktop.studio.graph.items import ink
@@ -40,6 +40,7 @@ class Source(QPlainTextEdit):
         self.setProperty("role", "field")
         self.setFont(mono_font())
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setCornerWidget(QWidget())
         self._colours = _Colours(self.document())
 
     def text(self) -> str:

@@ -62,7 +62,7 @@ class Trial(Actions):
             self._start(self._target, args)
 
     def _start(self, name: Path | str, args: dict[str, Any]) -> None:
-        if not self.busy:
+        if self._enabled and not self.busy:
             self.started.emit()
             super()._start(name, args)
 
@@ -79,6 +79,9 @@ class Trial(Actions):
 
     def _show_record(self, turn: Turn, record: _Record) -> None:
         super()._show_record(turn, record)
+        # These are for a thread's turns.
+        for each in (turn.up, turn.down, turn.save, turn.edit):
+            each.hide()
         self.ended.emit(record.run.id)
 
 
