@@ -121,7 +121,7 @@ def test_options_and_their_defaults():
         ({"id": "two words"}, "An `id` is"),
         ({"id": "a**b"}, "An `id` is"),
         ({"scope": "world"}, "branch, vault"),
-        ({"notify": ""}, "always, change, never"),
+        ({"notify": ""}, "always, change, true, never"),
         ({"keep": "-1"}, "`keep`"),
         ({"notfy": "never"}, "Did you mean 'notify'"),
         ({"EVERY": "hourly"}, "given twice"),

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.peers [--only routing|answers]
 
-The tutorial's mod, read from docs/mods.md, and the bundled mods are on. For routing, a run is stopped once it
+The tutorial's mod, read from docs/mods.md, and three bundled mods are on. For routing, a run is stopped once it
 has chosen: at the call of a peer, or before the model first writes. The ordinary requests are the tuning
 set's first messages. Those for the mods are model-written and model-labelled, and are none of their examples.
 """
@@ -117,8 +117,8 @@ def main():
         with Workspace(shutil.copytree(HERE / "vault", f"{scratch}/vault"), clock=lambda: NOW) as workspace:
             assert workspace.models.embedder(), "Download the embedder first: notewright models pull"
             workspace.mods.install(Path(scratch, "coffee"))
-            for mod in workspace.mods.list():
-                workspace.mods.enable(mod["id"])
+            for mod in ("coffee", "flashcards", "meeting-tasks", "weekly-review"):
+                workspace.mods.enable(mod)
             for name, part in (("routing", routing), ("answers", answers)):
                 if only in (None, name):
                     part(workspace)

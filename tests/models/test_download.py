@@ -116,7 +116,7 @@ def test_no_network(monkeypatch, closed_port):
 
 def test_a_missing_certificate_file_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
-    web._certificates.cache_clear()
+    web.certificates.cache_clear()
     with pytest.raises(ModelError, match="SSL_CERT_FILE"):
         pull(entry("a/one"))
 

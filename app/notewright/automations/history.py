@@ -30,9 +30,14 @@ class History:
         """Newest first."""
         sql = "SELECT at, late, status, run, text FROM fires WHERE automation = ? ORDER BY id DESC LIMIT ?"
         return [
-            Fire(at, bool(late), status or getattr(self.run(run), "status", "cancelled"), run, text)
+            Fire(at, bool(late), status or self._while_open(run), run, text)
             for at, late, status, run, text in self._state.query(sql, key, limit)
         ]
+
+    def _while_open(self, run: str) -> str:
+        status = getattr(self.run(run), "status", "cancelled")
+        # The fire is not done until its result is logged.
+        return "running" if status == "done" else status
 
     def open(self) -> dict[str, tuple[str, str]]:
         """By automation, the run of its open fire and what has been announced of it."""

@@ -212,7 +212,8 @@ def test_the_view_holds_still_in_the_middle_of_a_wrapped_paragraph(editor):
     bar.setValue(page.view.firstVisibleBlock().firstLineNumber() + 2)
     before = page.view.cursorRect()
     agent_writes(editor, lambda text: "top\n" + text + "bottom\n")
-    assert page.view.cursorRect() == before
+    # With some fonts Qt rounds the top line's offset the other way. A line is some 24 pixels high.
+    assert (page.view.cursorRect().topLeft() - before.topLeft()).manhattanLength() <= 1
 
 
 def test_an_agents_write_stays_apart_from_adjacent_typing(editor, qtbot):
