@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.peers [--only routing|answers]
 
-The tutorial's mod, read from docs/mods.md, and three bundled mods are on. For routing, a run is stopped once it
+The tutorial's mod, read from docs/mods.md, and three bundled mods are on. For routing, a run stops once it
 has chosen: at the call of a peer, or before the model first writes. The ordinary requests are the tuning
 set's first messages. Those for the mods are model-written and model-labelled, and are none of their examples.
 """
