@@ -11,7 +11,7 @@ READY := .venv/ready-$(basename $(notdir $(PINS)))
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 NEED_PYTHON = test -n "$(PYTHON)" || { echo "Install Python 3.11 or newer, or name it: make PYTHON=PATH"; exit 1; }
 
-.PHONY: run test lint bench reference pins
+.PHONY: run test lint app bench reference pins
 
 run: $(READY)
 	@$(BIN)/python -m notewright $(ARGS)
@@ -25,6 +25,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The self-contained app, in dist/.
+app: | $(UV)
+	@$(NEED_PYTHON)
+	$(PYTHON) packaging/build.py $(UV)
+
 # BFCL, SCIFACT, KEPANO and COMMONMARK name the folders of those data sets. Without them, their parts are left out.
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(if $(BFCL),--bfcl "$(BFCL)")
@@ -34,6 +39,9 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.editor $(if $(COMMONMARK),--commonmark "$(COMMONMARK)")
 	$(BIN)/python -m tests.benchmarks.memory
 	$(BIN)/python -m tests.benchmarks.catalogue
+	$(BIN)/python -m tests.benchmarks.builder
+	$(BIN)/python -m tests.benchmarks.openapi
+	$(BIN)/python -m tests.benchmarks.graph
 	$(BIN)/python -m tests.benchmarks.mods
 	$(BIN)/python -m tests.benchmarks.peers
 	$(BIN)/python -m tests.benchmarks.skills
@@ -63,9 +71,7 @@ ifneq ($(BUNDLED),0)
 		echo "The first set-up compiles llama.cpp: about 7 minutes on 2 cores, with little output."; \
 		echo "If you use Ollama, press Ctrl+C and skip it with: make run BUNDLED=0"; }
 endif
-	@CMAKE_ARGS="-DLLAVA_BUILD=OFF $$CMAKE_ARGS" \
-		CMAKE_BUILD_PARALLEL_LEVEL="$${CMAKE_BUILD_PARALLEL_LEVEL:-$$(getconf _NPROCESSORS_ONLN)}" \
-		$(UV) pip install --compile-bytecode --python $(BIN)/python -r $(PINS) -e .
+	@$(BIN)/python packaging/install.py $(UV) --compile-bytecode --python $(BIN)/python -r $(PINS) -e .
 	@$(BIN)/python -m notewright.cli.system
 	@touch $@
 

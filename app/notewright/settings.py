@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from notewright.errors import BadInput, NotewrightError
 from notewright.folders import cache_dir as cache_dir
 from notewright.folders import home_dir as home_dir
+from notewright.folders import read_whole
 from notewright.folders import vault_dir as vault_dir
 
 Tier = Literal["deep", "general", "mini"]
@@ -53,7 +54,7 @@ def app_version() -> str:
 def read_text(path: Path) -> str:
     """Read a settings, scene or prompt file, however an editor saved it."""
     try:
-        data = path.read_bytes()
+        data = read_whole(path)
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error

@@ -306,6 +306,7 @@ class Wiring:
             self.vault.history.thin(cutoff)
             self.vault.moves.forget(cutoff)
         self.memory.purge()
+        self.state.drop_copies(now - 30 * 86_400)
         self.vault.sweep()
         with suppress(OSError):
             self._tidied.touch()

@@ -207,10 +207,16 @@ class Runner:
     def _scene_of(self, start: dict[str, Any]) -> Scene:
         """A mod's scene comes back as that same mod's, and so under its permissions, or not at all."""
         key = start.get("mod_key")
-        scene = self._catalog.get(start["scene"]) if key else self._catalog.load(Path(start["file"]))
+        scene = self._catalog.get(start["scene"]) if key else self._catalog.load(self._file_of(start))
         if key is not None and (not scene.pack or scene.pack.key != key):
             raise BadInput(f"The mod of {start['scene']} has been replaced since this run began. Ask again.")
         return scene
+
+    def _file_of(self, start: dict[str, Any]) -> Path:
+        """An upgrade may have moved the built-in scenes since the run began."""
+        file = Path(start["file"])
+        moved = (s.file for s in self._catalog.built_in.values() if s.file.parts[-3:] == file.parts[-3:])
+        return file if file.exists() else next(moved, file)
 
     def _require_same_peer(self, run: Run, agent: str) -> None:
         for entry in self._runs.trail(run.id):

@@ -10,6 +10,7 @@ import typer
 from notewright.cli import (
     asking,
     automations,
+    backups,
     building,
     connectors,
     doctor,
@@ -39,6 +40,8 @@ app.command("open")(window.open_vault)
 for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
     app.command()(command)
 app.command()(export.export)
+app.command()(backups.backup)
+app.command()(backups.restore)
 for plain in (serve.serve, mcp.mcp, inbox.inbox, automations.pause, automations.resume, doctor.doctor):
     app.command()(plain)
 for group in (automations.automations, inbox.reminders, history.versions, history.trash, servers.servers):

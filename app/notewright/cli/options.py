@@ -34,15 +34,21 @@ def last_vault() -> Path | None:
     return Path(last) if last else None
 
 
-def open_workspace(vault: Path | None) -> "Workspace":
+def vault_root(vault: Path | None) -> Path:
     root = vault or last_vault()
     if root is None:
         raise BadInput("No vault has been opened yet. Name your folder of notes with --vault DIR.")
     if vault is None and not root.is_dir():
         raise BadInput(f"The last vault, {root}, is gone. Name a folder of notes with --vault DIR.")
+    if not (root := root.expanduser()).is_dir():
+        raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
+    return root
+
+
+def open_workspace(vault: Path | None) -> "Workspace":
     from notewright.workspace import Workspace
 
-    return Workspace(root.expanduser())
+    return Workspace(vault_root(vault))
 
 
 def open_any_workspace(vault: Path | None) -> "Workspace":

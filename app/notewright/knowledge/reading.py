@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from notewright.errors import BadInput
+from notewright.folders import MOST_BYTES
 from notewright.knowledge.chunks import Chunk, cut, size_of
 from notewright.knowledge.tables import FILE_SHIFT, Tables, ids_of
 from notewright.knowledge.tokens import spaced
@@ -20,7 +21,6 @@ from notewright.vault import files
 from notewright.vault.words import fold
 
 SPAN_WORDS = 400
-NOTE_BYTES = 20_000_000
 # With more hints than this, one walk of the vault is quicker than a look at each.
 MOST_HINTS = 500
 Known = tuple[int, str, str]
@@ -159,8 +159,8 @@ def _read(file: str, path: str, known: Known | None, fault: str) -> Reading:
     reading = Reading(path, seen, files.stamp_of(seen) if files.is_settled(seen) else "")
     name, is_note = path.rpartition("/")[2], files.is_markdown(path)
     try:
-        if is_note and seen.st_size > NOTE_BYTES:
-            raise BadInput(f"{name} is over {NOTE_BYTES // 1_000_000} MB. Split it into smaller notes.")
+        if is_note and seen.st_size > MOST_BYTES:
+            raise BadInput(f"{name} is over {MOST_BYTES // 1_000_000} MB. Split it into smaller notes.")
         with open(file, "rb") as stream:  # noqa: PTH123 (a Path for each note is a tenth of the first open)
             data = stream.read() if is_note else b""
             digest = hashlib.sha256(data) if is_note else hashlib.file_digest(stream, "sha256")

@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 import httpx
 
 from notewright.cancel import Cancel
+from notewright.errors import ModelError
 
+MOST_REPLY_BYTES = 20_000_000
 CONNECT_SECONDS = 5.0
 
 
@@ -82,13 +84,33 @@ def stream(
     patience: float,
     body: object = None,
     headers: Mapping[str, str] | None = None,
-    redirects: bool = False,
+    download: bool = False,
 ) -> Iterator[httpx.Response]:
-    """GET, or POST `body` as JSON. `patience` is the longest silence in seconds. Raises httpx's errors."""
+    """GET, or POST `body` as JSON. `patience` is the longest silence in seconds. Raises httpx's errors.
+
+    A download follows redirects, and may be of any size.
+    """
     method = "GET" if body is None else "POST"
     with (
         hanging_up(cancel) as trace,
-        _client(url, patience, redirects) as client,
+        _client(url, patience, download) as client,
         client.stream(method, url, json=body, headers=headers, extensions={"trace": trace}) as response,
     ):
+        if not download:
+            response.stream = _Bounded(response.stream, url)
         yield response
+
+
+class _Bounded(httpx.SyncByteStream):
+    def __init__(self, inner: Any, url: str) -> None:
+        self._inner, self._host = inner, urlsplit(url).hostname
+
+    def __iter__(self) -> Iterator[bytes]:
+        left = MOST_REPLY_BYTES
+        for block in self._inner:
+            if (left := left - len(block)) < 0:
+                raise ModelError(f"The reply from {self._host} is over {MOST_REPLY_BYTES // 10**6} MB.")
+            yield block
+
+    def close(self) -> None:
+        self._inner.close()

@@ -1,9 +1,10 @@
 """One SQLite file, shared by threads and by processes."""
 
 import json
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,12 @@ class Database:
             return self.query("PRAGMA data_version")[0][0], self.connection.total_changes()
 
     def migrate(self, migrations: Sequence[str]) -> None:
-        """Apply the numbered scripts that this file has not had yet."""
-        if self.query("PRAGMA user_version") == [(len(migrations),)]:
+        """Apply the numbered scripts that this file has not had yet, after making a copy of it."""
+        [(version,)] = self.query("PRAGMA user_version")
+        if version == len(migrations):
             return
+        if 0 < version < len(migrations):
+            self.copy_to(self.path.with_name(f"{self.path.stem}-before-{len(migrations)}.backup"))
         with self.transaction():
             [(version,)] = self.query("PRAGMA user_version")
             if version > len(migrations):
@@ -59,24 +63,46 @@ class Database:
                 self.query(script)
             self.query(f"PRAGMA user_version={len(migrations)}")
 
+    def copy_to(self, file: Path) -> None:
+        """The file is whole, or not there."""
+        with self._guard(file), tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            (draft := Path(scratch, file.name)).touch(mode=0o600)
+            self.connection.execute("VACUUM INTO ?", (str(draft),))
+            draft.replace(file)
+
+    def fill_from(self, source: "Database") -> None:
+        """Become a copy of it in one step, which other processes see as they would any write."""
+        with self._guard(), self.connection.backup("main", source.connection, "main") as backup:
+            backup.step()
+
+    def drop_copies(self, before: float) -> None:
+        """They hold what has been forgotten since, so they do not stay for ever."""
+        for file in self.path.parent.glob(f"{self.path.stem}-before-*.backup*"):
+            with suppress(OSError):
+                if file.stat().st_ctime < before:
+                    file.unlink()
+
     def close(self) -> None:
         with self._lock:
             self.connection.close()
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _guard(self, writing: Path | None = None) -> Iterator[None]:
         with self._lock:
             try:
                 yield
             except apsw.FullError as error:
-                raise NotewrightError(f"The disk that holds {self.path} is full. Free some space.") from error
+                raise NotewrightError(
+                    f"The disk that holds {writing or self.path} is full. Free some space."
+                ) from error
             except apsw.BusyError as error:
                 raise NotewrightError(f"Another process is holding {self.path}. Try again.") from error
             except (apsw.CorruptError, apsw.NotADBError) as error:
-                raise Damaged(f"{self.path} is damaged. Restore it, or move it away.") from error
+                raise Damaged(f"{self.path} is damaged. Restore a backup, or move it away.") from error
             except (apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, OSError) as error:
                 raise NotewrightError(
-                    f"Cannot use {self.path}: {error}. Check the free space and the folder's permissions."
+                    f"Cannot use {writing or self.path}: {error}. "
+                    "Check the free space and the folder's permissions."
                 ) from error
 
 

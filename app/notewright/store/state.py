@@ -7,6 +7,7 @@ from pathlib import Path
 
 from notewright.store.database import Database
 
+STATE_FILE = "state.sqlite"
 MIGRATIONS = [
     """
     CREATE TABLE threads (
@@ -169,6 +170,6 @@ MIGRATIONS = [
 
 
 def open_state(folder: Path) -> Database:
-    state = Database(folder / "state.sqlite")
+    state = Database(folder / STATE_FILE)
     state.migrate(MIGRATIONS)
     return state

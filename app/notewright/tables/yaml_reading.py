@@ -7,6 +7,7 @@ from typing import Any
 
 # Aliases can make a few lines stand for millions of values.
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 200_000
 MAX_DEPTH = 50
 
 _WORDS: dict[str, Any] = {"": None, "~": None}
@@ -44,6 +45,8 @@ def compose(text: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    if len(text) > MAX_CHARACTERS:
+        raise Broken(f"it is over {MAX_CHARACTERS:,} characters long")
     try:
         with warnings.catch_warnings(action="ignore"):
             return YAML(typ="safe", pure=True).compose(text)

@@ -15,6 +15,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import read_whole
 
 TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
@@ -154,10 +155,7 @@ def scan(
 def read_bytes(file: Path) -> bytes | None:
     """None if there is no such file."""
     try:
-        # Reading a pipe would wait for ever.
-        if file.exists() and not file.is_file():
-            raise OSError(errno.EINVAL, "It is not a file")
-        return file.read_bytes()
+        return read_whole(file)
     except (FileNotFoundError, NotADirectoryError):
         return None
 

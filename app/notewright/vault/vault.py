@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.folders import MOST_BYTES, TOO_LARGE, read_whole
 from notewright.store.database import Database
 from notewright.vault import files, history
 from notewright.vault.moves import Moves
@@ -109,8 +110,8 @@ class Vault:
 
     def text_on_disk(self, path: str) -> str:
         """The saved text, for a path that is known to be a note's."""
-        with files.explained(f"read {path}"), open(f"{self.root}/{path}", "rb") as stream:  # noqa: PTH123
-            return files.decode(stream.read())[0]
+        with files.explained(f"read {path}"):
+            return files.decode(read_whole(f"{self.root}/{path}"))[0]
 
     def read_disk(self, path: str) -> Note:
         file = self.root / self.real_or_base(path)
@@ -404,4 +405,6 @@ def _note(path: str, file: Path, data: bytes) -> Note:
 def _encode(path: str, text: str) -> bytes:
     if not files.is_text(text):
         raise BadInput(f"The text for {path} holds a broken character, so nothing was written. Remove it.")
-    return text.encode()
+    if len(data := text.encode()) > MOST_BYTES:
+        raise BadInput(f"The text for {path} was not written. {TOO_LARGE}.")
+    return data
