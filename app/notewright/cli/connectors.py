@@ -62,15 +62,26 @@ def connect(
         raise BadInput("No password or key was given, so nothing was changed.")
     with open_any_workspace(vault) as workspace:
         accounts = workspace.connectors.accounts
-        accounts.connect(name, accounts.stored().get(name, {}) | given, hidden)
+        # What was said of one host does not hold for the next.
+        apart = ("host", "header") if name == "http" and "host" in given else ()
+        kept = {key: value for key, value in accounts.stored().get(name, {}).items() if key not in apart}
+        accounts.connect(name, kept | given, hidden)
         _show([each for each in workspace.connectors.describe() if each["id"] == name], as_json)
 
 
 @connectors.command()
-def disconnect(name: Name, vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Switch it off, and remove its settings and its secret."""
+def disconnect(
+    name: Name,
+    host: Annotated[str, typer.Option("--host", metavar="HOST", help="Of http, only this host.")] = "",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Switch it off, and remove its settings and its secrets."""
+    if host and name != "http":
+        raise BadInput("Only the connector http has hosts. Leave --host out.")
     with open_any_workspace(vault) as workspace:
-        workspace.connectors.accounts.disconnect(name)
+        accounts = workspace.connectors.accounts
+        accounts.forget_host(host.lower()) if host else accounts.disconnect(name)
         _show([each for each in workspace.connectors.describe() if each["id"] == name], as_json)
 
 

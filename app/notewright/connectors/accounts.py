@@ -2,12 +2,23 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from datetime import time
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from notewright.errors import BadInput, NotewrightError, unknown
 from notewright.models.keys import load_secret, save_secret
@@ -107,17 +118,61 @@ class Web(Account):
         return urlsplit(self.url or BRAVE).netloc
 
 
+Scheme = Literal["none", "header", "bearer", "basic", "query"]
+HOST = r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?(?::[0-9]{1,5})?"
+KEY_NAME = r"[A-Za-z0-9_.-]+"
+
+
+class Host(BaseModel):
+    """How one host's secret is sent, and whether a GET to it waits for a yes."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+    scheme: Scheme = "header"
+    name: str = Field("Authorization", pattern=f"^{KEY_NAME}$")
+    gets: Literal["ask", "allow"] = "ask"
+
+
+def host_variable(host: str) -> str:
+    """Stands in for the keyring. One for all hosts would give each the others' secret."""
+    return "NOTEWRIGHT_HTTP_SECRET_" + re.sub(r"\W", "_", host.replace("-", "__")).upper()
+
+
+def host_secret(host: str) -> str:
+    return os.environ.get(host_variable(host)) or load_secret(f"http {host}")
+
+
 class Http(Account):
     """Let mods make requests to the hosts that they name, and to no others."""
 
-    NAME, TITLE, SECRET, VARIABLE = "http", "Requests by mods", "Header's value", "NOTEWRIGHT_HTTP_SECRET"
-    host: str = Field("", title="Host that needs a secret", description="It alone is sent the header.")
-    header: str = Field("Authorization", title="Header", pattern=r"^[A-Za-z0-9-]+$")
+    NAME, TITLE, SECRET = "http", "Requests by mods", "The host's secret"
+    # These four set up one of the `hosts`. What is left empty stays as it was.
+    host: str = Field(
+        "", title="Host to set up", description="Each has its own secret.", pattern=f"^(?:{HOST})?$"
+    )
+    scheme: Literal["", Scheme] = Field("", title="How its secret is sent")
+    name: str = Field(
+        "",
+        title="Name of the header or the query key",
+        pattern=f"^(?:{KEY_NAME})?$",
+        validation_alias=AliasChoices("name", "header"),
+    )
+    gets: Literal["", "ask", "allow"] = Field("", title="GET requests to it", description="All others ask.")
     allow_private: bool = Field(False, title="Allow hosts on this machine and its network")
+    hosts: SkipJsonSchema[dict[str, Host]] = {}
 
-    @property
-    def place(self) -> str:
-        return self.host.lower()
+    @field_validator("host", mode="before")
+    @classmethod
+    def _lower(cls, host: Any) -> Any:
+        return host.lower() if isinstance(host, str) else host
+
+    @model_validator(mode="after")
+    def _set_up(self) -> Self:
+        given = self.model_dump(include={"scheme", "name", "gets"}, exclude_defaults=True)
+        if self.host:
+            self.hosts = self.hosts | {self.host: self.hosts.get(self.host, Host()).model_copy(update=given)}
+        elif given:
+            raise ValueError("give the host that this is for")
+        return self
 
 
 class Contacts(Account):
@@ -141,6 +196,14 @@ def how_to_connect(name: str) -> str:
     return (
         f"The connector “{KINDS[name].TITLE}” is off. Connect it in Settings › Connectors, "
         f"or with `notewright connectors connect {name}`."
+    )
+
+
+def how_to_set_up(host: str, how: Host) -> str:
+    name = f" name={how.name}" * (how.scheme in ("header", "query"))
+    return (
+        f"{host} needs a secret. Save it in Settings › Connectors, or with "
+        f"`notewright connectors connect http host={host} scheme={how.scheme}{name} --secret`."
     )
 
 
@@ -172,15 +235,54 @@ class Accounts:
         account = _checked(kind_of(name), values)
         if not (secret.isprintable() and (secret.isascii() or name in ("mail", "calendar"))):
             raise BadInput("The secret holds a line break or a character that cannot be sent. Copy it again.")
-        if secret:
+        if isinstance(account, Http):
+            account = self._with_host(account, secret)
+        elif secret:
             save_secret(f"{name} {account.place}", secret, account.VARIABLE)
         self._save(self.stored() | {name: account.model_dump(mode="json", exclude_defaults=True)})
 
+    def hosts(self) -> dict[str, Host]:
+        """Those that are set up for mods' requests."""
+        return account.hosts if (account := self.find(Http)) else {}
+
+    def _with_host(self, given: Http, secret: str) -> Http:
+        """Setting one host up leaves the others as they are."""
+        before: dict[str, Host] = {}
+        # Connecting anew is the way to mend settings that cannot be read.
+        with suppress(BadInput):
+            before = self.hosts()
+        hosts = _checked(Http, given.model_dump() | {"hosts": before}).hosts
+        if secret:
+            if not given.host or hosts[given.host].scheme == "none":
+                raise BadInput("Give the host that the secret is for, and a way to send it other than none.")
+            if hosts[given.host].scheme == "basic" and ":" not in secret:
+                raise BadInput("For basic, give the secret as user:password.")
+            save_secret(f"http {given.host}", secret.strip(), host_variable(given.host))
+        return _checked(Http, {"allow_private": given.allow_private, "hosts": hosts})
+
+    def forget_host(self, host: str) -> None:
+        account = self.get(Http)
+        if account.hosts.pop(host, None) is None:
+            raise BadInput(unknown("host", host, account.hosts))
+        # With no keyring there is nothing in it to remove.
+        with suppress(NotewrightError):
+            save_secret(f"http {host}", "", host_variable(host))
+        kept = account.model_dump(mode="json", include={"allow_private", "hosts"}, exclude_defaults=True)
+        self._save(self.stored() | {Http.NAME: kept})
+
+    def secrets(self) -> list[str]:
+        """All that are saved, so that none is passed on by mistake."""
+        accounts = [self.find(kind) for kind in KINDS.values() if kind.VARIABLE]
+        found = [*(each.secret() for each in accounts if each), *map(host_secret, self.hosts())]
+        return list(filter(None, found))
+
     def disconnect(self, name: str) -> None:
-        """Its secret goes too."""
+        """Its secrets go too."""
         kind = kind_of(name)
         with suppress(NotewrightError):
-            if kind.SECRET and (account := self.find(kind)):
+            for host in self.hosts() if kind is Http else ():
+                self.forget_host(host)
+            if kind.VARIABLE and (account := self.find(kind)):
                 save_secret(f"{name} {account.place}", "", kind.VARIABLE)
         self._save({key: values for key, values in self.stored().items() if key != name})
 

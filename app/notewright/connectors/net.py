@@ -16,6 +16,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, NotewrightError, Refused
 from notewright.models.web import certificates, hanging_up, is_loopback
 from notewright.settings import app_version
+from notewright.vault.files import storable
 
 SECONDS, MOST_BYTES = 30.0, 10_000_000
 MOST_REDIRECTS, MOST_RETRIES, LONGEST_WAIT = 5, 2, 20
@@ -31,6 +32,12 @@ class Fetched(NamedTuple):
     @property
     def host(self) -> str:
         return httpx.URL(self.url).host
+
+    @property
+    def text(self) -> str:
+        with suppress(LookupError):
+            return storable(self.body.decode(self.charset or "utf-8-sig", errors="replace"))
+        return self.body.decode(errors="replace")
 
     def sound(self) -> "Fetched":
         if self.status in (401, 403):
@@ -80,14 +87,18 @@ def fetch(
     method: str = "GET",
     body: bytes | None = None,
     headers: Callable[[httpx.URL], Mapping[str, str]] = lambda url: {},
+    signed: Callable[[httpx.URL], httpx.URL] = lambda url: url,
     private: bool = True,
 ) -> Fetched:
-    """`headers` is asked at each hop, and may refuse it. Without `private`, addresses must be public."""
+    """`headers` and `signed` are asked at each hop, and may refuse it.
+
+    Without `private`, addresses must be public.
+    """
     target, redirects, retries = parsed(url), 0, 0
     # Anything else may have had its effect already.
     repeatable = method in ("GET", "HEAD", "PROPFIND", "REPORT")
     while True:
-        got = _once(target, cancel, method, body, headers(target), private)
+        got = _once(signed(target), cancel, method, body, headers(target), private)
         if got.status in (301, 302, 303, 307, 308) and "location" in got.headers and repeatable:
             if (redirects := redirects + 1) > MOST_REDIRECTS:
                 raise NotewrightError(f"{target.host} redirects more than {MOST_REDIRECTS} times.")

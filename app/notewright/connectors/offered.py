@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from notewright.cancel import Cancel
-from notewright.connectors.accounts import KINDS, Accounts, Contacts, Http, how_to_connect, kind_of
+from notewright.connectors.accounts import (
+    KINDS,
+    Accounts,
+    Contacts,
+    Http,
+    host_secret,
+    how_to_connect,
+    kind_of,
+)
 from notewright.connectors.record import Record
 from notewright.errors import NotewrightError
 from notewright.gate.capability import Args, Caller, Capability
@@ -19,6 +27,7 @@ if TYPE_CHECKING:
     from notewright.connectors.calendar.changing import CalendarChanging
     from notewright.connectors.calendar.reading import CalendarReading
     from notewright.connectors.mail.calls import MailCalls
+    from notewright.connectors.requests import Requests
     from notewright.connectors.web import WebCalls
 
 
@@ -127,9 +136,13 @@ class PageArgs(Later):
 class RequestArgs(Later):
     url: str
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
-    query: dict[str, str] = Field(default_factory=dict)
-    headers: dict[str, str] = Field(default_factory=dict)
+    # In these four a null is left out. `path` fills each {name} in the address's path.
+    path: dict[str, Any] = Field(default_factory=dict)
+    query: dict[str, Any] = Field(default_factory=dict)
+    headers: dict[str, Any] = Field(default_factory=dict)
+    fields: dict[str, Any] | None = None
     body: Any = None
+    must_succeed: bool = False
 
 
 # The person's own servers are no third party, so reading from them is plain reading.
@@ -159,10 +172,11 @@ _OFFERED = {
     "_web": (
         ("web.search", "Search the web.", LOOK_UP, WebSearchArgs),
         ("web.read", "Read the main text of a page, or of several.", LOOK_UP, PageArgs),
-        ("http.request", "Make a request to one of a mod's hosts.", OUTSIDE, RequestArgs),
     ),
+    "_http": (("http.request", "Make a request to one of a mod's hosts.", OUTSIDE, RequestArgs),),
 }
 ALWAYS_ASK = ("mail.send", "mail.reply", "calendar.cancel", "calendar.invite", "calendar.rsvp")
+LOOKS_UP_WITH = {"http.request": ("method", "GET")}
 
 
 class Connectors:
@@ -194,7 +208,15 @@ class Connectors:
         return [
             Capability("connectors.status", "See which connectors are on.", READ, Args, status),
             *(
-                Capability(name, about, effects, args, function(part, name), always_asks=name in ALWAYS_ASK)
+                Capability(
+                    name,
+                    about,
+                    effects,
+                    args,
+                    function(part, name),
+                    always_asks=name in ALWAYS_ASK,
+                    looks_up_with=LOOKS_UP_WITH.get(name),
+                )
                 for part, offered in _OFFERED.items()
                 for name, about, effects, args in offered
             ),
@@ -215,9 +237,11 @@ class Connectors:
         if isinstance(account, Contacts):
             return self._test_contacts()
         if isinstance(account, Http):
-            if account.host and not account.secret():
-                raise NotewrightError(f"No secret is saved for {account.host}.")
-            return "Mods may make requests to their own hosts. None was made just now."
+            for host, how in account.hosts.items():
+                if how.scheme != "none" and not host_secret(host):
+                    raise NotewrightError(f"No secret is saved for {host}.")
+            hosts = f" Set up: {', '.join(account.hosts)}." * bool(account.hosts)
+            return f"Mods may make requests to their own hosts. None was made just now.{hosts}"
         return (self._mail if name == "mail" else self._web if name == "web" else self._reading).test(cancel)
 
     @cached_property
@@ -243,3 +267,9 @@ class Connectors:
         from notewright.connectors.web import WebCalls
 
         return WebCalls(self.accounts, self._record)
+
+    @cached_property
+    def _http(self) -> "Requests":
+        from notewright.connectors.requests import Requests
+
+        return Requests(self.accounts, self._record)

@@ -1,25 +1,24 @@
-"""Searching the web, reading a page's main text, and a mod's own requests."""
+"""Searching the web, and reading a page's main text."""
 
 import html
 import json
 import re
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlencode
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 import httpx
 
 from notewright.cancel import Cancel
 from notewright.connectors import net
-from notewright.connectors.accounts import BRAVE, Accounts, Http, Web
+from notewright.connectors.accounts import BRAVE, Accounts, Web
 from notewright.connectors.record import Record, shown
-from notewright.errors import BadInput, Forbidden, NotewrightError, Question
+from notewright.errors import NotewrightError, Question
 from notewright.gate.capability import Caller, Proposal
 from notewright.vault.files import storable
 
 if TYPE_CHECKING:
-    from notewright.connectors.offered import PageArgs, RequestArgs, WebSearchArgs
+    from notewright.connectors.offered import PageArgs, WebSearchArgs
 
 MOST_PAGES, MOST_CHARACTERS = 4, 50_000
 
@@ -63,72 +62,6 @@ class WebCalls:
             " ".join(urls),
             lambda: list(map(page, urls)) if many else page(urls[0]),
             needs_yes=self._record.needs_yes(caller, urls),
-        )
-
-    def request(self, caller: Caller, args: "RequestArgs") -> Proposal:
-        account, url = self._accounts.get(Http), net.parsed(args.url)
-        if caller.grant.hosts is None:
-            raise Forbidden("Only a mod can use http.request, for the hosts that its manifest names.")
-        url = url.copy_merge_params(args.query) if args.query else url
-        body = args.body if isinstance(args.body, str | None) else json.dumps(args.body)
-        own = ({} if body is args.body else {"content-type": "application/json"}) | {
-            name.lower(): value for name, value in args.headers.items()
-        }
-        if (
-            not all(re.fullmatch(r"[a-z0-9-]+", k) and re.fullmatch(r"[ -~]*", v) for k, v in own.items())
-            or "host" in own
-        ):
-            raise BadInput("A header's name and value must be one line of ASCII, and Host cannot be set.")
-        secret = account.secret() if account.host else ""
-
-        def headers(hop: httpx.URL) -> dict[str, str]:
-            if not caller.grant.can_reach(host := hop.netloc.decode()):
-                raise Forbidden(f"{host} is not among the hosts of {caller.grant.whose}.")
-            if not (secret and host == account.place):
-                return own
-            net.require_safe_for_secrets(hop)
-            return own | {account.header.lower(): secret}
-
-        def send() -> dict[str, Any]:
-            data = None if body is None else storable(body).encode()
-            got = net.fetch(
-                str(url),
-                caller.cancel,
-                method=args.method,
-                body=data,
-                headers=headers,
-                private=account.allow_private,
-            )
-            text, links, value = _decoded(got), got.headers.get("link", ""), None
-            # A server may echo what it was sent.
-            for part in (secret, secret.rpartition(" ")[2]) if secret else ():
-                for form in (part, part.replace("/", "\\/"), quote(part, safe="")):
-                    text, links = text.replace(form, "[secret]"), links.replace(form, "[secret]")
-            with suppress(ValueError, RecursionError):
-                value = json.loads(text, parse_constant=lambda _: None)
-            link = re.search(r'<([^>]+)>[^,]*rel="?next', links)
-            return {
-                "status": got.status,
-                "text": text[:MOST_CHARACTERS],
-                "json": value,
-                "next": link and link[1],
-            }
-
-        lines = shown(
-            f"{args.method} {url}", *(f"{k}: {v}" for k, v in own.items()), *(["", body] if body else [])
-        )
-        plain = args.method == "GET" and not body and not args.headers
-        if args.method != "GET":
-            self._record.require_first(caller, lines)
-        # An address that the person gave vouches for nothing else in the request.
-        needs_yes = self._record.needs_yes(caller, [str(url) if plain else lines])
-        return Proposal(
-            f"Send a request to {url.host}",
-            lines,
-            lines,
-            send,
-            hosts=(url.netloc.decode(),),
-            needs_yes=needs_yes,
         )
 
 
@@ -187,19 +120,13 @@ def _plain(markup: str | None) -> str:
     return " ".join(storable(html.unescape(re.sub(r"</?\w[^<>]*>", "", (markup or "")[:2000]))).split())
 
 
-def _decoded(got: net.Fetched) -> str:
-    with suppress(LookupError):
-        return storable(got.body.decode(got.charset or "utf-8-sig", errors="replace"))
-    return got.body.decode(errors="replace")
-
-
 def _main_text(got: net.Fetched) -> dict[str, str]:
     kind = got.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     if "html" in kind:
         import trafilatura
 
         # With no charset in the header, the page's own is used.
-        page = _decoded(got) if got.charset else got.body
+        page = got.text if got.charset else got.body
         tree = trafilatura.load_html(page)
         title = "" if tree is None else tree.findtext(".//title") or ""
         text = (
@@ -208,7 +135,7 @@ def _main_text(got: net.Fetched) -> dict[str, str]:
             else trafilatura.extract(tree, include_comments=False, prune_xpath="//nav") or ""
         )
     elif kind.startswith("text/") or kind.endswith(("json", "xml")):
-        title, text = "", _decoded(got)
+        title, text = "", got.text
     else:
         raise NotewrightError(f"{got.host} sent {kind[:40]}, not a page. Save it in the vault to read it.")
     if not text.strip():

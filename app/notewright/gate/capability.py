@@ -71,6 +71,8 @@ class Capability:
     schema: dict[str, Any] | None = None
     # No yes given beforehand, such as an automation's, covers it.
     always_asks: bool = False
+    # An argument and its value, with which it changes nothing. This guides agents; the gate ignores it.
+    looks_up_with: tuple[str, str] | None = None
 
     @property
     def takes(self) -> list[str]:

@@ -224,9 +224,8 @@ class Catalog:
         waiting, seen = [scene], set()
         while waiting:
             scene = waiting.pop()
-            for name in scene.capabilities():
-                if name not in self.capabilities or not self.capabilities[name].effects <= LOOK_UP:
-                    return True
+            if not all(self._looks_up(node) for node in scene.nodes.values() if node["type"] == "capability"):
+                return True
             try:
                 calls = self.calls(scene, patterns=True)
                 called = [self.get(call.name, call.kind, scene.pack) for call in calls]
@@ -235,6 +234,12 @@ class Catalog:
             waiting += [each for each in called if each.id not in seen]
             seen |= {each.id for each in called}
         return False
+
+    def _looks_up(self, node: dict[str, Any]) -> bool:
+        if (capability := self.capabilities.get(node["name"])) is None:
+            return False
+        args = node["args"].items() if isinstance(node.get("args"), dict) else ()
+        return capability.effects <= LOOK_UP or capability.looks_up_with in list(args)
 
     def faults(self) -> list[str]:
         """Of the person's own scenes."""

@@ -15,6 +15,7 @@ from liquid.exceptions import LiquidError, TemplateNotFoundError
 from liquid.expression import Expression
 
 from notewright.errors import BadInput
+from notewright.scenes.outline import outline
 from notewright.scenes.sizes import size_of
 from notewright.vault.links import link_to
 
@@ -123,6 +124,7 @@ def _environment() -> Environment:
     environment.add_filter(
         "json", lambda value: json.dumps(value, ensure_ascii=False, default=lambda _: None)
     )
+    environment.add_filter("outline", outline)
     return environment
 
 
