@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from notewright.agents.brain import BRAIN
+from notewright.connectors.accounts import HOST, KEY_NAME, Host, Scheme
 from notewright.errors import BadInput, unknown
 from notewright.gate.capability import Capability
 from notewright.mods.files import MANIFEST, is_plain_path
@@ -16,7 +18,10 @@ from notewright.scenes.scene import Fault, defaults, described, misfits, validat
 
 ID_RULE = "A mod's id is up to 40 lower-case letters, digits, `_` and `-`, and starts with a letter."
 _ID = r"[a-z][a-z0-9_-]{0,39}"
-_HOST = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?(?::[0-9]{1,5})?")
+_SECRET = OBJECT | {
+    "additionalProperties": False,
+    "properties": {"scheme": {"enum": list(get_args(Scheme))}, "name": TEXT | {"pattern": f"^{KEY_NAME}$"}},
+}
 # The keys of an agent that belong to its scene. The others are its `agent_brain` node's.
 _OUTER = {
     "id": described(ID, "Its name. Outside the mod it is `mod/id`."),
@@ -43,6 +48,10 @@ def shape(brain_fields: Mapping[str, Any]) -> dict[str, Any]:
             **dict.fromkeys(("author", "homepage", "license"), TEXT),
             "permissions": described(NAMES, "The capabilities that its scenes and agents may use."),
             "hosts": described(NAMES, "The hosts that it may contact, each exactly, with any unusual port."),
+            "secrets": described(
+                OBJECT | {"additionalProperties": _SECRET},
+                'By host, the `{"scheme", "name"}` of the secret that it wants. Never the secret itself.',
+            ),
             "folders": described(NAMES, "The vault's folders that it keeps to. New notes go in the first."),
             "settings": described(OBJECT, "The JSON Schema of an object, whose values are `$settings`."),
             "agents": {
@@ -122,6 +131,16 @@ class Manifest:
         )
 
     @property
+    def secrets(self) -> dict[str, Host]:
+        """How its hosts want their secrets. It is only advice: what the person sets up is what holds."""
+        wanted = value if isinstance(value := self.data.get("secrets"), dict) else {}
+        found = {}
+        for host in self.terms.hosts:
+            with suppress(KeyError, ValueError):
+                found[host] = Host.model_validate(wanted[host])
+        return found
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Their schema."""
         schema = value if isinstance(value := self.data.get("settings"), dict) else {}
@@ -132,7 +151,7 @@ class Manifest:
         for number, agent in self._listed("agents", dict):
             brain = {"type": "agent_brain", "message": "$input.message", "context": "$input.context"}
             brain |= {key: value for key, value in agent.items() if key in BRAIN.fields}
-            named = {"prompt": {"file": agent["prompt"]}} if _is_file(agent.get("prompt")) else {}
+            named = {"prompt": {"file": agent["prompt"]}} if names_a_file(agent.get("prompt")) else {}
             scene = {"format": FORMAT, "kind": "agent", "nodes": {_BRAIN: brain | named}}
             yield number, scene | {"output": f"${_BRAIN}"} | {k: agent[k] for k in _OUTER if k in agent}
 
@@ -158,7 +177,7 @@ class Manifest:
             if name not in known:
                 yield f"permissions.{number}", unknown("capability", name, known)
         for number, host in self._listed("hosts", str):
-            if not _HOST.fullmatch(host.lower()):
+            if not re.fullmatch(HOST, host.lower()):
                 yield f"hosts.{number}", "Give one host's name alone, such as 'api.example.com'."
         for number, folder in self._listed("folders", str):
             if not is_plain_path(_folder(folder)):
@@ -185,6 +204,6 @@ def _folder(written: str) -> str:
     return written.replace("\\", "/").removeprefix("./").rstrip("/")
 
 
-def _is_file(prompt: object) -> bool:
+def names_a_file(prompt: object) -> bool:
     """Whether an agent's `prompt` is a file's name, and not the text itself."""
     return isinstance(prompt, str) and bool(re.fullmatch(r"prompts/.*|\S+\.(?:md|txt)", prompt))

@@ -7,18 +7,20 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from notewright.cancel import Cancel
-from notewright.connectors.accounts import KINDS, Accounts, how_to_connect
+from notewright.connectors.accounts import KINDS, Accounts, how_to_connect, how_to_set_up
 from notewright.errors import BadInput
-from notewright.mods import files
+from notewright.mods import exporting, files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
 from notewright.mods.installed import BUNDLED, KEY_FILE, Installed, mods_dir, require_sound, verdict_file
 from notewright.mods.manifest import ID_RULE, is_id
 from notewright.mods.mod import Mod
 from notewright.mods.records import Record, changing_records
+from notewright.mods.revisions import Revision, write_revisions
 from notewright.mods.scaffold import scaffold
 from notewright.mods.warnings import find_warnings
 from notewright.runs.events import Emit, ignore
@@ -83,7 +85,11 @@ class Mods:
         """What to do about each connector that it may use and that is off."""
         wanted = KINDS.keys() & {name.partition(".")[0] for name in mod.terms.permissions}
         try:
-            return list(map(how_to_connect, sorted(wanted and wanted - self._accounts.stored().keys())))
+            off = sorted(wanted and wanted - self._accounts.stored().keys())
+            hosts = [each for each in mod.manifest.secrets.items() if each[0] not in self._accounts.hosts()]
+            # Setting a host up switches its connector on too.
+            off = [name for name in off if not (hosts and name == "http")]
+            return [*map(how_to_connect, off), *(how_to_set_up(*each) for each in hosts)]
         except BadInput as error:
             return [str(error)]
 
@@ -142,6 +148,54 @@ class Mods:
         scaffold(folder)
         return self.check(folder)
 
+    def unused_id(self, wanted: str) -> str:
+        self._catalog.refresh()
+        taken = {name for source in self._catalog.sources for name in source.names()}
+        names = (wanted if number == 1 else f"{wanted[:35]}-{number}" for number in count(1))
+        return next(name for name in names if name not in taken and not os.path.lexists(mods_dir() / name))
+
+    def add(self, name: str, texts: dict[str, str]) -> Summary:
+        """Make a new mod of these files, if it is sound. It is off."""
+        with changing_records():
+            if self.unused_id(name) != name:
+                raise BadInput(f"There is a mod {name!r} already. Choose another name.")
+            mods_dir().mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
+                write_revisions(
+                    folder := Path(scratch, name), [Revision(p, None, t) for p, t in texts.items()]
+                )
+                self._require_sound_draft(folder, mods_dir() / name)
+                folder.rename(mods_dir() / name)
+        return self.get(name)
+
+    def revise(self, name: str, revisions: Sequence[Revision]) -> Summary:
+        """Change some files of a person's mod where they lie, if it is sound afterwards."""
+        with changing_records(), tempfile.TemporaryDirectory() as scratch:
+            if self.get(name)["bundled"]:
+                raise BadInput(f"{name} ships with Notewright, so it cannot be changed.")
+            folder = self._installed.mod(name).folder
+            files.copy(folder, draft := Path(scratch, name))
+            write_revisions(draft, revisions)
+            self._require_sound_draft(draft, folder)
+            write_revisions(folder, revisions)
+        return self.get(name)
+
+    def _require_sound_draft(self, draft: Path, place: Path) -> None:
+        mod = Mod(draft, files.scan(draft), self._catalog)
+        if faults := _as_in(place, mod, mod.check()):
+            raise BadInput("\n".join([f"Nothing was saved, as {mod.id} would have faults:", *faults]))
+
+    def export(
+        self, name: str, target: Path, *, tests: bool = False, replace: bool = False
+    ) -> dict[str, Any]:
+        """Write a zip to install elsewhere. Gives its `path`, its `files` and what was `left_out`."""
+        if target.suffix.lower() != ".zip":
+            raise BadInput(f"Give a file name that ends in .zip, such as {name}.zip.")
+        with explained(f"write {target}"):
+            if target.is_dir() or (os.path.lexists(target) and not replace):
+                raise BadInput(f"{target} exists already. Choose another name.")
+            return exporting.export(self.read(name), target, tests, self._accounts.secrets())
+
     def install(self, source: Path) -> Summary:
         """All or nothing. One of the same id is upgraded, and stays on unless it now asks for more."""
         source = _source(source)
@@ -196,7 +250,7 @@ class Mods:
     def enable(self, name: str, shown: Summary | None = None) -> Summary:
         """Say yes to what it asks for: as it was `shown`, if it was."""
         with changing_records() as records:
-            mod = self._sound(name)
+            mod = self.read(name)
             if shown and any(shown[key] != value for key, value in mod.terms):
                 raise BadInput(f"{name} has changed since it was shown. Look at it again.")
             record = self._record(mod, records)
@@ -210,7 +264,8 @@ class Mods:
                 records[name].enabled = False
         return self.get(name)
 
-    def _sound(self, name: str) -> Mod:
+    def read(self, name: str) -> Mod:
+        """On or off, but sound."""
         self._catalog.refresh()
         require_sound(name, self._installed.faults(name))
         return self._installed.mod(name)
@@ -231,18 +286,18 @@ class Mods:
         return [
             {"id": scene.id, "description": scene.description, "args": scene.args, "reply": scene.reply}
             | {"changes": self._catalog.changes_things(scene)}
-            for scene in self._sound(name).actions()
+            for scene in self.read(name).actions()
         ]
 
     def settings(self, name: str) -> dict[str, Any]:
         """Their JSON `schema`, and their `values` with the defaults filled in."""
-        mod = self._sound(name)
+        mod = self.read(name)
         return {"schema": mod.manifest.settings, "values": mod.settings()}
 
     def configure(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
         """Set these settings, all or none. None puts one back to its default."""
         with changing_records() as records:
-            mod = self._sound(name)
+            mod = self.read(name)
             mod.require_settings(values)
             record = self._record(mod, records)
             record.settings = {k: v for k, v in (record.settings | values).items() if v is not None}

@@ -33,6 +33,8 @@ class Actions(QWidget):
     trail_asked = Signal(str)
     # A part that the person should see has appeared.
     grew = Signal(QWidget)
+    # A run has ended, or waits for an approval.
+    ended = Signal(Run)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -185,6 +187,7 @@ class Actions(QWidget):
                 turn.answer if record.run.answer else turn.ending,
             )
         )
+        self.ended.emit(record.run)
 
     def _failed(self, error: Exception) -> None:
         say(self.problem, "" if isinstance(error, Cancelled) else explain(error))

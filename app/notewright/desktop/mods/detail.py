@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QTabWidget, QWidget
 
 from notewright.desktop.automations.facts import brief
 from notewright.desktop.mods.actions import Actions
+from notewright.desktop.mods.exporting import ExportDialog, exported
 from notewright.desktop.mods.settings import ModSettings
 from notewright.desktop.mods.terms import Consent, card, marked, terms_card
 from notewright.desktop.runs.listing import scrolling
@@ -48,7 +49,9 @@ class Detail(QWidget):
         self.mod: Summary = {}
         self.title, self.status, self.problem = label(role="title"), label(role="muted"), label(role="danger")
         self.switch = button("", self._switch)
-        self.folder = button("Open folder", lambda: say(self.problem, show_folder(self.mod["path"])))
+        self.folder = button("Open folder", lambda: say(self.problem, show_folder(self.mod["path"])), "quiet")
+        self.export = button("Export…", self._export, "quiet")
+        self.news = label(role="muted")
         self.remove = button("Remove…", self._remove, "danger")
         self.about = QWidget()
         self.runner = Actions(workspace)
@@ -62,13 +65,16 @@ class Detail(QWidget):
         self.pages.addTab(area := _page(self.runner), "Actions")
         self.pages.addTab(_page(self.settings), "Settings")
         # Its place is known only once the page has been laid out.
-        self.runner.grew.connect(lambda part: QTimer.singleShot(50, part, partial(_scroll_to, area, part)))
-        head = row(self.title, self.switch, self.folder, self.remove)
-        head.setStretch(0, 1)
-        layout = column(column(head, self.status, spacing=2), self.problem, self.pages, spacing=10)
+        self.runner.grew.connect(lambda part: QTimer.singleShot(50, part, partial(scroll_to, area, part)))
+        head = row(self.title, self.switch, self.remove)
+        facts = row(self.status, self.folder, self.export, spacing=2)
+        for line in (head, facts):
+            line.setStretch(0, 1)
+        layout = column(column(head, facts, spacing=2), self.problem, self.news, self.pages, spacing=10)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
         self.problem.hide()
+        self.news.hide()
 
     def show_mod(self, mod: Summary, notes: Sequence[str]) -> None:
         """As `Mods.details` gives it."""
@@ -85,6 +91,7 @@ class Detail(QWidget):
         self.switch.setEnabled(mod["switched_on"] or not mod["errors"])
         set_role(self.switch, "" if _can_disable(mod) else "primary")
         self.remove.setVisible(not mod["bundled"])
+        self.export.setEnabled(not mod["errors"])
         discard(self.about)
         self.about = self._make_about()
         self._abouts.addWidget(self.about)
@@ -140,6 +147,11 @@ class Detail(QWidget):
             consent.accepted.connect(lambda: self._change(partial(mods.enable, shown["id"], shown)))
             consent.open()
 
+    def _export(self) -> None:
+        dialog = ExportDialog(self, self._workspace.mods, self.mod)
+        dialog.succeeded.connect(lambda made: say(self.news, exported(made)))
+        dialog.open()
+
     def _remove(self) -> None:
         work = partial(self._workspace.mods.remove, self.mod["id"])
         text = (
@@ -165,7 +177,7 @@ def _page(content: QWidget | QLayout) -> QScrollArea:
     return scrolling(layout)
 
 
-def _scroll_to(area: QScrollArea, part: QWidget) -> None:
+def scroll_to(area: QScrollArea, part: QWidget) -> None:
     """`ensureWidgetVisible` would show only the line of a text's cursor."""
     bar = area.verticalScrollBar()
     bar.setValue(bar.value() + part.mapTo(area.viewport(), QPoint()).y() - 16)

@@ -208,7 +208,8 @@ class ModsPage(QWidget):
 
 def _find(workspace: Workspace, chosen: str) -> _Found:
     mods = sorted(workspace.mods.list(), key=lambda mod: mod["name"].casefold())
-    for name in sorted((mod["id"] for mod in mods), key=lambda name: name != chosen):
+    # The chosen one gets a second try, or an edit that breaks it as it is read would lose the choice.
+    for name in [chosen, *sorted((mod["id"] for mod in mods), key=lambda name: name != chosen)]:
         # It may have gone since it was listed.
         with suppress(BadInput):
             return _Found(mods, workspace.mods.details(name))
