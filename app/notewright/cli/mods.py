@@ -94,6 +94,60 @@ def install(
     )
 
 
+@mods.command("import")
+def import_api(
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="An OpenAPI 3 file, JSON or YAML.")],
+    operation: Annotated[
+        list[str] | None, typer.Option("--operation", metavar="ID", help="One to import. Default: all.")
+    ] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="Only list its operations.")] = False,
+    url: Annotated[str, typer.Option("--url", metavar="BASE", help="The service's address.")] = "",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a mod of tools and an agent from an API's description."""
+    from notewright.studio.openapi.importing import import_mod
+    from notewright.studio.openapi.spec import read_spec
+
+    api = read_spec(spec)
+    if only_list:
+        chosen = api.operations
+        if as_json:
+            say_json([each.summary() for each in chosen])
+        else:
+            say_rows(((o.id, o.method, one_line(o.path), one_line(o.description)) for o in chosen), "")
+    else:
+        chosen = api.choose(operation or [])
+        with open_any_workspace(vault) as workspace:
+            mod = import_mod(workspace.mods, api, chosen, url)
+        _report(
+            mod, as_json, "\n".join([f"Made {mod['path']}", *_added(mod), *mod["needs"], _next_step(mod)])
+        )
+    for line in api.unsupported(chosen if operation else api.operations):
+        tell(f"Not supported: {one_line(line, 300)}", "yellow")
+
+
+@mods.command()
+def export(
+    name: Id,
+    target: Annotated[Path, typer.Argument(metavar="OUT.zip")],
+    tests: Annotated[
+        bool, typer.Option("--with-tests", help="Add its test cases. Those saved from runs hold your notes.")
+    ] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a mod as a zip to share, with no secrets, settings, threads or memory."""
+    with open_any_workspace(vault) as workspace:
+        made = workspace.mods.export(name, target, tests=tests)
+    if as_json:
+        say_json(made)
+        return
+    say(f"Wrote {made['path']}, with: {', '.join(made['files'])}")
+    if made["left_out"]:
+        say(f"Left out: {', '.join(made['left_out'])}")
+
+
 @mods.command()
 def enable(
     name: Id,
