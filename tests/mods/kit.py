@@ -33,7 +33,9 @@ def write(folder, *scenes, files=None, **manifest):
 
 def edit(folder, **changes):
     file = folder / "mod.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+    # In one step, since a screen may be reading it.
+    (draft := folder / ".draft").write_text(json.dumps(json.loads(file.read_text()) | changes))
+    draft.replace(file)
 
 
 def held(folder):
