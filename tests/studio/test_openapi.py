@@ -243,7 +243,7 @@ def test_code_proposes_a_fix_which_works_once_applied(library, service, home, is
 def test_the_model_reads_what_code_cannot_and_may_only_quote_it(library, service):
     service.refuse = lambda asked: (400, {}, "Kindly tell us the branch")
     run = tried(library, "list_loans")
-    library.model.replies += ["missing", {"name": "branch"}, "missing", {"name": "shelf"}]
+    library.model.replies += ["unknown", {"name": "branch"}, "missing", {"name": "shelf"}]
     assert '"branch": "$input.branch"' in propose_fix(library.mods, run, library.run_scene).revision.diff
     assert propose_fix(library.mods, run, library.run_scene).revision is None
 

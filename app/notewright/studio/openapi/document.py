@@ -45,7 +45,8 @@ def as_list(value: Any) -> list[Any]:
 
 def as_line(value: Any, longest: int = 200) -> str:
     text = storable(value[: longest * 4]) if isinstance(value, str) else ""
-    return "".join(each for each in " ".join(text.split()) if each.isprintable())[:longest]
+    line = " ".join(text.split())
+    return (line if line.isprintable() else "".join(filter(str.isprintable, line)))[:longest]
 
 
 def sentence(value: Any) -> str:
@@ -114,7 +115,7 @@ class Schemas:
 
     def __init__(self, root: Data, notes: list[str]) -> None:
         self._root, self._notes = root, notes
-        self._left = MOST_SCHEMAS
+        self.spent = 0
 
     def written_out(self, value: Any, within: tuple[int, ...] = ()) -> Data:
         """A part that cannot be written out takes any value, and is noted."""
@@ -125,8 +126,8 @@ class Schemas:
             return {}
 
     def _merged(self, value: Any, depth: int = 0) -> Data:
-        self._left -= 1
-        if self._left < 0 or depth > MOST_DEPTH:
+        self.spent += 1
+        if self.spent > MOST_SCHEMAS or depth > MOST_DEPTH:
             raise Unsupported("a schema is too large or too deep")
         schema = follow(self._root, value)
         choices = as_list(schema.get("oneOf")) or as_list(schema.get("anyOf"))

@@ -83,7 +83,9 @@ def propose_fix(mods: Mods, run: Run, run_scene: RunScene) -> Fix | None:
         changes = [_change_media(request)]
     else:
         reply = said.get("Reply", "")
-        changes = [_mend(data, request, each) for each in list(_read(reply)) or _ask(reply, run_scene)]
+        changes = [
+            _mend(data, request, each) for each in list(_read(reply)) or _ask(reply, request, run_scene)
+        ]
     if not any(changes):
         return Fix(name, "The reply points to no fault in the tool. Check the values that you gave.")
     path = scene.file.relative_to(mod.folder).as_posix()
@@ -147,16 +149,21 @@ def _read(reply: str) -> Iterator[_Problem]:
                 yield _Problem(problem, found[1], next((v for k, v in _PLACES.items() if k in around), ""))
 
 
-def _ask(reply: str, run_scene: RunScene) -> list[_Problem]:
+def _ask(reply: str, request: Data, run_scene: RunScene) -> list[_Problem]:
     """The model reads what code could not. It only names a problem, in the reply's own words."""
-    if not reply:
+    # Of JSON, the longest text is the message.
+    if not (
+        reply := max(re.findall(r'"((?:[^"\\]|\\.)*)"', reply) * (reply[:1] in '{["') or [reply], key=len)
+    ):
         return []
     run, found = run_scene(shipped("resources") / "studio" / "read_refusal.json", {"reply": reply[:400]})
     if run.status != "done":
         raise ModelError(f"The model could not read the service's reply. {run.error}")
     name = found["name"] or ""
     is_said = re.fullmatch(r"[A-Za-z_][\w.-]*", name) and name in re.findall(r"\w(?:[\w.-]*\w)?", reply)
-    return [_Problem(found["problem"], name)] if is_said else []
+    # A small model confuses the two problems. But what is never sent cannot be one too many.
+    is_sent = any(name in as_dict(request.get(place)) for place in _PLACES.values())
+    return [_Problem(found["problem"] if is_sent else "missing", name)] if is_said else []
 
 
 def _mend(tool: Data, request: Data, problem: _Problem) -> str:

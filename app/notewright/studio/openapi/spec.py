@@ -26,7 +26,7 @@ from notewright.studio.openapi.document import (
 )
 
 METHODS = ("get", "post", "put", "patch", "delete")
-MOST_OPERATIONS, MOST_CHOSEN = 3000, 200
+MOST_OPERATIONS, MOST_SCHEMAS_IN_ALL, MOST_CHOSEN = 3000, 200_000, 200
 # The standard says to ignore the first three, and the others are the connection's own.
 _NOT_ARGUMENTS = ("accept", "content-type", "authorization", "host", "content-length")
 _PLACES = {"path": "path", "query": "query", "header": "headers"}
@@ -102,19 +102,24 @@ def read_spec(file: Path) -> Api:
         notes.append("Webhooks are not imported")
     # A tool of one of these names would take the place of one that every agent has.
     taken = {"clock", "search_knowledge", "talk", "unable", "follow_up", "remember", "forget"}
+    spent = 0
     for path, method, item, written in _operations(root, notes):
-        if len(api.operations) == MOST_OPERATIONS:
-            notes.append(f"Only the first {MOST_OPERATIONS:,} operations are read")
+        if len(api.operations) == MOST_OPERATIONS or spent > MOST_SCHEMAS_IN_ALL:
+            notes.append(
+                f"The file is too large, so only its first {len(api.operations):,} operations are read"
+            )
             break
         name = as_line(written.get("operationId"))
         taken.add(tool := unused(slug(name or f"{method} {path}", "_", method), taken))
         about = sentence(written.get("summary")) or sentence(written.get("description"))
         about = about or f"{tool.replace('_', ' ').capitalize()}."
         api.operations.append(operation := Operation(tool, name, method.upper(), as_line(path, 500), about))
+        schemas = Schemas(root, operation.notes)
         try:
-            _Reader(root, api, operation).read(path, item, written)
+            _Reader(root, api, operation, schemas).read(path, item, written)
         except Unsupported as why:
             operation.obstacle = str(why)
+        spent, operation.notes = spent + schemas.spent, list(dict.fromkeys(operation.notes))
     if not api.operations:
         raise BadInput(" ".join([f"{file} describes no operations.", *api.unsupported([])]))
     return api
@@ -146,10 +151,9 @@ def _operations(root: Data, notes: list[str]) -> Iterator[tuple[str, str, Data, 
 class _Reader:
     """Fills one operation in."""
 
-    def __init__(self, root: Data, api: Api, operation: Operation) -> None:
+    def __init__(self, root: Data, api: Api, operation: Operation, schemas: Schemas) -> None:
         self._root, self._api, self._operation = root, api, operation
-        self._notes = operation.notes
-        self._schemas = Schemas(root, operation.notes)
+        self._notes, self._schemas = operation.notes, schemas
 
     def read(self, path: str, item: Data, written: Data) -> None:
         operation = self._operation
