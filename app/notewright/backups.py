@@ -8,6 +8,7 @@ from pathlib import Path
 import apsw
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import make_private
 from notewright.settings import vault_dir
 from notewright.store.database import Damaged, Database
 from notewright.store.state import MIGRATIONS, STATE_FILE, open_state
@@ -37,7 +38,7 @@ def back_up(root: Path, file: Path) -> None:
 def restore(root: Path, file: Path) -> Path | None:
     """No note is touched. Gives where the state that it replaced was kept, if there was one."""
     target = vault_dir(root) / STATE_FILE
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(target.parent)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         _copy_checked(file, Path(scratch, STATE_FILE))
         with closing(open_state(Path(scratch))) as restored:

@@ -36,3 +36,10 @@ def read_whole(file: Path | str) -> bytes:
         raise OSError(errno.EFBIG, TOO_LARGE)
     with open(file, "rb") as stream:  # noqa: PTH123
         return stream.read()
+
+
+def make_private(folder: Path) -> None:
+    """Make the folder and those above it, for their owner alone. One that is there is left as it is."""
+    for each in reversed([folder, *folder.parents]):
+        if not each.is_dir():
+            each.mkdir(mode=0o700, exist_ok=True)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from notewright.errors import BadInput, NotewrightError
 from notewright.folders import cache_dir as cache_dir
 from notewright.folders import home_dir as home_dir
-from notewright.folders import read_whole
+from notewright.folders import make_private, read_whole
 from notewright.folders import vault_dir as vault_dir
 
 Tier = Literal["deep", "general", "mini"]
@@ -24,7 +24,7 @@ def is_paused() -> bool:
 def set_paused(paused: bool) -> None:
     switch = home_dir() / "paused"
     try:
-        switch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(switch.parent)
         switch.touch() if paused else switch.unlink(missing_ok=True)
     except OSError as error:
         raise NotewrightError(f"Cannot change {switch}: {error.strerror}.") from error
@@ -66,7 +66,7 @@ def save_in_home(name: str, text: str) -> None:
     """In one step, so that no process reads half of it."""
     home = home_dir()
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(home)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             draft = Path(scratch, name)
             # It may hold secrets.

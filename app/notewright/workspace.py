@@ -10,6 +10,7 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
+from notewright.folders import make_private
 from notewright.gate.capability import Caller
 from notewright.gate.grant import READ, Grant
 from notewright.learning.usage import usage
@@ -250,7 +251,7 @@ def starter_vault() -> Path:
     target = home_dir() / "Starter vault"
     try:
         if not target.exists():
-            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(target.parent)
             with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                 source = shipped("resources") / "starter"
                 shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile).rename(target)

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
-from notewright.desktop.app import Desktop
+from notewright.desktop.app import main
+from notewright.desktop.start import Application
+from notewright.desktop.window import MainWindow
 from notewright.desktop.worker import once
-from notewright.workspace import Workspace
 
 
 def command(*words):
@@ -23,17 +23,20 @@ command("run", "Ask.md")
 command("automations", "approve", "late")
 command("automations", "run", "late")
 
-app, desktop = QApplication([]), Desktop(Workspace)
-desktop.finished.connect(app.quit)
-desktop.open(Path(sys.argv[1]), False)
+app = Application(["notewright"])
+
+
+def windows():
+    return [each for each in app.topLevelWidgets() if isinstance(each, MainWindow)]
 
 
 def use():
-    desktop.window.tabs.open("Ask.md")
-    desktop.window.sidebar.search.query.setText("boiler")
+    [window] = windows()
+    window.tabs.open("Ask.md")
+    window.sidebar.search.query.setText("boiler")
     print("The window is open.", flush=True)
-    QTimer.singleShot(3000, desktop.close)
+    QTimer.singleShot(3000, window.quit)
 
 
-once(app, lambda: desktop.window is not None, use, 120)
-app.exec()
+once(app, windows, use, 120)
+main(app, Path(sys.argv[1]), False, None)

@@ -112,7 +112,7 @@ def test_task_queries(text):
 @fuzz
 @given(
     made_of(
-        "views:¦filters:¦formulas:¦ai:¦\n  - ¦\n    ¦and:¦order: ¦sort: ¦limit: ¦type: ¦[¦]¦{¦}¦&a ¦*a¦<<: ¦!!x ¦x"
+        "views:¦filters:¦formulas:¦ai:¦\n  - ¦\n    ¦and:¦order: ¦sort: ¦type: ¦[¦]¦{¦}¦&a ¦*a¦<<: ¦!!x ¦x"
     )
 )
 def test_bases(text):

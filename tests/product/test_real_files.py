@@ -39,7 +39,7 @@ def save(request):
 def test_a_note(save, root, open_with):
     before = save(file := root / "Note.md", NOTE).read_bytes()
     workspace, _ = open_with()
-    workspace.index.update()
+    workspace.index.refresh()
     assert [hit["path"] for hit in workspace.search("café")] == ["Note.md"]
     assert [task["due"] for task in workspace.call("tasks.list", {})] == ["2026-03-01"]
     if save.form == "utf-16":
@@ -60,7 +60,7 @@ def test_a_table(save, root, open_with):
             workspace.call("tables.query", {"table": "Prices"})
     else:
         assert (
-            workspace.call("tables.query", {"table": "Prices", "total": "sum", "of": "price"})["value"] == 4
+            workspace.call("tables.query", {"table": "Prices", "total": "sum", "of": "price"})["total"] == 4
         )
 
 
@@ -98,13 +98,18 @@ def test_names_that_look_alike_reach_the_right_note(root, open_with):
         workspace.call("notes.create", {"path": "Café.md", "text": "x"})
 
 
-def test_a_sync_conflict_copy_fires_no_automation_and_replaces_no_scene(root, home, open_with):
+def test_a_sync_conflict_copy_is_named_and_takes_no_ones_place(root, home, open_with):
     block = "```automation\nid: late\nevery: hourly\ndo: tool tasks.list{}\n```\n"
     (root / "Jobs.md").write_text(block)
     workspace, _ = open_with()
     workspace.automations.approve(workspace.automations.current()[0])
     (root / "Jobs (conflicted copy).md").write_text(block)
-    assert [each.path for each in workspace.automations.current() if each.approved] == ["Jobs.md"]
+    assert [each.status for each in workspace.automations.current()] == ["invalid"] * 2
+    assert any(
+        "also used in Jobs (conflicted copy).md" in each.error for each in workspace.automations.current()
+    )
+    (root / "Jobs (conflicted copy).md").unlink()
+    assert [each.status for each in workspace.automations.current()] == ["active"]
 
     workspace.mods.new("late")
     scene = home / "mods/late/scenes/late_report.json"

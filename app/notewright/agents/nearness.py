@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from notewright.folders import make_private
 from notewright.models.embedder import Embedder
 from notewright.settings import cache_dir
 
@@ -97,7 +98,7 @@ def embedded(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
         return stored
     vectors = embedder.embed(list(texts))
     with suppress(OSError):
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(file.parent)
         with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
             np.save(Path(scratch, file.name), vectors)
             Path(scratch, file.name).replace(file)

@@ -23,6 +23,7 @@ from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
 from notewright.desktop.worker import background, explain, finish_work, idle, once
 from notewright.errors import NotewrightError
+from notewright.folders import make_private
 from notewright.settings import Settings, home_dir
 from notewright.workspace import Workspace, starter_vault
 
@@ -204,7 +205,7 @@ def _logging() -> Iterator[None]:
     with ExitStack() as stack:
         # With no home to write in, errors still reach standard error.
         with suppress(OSError):
-            home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(home_dir())
             file = RotatingFileHandler(home_dir() / "window.log", "a", 1_000_000, 1, "utf-8", delay=True)
             file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
             logging.getLogger().addHandler(file)

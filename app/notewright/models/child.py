@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from notewright.errors import ModelError
+from notewright.folders import make_private
 from notewright.settings import cache_dir
 
 LOG_BYTES = 1_000_000
@@ -39,7 +40,8 @@ def log_path() -> Path:
 def spawn(module: str, *args: str) -> "subprocess.Popen[bytes]":
     log = log_path()
     try:
-        log.parent.mkdir(parents=True, exist_ok=True)
+        make_private(log.parent)
+        log.touch(mode=0o600)
         with log.open("wb" if log.exists() and log.stat().st_size > LOG_BYTES else "ab") as errors:
             return subprocess.Popen(
                 # -P: a Python file in the current folder, which may be a vault, must not be imported.

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import make_private
 from notewright.mods.terms import Terms
 from notewright.settings import describe, home_dir, read_text, save_in_home
 from notewright.vault.files import explained
@@ -44,7 +45,7 @@ def read_records() -> dict[str, Record]:
 def changing_records() -> Iterator[dict[str, Record]]:
     """One process at a time changes the mods. The records are saved unless the block fails."""
     with explained(f"change the mods in {home_dir()}"):
-        home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(home_dir())
         try:
             with FileLock(home_dir() / "mods.lock", timeout=LOCK_SECONDS):
                 records = read_records()

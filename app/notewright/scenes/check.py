@@ -78,7 +78,9 @@ def parse_json(text: str, file: Path) -> Any:
         raise BadInput(
             f"{file}: line {error.lineno}, column {error.colno}: not JSON. {error.msg}."
         ) from error
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise BadInput(f"{file}: it is nested too deeply.") from error
+    except ValueError as error:
         raise BadInput(f"{file}: {error}.") from error
     return data
 

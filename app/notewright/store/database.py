@@ -11,6 +11,7 @@ from typing import Any
 import apsw
 
 from notewright.errors import NotewrightError
+from notewright.folders import make_private
 
 
 class Database:
@@ -18,7 +19,7 @@ class Database:
         self.path = path
         self._lock = threading.RLock()
         with self._guard():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(path.parent)
             path.touch(mode=0o600)
             self.connection = apsw.Connection(str(path))
             self.connection.set_busy_timeout(15_000)

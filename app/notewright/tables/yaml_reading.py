@@ -36,23 +36,27 @@ class Broken(Exception):
         self.line = line
 
 
-def load(text: str) -> Any:
-    return data_of(compose(text), text)
+def load(text: str, most: int = MAX_CHARACTERS) -> Any:
+    return data_of(compose(text, most), text)
 
 
-def compose(text: str) -> Any:
+def compose(text: str, most: int = MAX_CHARACTERS) -> Any:
     """ruamel's tree of nodes, which know where they stand in the text. None if there is nothing."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    if len(text) > MAX_CHARACTERS:
-        raise Broken(f"it is over {MAX_CHARACTERS:,} characters long")
+    if len(text) > most:
+        raise Broken(f"it is over {most:,} characters long")
+    # The parser takes seconds to find this out.
+    if re.search(r"(?:[\[{]\s*+){100}", text):
+        raise Broken("it is nested too deeply")
     try:
         with warnings.catch_warnings(action="ignore"):
             return YAML(typ="safe", pure=True).compose(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        cause = "it has a tab where YAML needs spaces" if "character '\\t'" in cause else cause
         line = min(mark.line + 1, len(text.splitlines())) if mark else 1
         raise Broken(cause.replace("'<stream end>'", "the end"), line) from None
     except (ValueError, OverflowError, AssertionError, RecursionError):

@@ -87,6 +87,8 @@ def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) 
         if literal and shelf.vault.exists(place):
             return place
         if same := [path for path in notes if path_key(path) == path_key(place)]:
+            if place not in same and same[1:]:
+                raise which("note", words, same, same, argument)
             return place if place in same else same[0]
     if literal and "/" in name:
         shelf.check(grant, name, write=False)

@@ -15,6 +15,7 @@ from notewright.connectors.mcp.listing import Listing, listing_of, read_listings
 from notewright.connectors.mcp.offers import PREFIX, Entry, Offers
 from notewright.connectors.mcp.secrets import Secrets
 from notewright.errors import BadInput, Cancelled, NotewrightError, unknown
+from notewright.folders import make_private
 from notewright.gate.grant import OUTSIDE, READ
 from notewright.runs.events import Emit, Notice, Progress, ignore
 from notewright.settings import home_dir, is_paused, save_in_home
@@ -156,7 +157,7 @@ def _locked() -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     with explained(f"change the servers in {home_dir()}"):
-        home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(home_dir())
         try:
             with FileLock(home_dir() / "mcp.lock", timeout=LOCK_SECONDS):
                 yield

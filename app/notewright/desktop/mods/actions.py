@@ -182,6 +182,9 @@ class Actions(QWidget):
     def _show_record(self, turn: Turn, record: _Record) -> None:
         turn.show_run(record.run, record.approvals)
         turn.show_undo(record.run, record.can_undo)
+        # These are for a thread's turns.
+        for each in (turn.up, turn.down, turn.save, turn.edit):
+            each.hide()
         self.grew.emit(
             next(
                 (card for card in turn.cards.values() if card.pending),

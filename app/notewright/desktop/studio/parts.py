@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from notewright.desktop.widgets import confirm
+
 if TYPE_CHECKING:
     from notewright.desktop.studio.screen import StudioScreen
     from notewright.desktop.window import MainWindow
@@ -16,22 +18,30 @@ class StudioParts(QObject):
         self._window = window
         # Made when first shown.
         self.screen: StudioScreen | None = None
+        self._agent_dropped = False
 
     @property
     def busy(self) -> bool:
-        return bool(self.screen and self.screen.scenes.busy)
+        screen = self.screen
+        return bool(
+            screen and (screen.scenes.busy or screen.builder.busy or screen.importing.trying.runner.busy)
+        )
 
     def open_screen(self) -> "StudioScreen":
         if self.screen is None:
             from notewright.desktop.studio.screen import StudioScreen
 
             window = self._window
-            self.screen = StudioScreen(window.workspace, window)
-            page = self.screen.scenes
-            page.changed.connect(window.mods.refresh)
-            page.trial.note_clicked.connect(self._open_note)
-            page.trial.trail_asked.connect(window.records.show_run)
-            window.console.stopping.connect(page.trial.stop)
+            screen = self.screen = StudioScreen(window.workspace, window)
+            trial = screen.scenes.trial
+            for page in screen.pages:
+                page.changed.connect(window.mods.refresh)
+            for clicked in (trial.note_clicked, screen.builder.note_clicked):
+                clicked.connect(self._open_note)
+            for asked in (trial.trail_asked, screen.importing.trail_asked):
+                asked.connect(window.records.show_run)
+            for stop in (trial.stop, screen.builder.stop_all, screen.importing.trying.runner.stop):
+                window.console.stopping.connect(stop)
         self.screen.show()
         self.screen.raise_()
         self.screen.activateWindow()
@@ -47,7 +57,17 @@ class StudioParts(QObject):
             self.screen.hide()
 
     def may_quit(self, again: Callable[[], object], stay: Callable[[], object]) -> bool:
-        """If a scene is not saved, the person is asked, and their answer leads to one of the two."""
+        """If something is not saved, the person is asked, and their answer leads to one of the two."""
+        if self.screen and self.screen.agent.is_edited and not self._agent_dropped:
+            self.open_screen().tabs.setCurrentWidget(self.screen.agent)
+            stay()
+
+            def drop() -> None:
+                self._agent_dropped = True
+                self._window.quit()
+
+            confirm(self.screen, "Quit without saving this agent?", "Its form has changes.", "Quit", drop)
+            return False
         if not (self.screen and self.screen.scenes.dirty):
             return True
         self.open_screen().tabs.setCurrentWidget(self.screen.scenes)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from notewright.errors import Cancelled, ModelError
+from notewright.folders import make_private
 from notewright.models.llama.options import Options
 from notewright.models.llama.vocabulary import shared_length
 
@@ -70,7 +71,7 @@ class Context:
             return
         # Through a file, so that two caches are never in memory together.
         try:
-            self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self._scratch)
             with tempfile.TemporaryDirectory(dir=self._scratch, prefix="draft") as folder:
                 saved = self.save(Path(folder, "state"))
                 self._create(size)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from notewright.folders import make_private
 from notewright.models.llama.context import Context
 
 MAX_BYTES = 4 * 2**30
@@ -71,7 +72,7 @@ class States:
     def save(self, prefix: Sequence[int]) -> None:
         """Save the context, which holds the prefix or its start. Failing costs only time, so it is silent."""
         with suppress(OSError):
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self._folder)
             if shutil.disk_usage(self._folder).free < SPARE_BYTES:
                 return
             older = self._files(prefix)

@@ -12,7 +12,6 @@ from notewright.settings import read_text
 from notewright.tables import yaml_reading
 from notewright.vault.files import explained, storable
 
-MOST_BYTES = 30_000_000
 # YAML is read about a hundred times as slowly.
 MOST_YAML = 2_000_000
 MOST_HOPS = 20
@@ -59,8 +58,6 @@ def load(file: Path) -> Data:
     with explained(f"read {file}"):
         if not file.is_file():
             raise BadInput(f"There is no file {file}. If the description is on the web, download it first.")
-        if file.stat().st_size > MOST_BYTES:
-            raise BadInput(f"{file} is over {MOST_BYTES // 10**6} MB, which is the limit.")
     text = read_text(file).replace("\r\n", "\n")
     try:
         data = as_dict(json.loads(text) if text.lstrip().startswith("{") else _yaml(file, text))
@@ -80,10 +77,7 @@ def load(file: Path) -> Data:
 def _yaml(file: Path, text: str) -> Any:
     if len(text) > MOST_YAML:
         raise BadInput(f"{file} is over {MOST_YAML // 10**6} MB of YAML. Import it as JSON.")
-    # The parser takes seconds to find this out.
-    if re.search(r"(?:[\[{]\s*+){100}", text):
-        raise BadInput(f"{file} is nested too deeply.")
-    return yaml_reading.load(text)
+    return yaml_reading.load(text, MOST_YAML)
 
 
 def follow(root: Data, value: Any) -> Data:

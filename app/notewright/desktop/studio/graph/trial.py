@@ -79,9 +79,6 @@ class Trial(Actions):
 
     def _show_record(self, turn: Turn, record: _Record) -> None:
         super()._show_record(turn, record)
-        # These are for a thread's turns.
-        for each in (turn.up, turn.down, turn.save, turn.edit):
-            each.hide()
         self.ended.emit(record.run.id)
 
 
