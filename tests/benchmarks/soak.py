@@ -18,6 +18,7 @@ from pathlib import Path
 import psutil
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
+from pytestqt.qt_compat import qt_api
 from pytestqt.qtbot import QtBot
 
 from notewright.vault.times import local_time
@@ -28,7 +29,7 @@ from tests.desktop.driver import Driver
 from tests.scripted import Scripted, call
 
 DESKS = ["Desk 1.md", "Desk 2.md", "Desk 3.md"]
-JOB = '```automation\nid: pulse\nevery: 5 sec\nkeep: 20\nnotify: never\ndo: tool tasks.list{"due": "today"}\n```\n'
+JOB = "```automation\nid: pulse\nevery: 5 sec\nkeep: 20\ndo: tool clock.now{}\nnotify: never\n```\n"
 
 
 class Forgetful(Scripted):
@@ -102,6 +103,7 @@ def main():
     parser.add_argument("--notes", type=int, default=5000)
     options, errors, rows = parser.parse_args(), [], []
     runtimes.embedder()
+    qt_api.set_qt_api("pyside6")
     (handler := logging.Handler(logging.WARNING)).emit = lambda record: errors.append(record.getMessage())
     logging.getLogger().addHandler(handler)
     sys.excepthook = lambda *fault: (errors.append(repr(fault[1])), sys.__excepthook__(*fault))
