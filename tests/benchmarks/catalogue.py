@@ -5,6 +5,7 @@ All cases are model-written and model-labelled.
 """
 
 import argparse
+import logging
 import os
 import tempfile
 import time
@@ -238,6 +239,7 @@ def main():
     options = parser.parse_args()
     runtimes.model_file("smollm2-1.7b")
     runtimes.embedder()
+    logging.getLogger("mail.log").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as root:
         os.environ.update(NOTEWRIGHT_HOME=home, NOTEWRIGHT_MODEL="bundled:smollm2-1.7b")
         os.environ.update(
