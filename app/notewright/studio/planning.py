@@ -47,7 +47,7 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
         # "Adds to my Shopping note and reads it" means one note twice. A schedule's request names its own.
         if job.tool in tools and note_argument(tools[job.tool]) and not every:
             job.note = named[number] or next(filter(None, named), "")
-    name = " ".join(found["name"].split()).strip(" .\"'") or "My agent"
+    name = " ".join(found["name"].replace("-", " ").split()).capitalize() or "My agent"
     return Plan(name=name, jobs=jobs, library=wording.folders_in(description, vault.folders()), every=every)
 
 

@@ -73,6 +73,7 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
     text = " ".join(description.replace("’", "'").split()).strip(" .!")
     if (lead := _LEAD.match(text)) and lead.end() < len(text):
         text = text[lead.end() :]
+        verbs.add(re.sub(r"(?:(?<=[cs]h|ss)e)?s$", "", re.split("[ ,]", text.lower())[0]))
     jobs, start = [], 0
     for joiner in _JOINER.finditer(text):
         if joiner.start() > start and _verb(_FILLER.sub("", text[joiner.end() :]), verbs):
@@ -82,6 +83,9 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
     for number in reversed(range(len(jobs) - 1)):
         if " " not in jobs[number]:
             jobs[number] += " " + jobs[number + 1].partition(" ")[2]
+    for number in range(1, len(jobs)):
+        if things := re.findall(r"\b(?:task|note|to-do|row)s\b", jobs[number - 1]):
+            jobs[number] = re.sub(r"\b(?:them|ones)\b", things[-1], jobs[number])
     return [job.strip() for job in jobs if job.strip()]
 
 
