@@ -124,3 +124,10 @@ def test_any_tool_with_any_words_makes_a_valid_mod(open_with, words, note):
         files = assemble("made", words, plan, words, [[words]] * len(jobs), catalog)
         with _as_folder(Build(id="b", description="", mod="made", files=files)) as folder:
             assert workspace.mods.check(folder)["errors"] == []
+
+
+def test_a_later_job_means_the_note_that_was_named(open_with):
+    _, _, build = planned(
+        open_with, "Add to my Shopping note and show me the list", "append_note", "read_note"
+    )
+    assert build.plan.jobs[1] == Job(text="show me the Shopping note", tool="read_note", note="Shopping.md")

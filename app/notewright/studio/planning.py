@@ -41,12 +41,16 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
     ]
     notes = vault.notes()
     named = [wording.note_in(text, notes) for text in texts]
+    for number in range(1, len(texts)):
+        if named[number - 1] and not named[number]:
+            texts[number] = wording.naming(texts[number], named[number - 1])
+            named[number] = wording.note_in(texts[number], [named[number - 1]])
     found = run("build_plan", {"description": rest or description, "jobs": texts, "choices": offered})
     jobs = [Job(text=text, tool=pick["choice"]) for text, pick in zip(texts, found["picks"], strict=True)]
     for number, job in enumerate(jobs):
-        # "Adds to my Shopping note and reads it" means one note twice. A schedule's request names its own.
+        # A schedule's request names its own note.
         if job.tool in tools and note_argument(tools[job.tool]) and not every:
-            job.note = named[number] or next(filter(None, named), "")
+            job.note = named[number]
     name = " ".join(found["name"].replace("-", " ").split()).capitalize() or "My agent"
     return Plan(name=name, jobs=jobs, library=wording.folders_in(description, vault.folders()), every=every)
 

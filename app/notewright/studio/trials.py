@@ -34,6 +34,9 @@ def write_cases(build: Build, catalog: Catalog, run: Callable[[str, Any], Any]) 
             subject = fill.subject(tool) if tool and not job.note else None
             shots = [] if job.note else _shots(tool, subject)
             written = run("build_test", {"description": build.description, "job": job.text, "shots": shots})
+            if subject and shots and written["request"].casefold() == job.text.casefold():
+                # Said back, the job names nothing to work on.
+                written = shots[0]
             request = written["request"].strip() or job.text
             if subject and (about := re.sub(r"[^\w' -]", "", written["about"]).strip()):
                 is_task = subject[1] == "task"

@@ -113,6 +113,12 @@ def note_in(job: str, notes: Iterable[str]) -> str:
     return f"{next(filter(None, new.groups())).strip()}.md" if new else ""
 
 
+def naming(job: str, note: str) -> str:
+    """In "add to my Shopping note and read it", the second job is about that note too."""
+    title = PurePosixPath(note).stem
+    return re.sub(r"\b(?:it|(?:the|that) (?:note|list|log))\b", lambda _: f"the {title} note", job, count=1)
+
+
 def _named(text: str, paths: Iterable[str], nouns: str) -> list[str]:
     """Those that stand with their capital inside a sentence, or before such a noun. Longest first."""
     found = []
