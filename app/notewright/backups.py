@@ -2,13 +2,14 @@
 
 import secrets
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import apsw
 
 from notewright.errors import BadInput, NotewrightError
 from notewright.folders import make_private
+from notewright.runs.owner import is_alive
 from notewright.settings import vault_dir
 from notewright.store.database import Damaged, Database
 from notewright.store.state import MIGRATIONS, STATE_FILE, open_state
@@ -22,7 +23,10 @@ _SETTLE = """
     DELETE FROM moves WHERE status != 'done';
     DELETE FROM writing;
     DELETE FROM unsaved;
+    DELETE FROM rules;
 """
+# These belong to the present: typing that has not reached its note, and the "always" rules that still stand.
+_PRESENT = ("unsaved", "rules")
 
 
 def back_up(root: Path, file: Path) -> None:
@@ -31,6 +35,8 @@ def back_up(root: Path, file: Path) -> None:
         raise BadInput(f"{file} exists already. Choose another name.")
     if not file.parent.is_dir():
         raise BadInput(f"There is no folder {file.parent}.")
+    if not (vault_dir(root) / STATE_FILE).exists():
+        raise BadInput(f"{root} has no state to save: it has not been opened at this path.")
     with closing(open_state(vault_dir(root))) as state:
         state.copy_to(file)
 
@@ -43,6 +49,7 @@ def restore(root: Path, file: Path) -> Path | None:
         _copy_checked(file, Path(scratch, STATE_FILE))
         with closing(open_state(Path(scratch))) as restored:
             restored.query(_SETTLE)
+            _carry_present(target, restored)
             kept = _keep(target)
             with closing(Database(target)) as state:
                 state.fill_from(restored)
@@ -65,6 +72,21 @@ def _copy_checked(file: Path, copy: Path) -> None:
         raise BadInput(f"{file} is not a sound backup of a vault's state.")
     if version > len(MIGRATIONS):
         raise BadInput(f"{file} was written by a newer Notewright. Upgrade to restore it.")
+
+
+def _carry_present(target: Path, restored: Database) -> None:
+    """A state that is damaged, or of another format, gives nothing."""
+    if not target.exists():
+        return
+    with suppress(Damaged), closing(Database(target)) as state:
+        if state.query("PRAGMA user_version") != [(len(MIGRATIONS),)]:
+            return
+        owners = state.query("SELECT DISTINCT owner FROM runs WHERE status = 'running'")
+        if any(is_alive(owner) for (owner,) in owners):
+            raise BadInput("A run is under way in this vault. Let it end, or stop it, and then restore.")
+        for table in _PRESENT:
+            for values in state.query(f"SELECT * FROM {table}"):
+                restored.query(f"INSERT INTO {table} VALUES ({','.join('?' * len(values))})", *values)
 
 
 def _keep(target: Path) -> Path | None:

@@ -14,3 +14,14 @@ def test_a_plan_waits_for_a_yes_and_the_mod_for_another(command, model, root):
     assert [each["status"] for each in command("agents", "builds", "--vault", root, "--json").json] == [
         "deployed"
     ]
+
+
+def test_an_impossible_schedule_says_how_to_mend_it_and_a_late_change_is_refused(command, model, root):
+    model.replies += [NAME, "list_tasks", PROMPT, SAYS, CASE, *LISTS]
+    refused = command("agents", "build", "Every 0 minutes, list late tasks", "--vault", root)
+    [build] = command("agents", "builds", "--vault", root, "--json").json
+    assert refused.status == 2 and f"--resume {build['id']}" in refused.err
+
+    again = ["agents", "build", "--resume", build["id"], "--vault", root]
+    assert command(*again, "--every", "", "--yes").status == 0
+    assert "no longer be changed" in command(*again, "--name", "Other").err

@@ -252,3 +252,9 @@ def test_a_new_scene_opens_sound_and_cannot_take_a_built_ins_name(studio, home):
         studio.settle()
     assert studio.editor.opened.id == "fresh" and studio.page.trial.go.isEnabled()
     assert sorted(each.name for each in home.glob("scenes/*")) == ["fresh.json", "own.json"]
+
+
+def test_a_long_field_shows_its_start(studio):
+    studio.pick("assistant")
+    field = studio.editor.inspector.form.editor("description")
+    assert field.text() and field.cursorPosition() == 0

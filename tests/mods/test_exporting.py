@@ -56,7 +56,13 @@ def test_a_secret_that_was_pasted_in_stops_it(open_with, home, tmp_path, monkeyp
     kit.write(home / "mods" / "a", files={"README.md": "The key is hunter22."})
     request = kit.capability("http.request", url="https://a.invalid", headers={"X-Api-Key": "other"})
     kit.write(home / "mods" / "b", kit.scene("get", request), permissions=["http.request"])
-    for name, said in (("a", "README.md holds one of your saved secrets"), ("b", "X-Api-Key")):
+    request = kit.capability("http.request", url="https://a.invalid/v1?q=1&api_key=other")
+    kit.write(home / "mods" / "c", kit.scene("get", request), permissions=["http.request"])
+    for name, said in (
+        ("a", "README.md holds one of your saved secrets"),
+        ("b", "X-Api-Key"),
+        ("c", "api_key"),
+    ):
         with pytest.raises(BadInput, match=said):
             workspace.mods.export(name, tmp_path / "out.zip")
     assert not (tmp_path / "out.zip").exists()

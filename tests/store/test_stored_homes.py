@@ -100,3 +100,36 @@ def test_a_damaged_state_is_restored_and_a_bad_backup_refused(state_file, open_w
 
     assert restore(root, backup).read_bytes() == b"scribble" * 500
     assert len(open_with()[0].threads.list()) == 2
+
+
+def test_a_restore_keeps_unsaved_typing_and_revives_no_rule(state_file, open_with, root, tmp_path):
+    workspace, _ = open_with()
+    back_up(root, backup := tmp_path / "saved.backup")
+    restore(root, backup)
+    [rule] = workspace.rules.all()
+    workspace.rules.revoke(rule.id)
+    workspace.vault.unsaved.hold("Inbox.md", "old", "typed")
+    workspace.vault.unsaved.store()
+
+    restore(root, backup)
+
+    assert workspace.rules.all() == []
+    with closing(open_state(state_file.parent)) as state:
+        assert state.query("SELECT text FROM unsaved") == [(b"typed",)]
+
+
+def test_a_restore_is_refused_during_a_run(open_with, root, tmp_path):
+    def reply(*_):
+        with pytest.raises(BadInput, match="under way"):
+            restore(root, backup)
+        return "Hello."
+
+    workspace, _ = open_with(reply)
+    back_up(root, backup := tmp_path / "saved.backup")
+    assert workspace.ask("hi", agent="chat").answer == "Hello."
+
+
+def test_a_vault_that_was_never_opened_gives_no_empty_backup(root, tmp_path):
+    with pytest.raises(BadInput, match="no state to save"):
+        back_up(root, backup := tmp_path / "saved.backup")
+    assert not backup.exists()

@@ -81,3 +81,8 @@ def test_what_is_refused_changes_nothing(form, home):
         with pytest.raises(BadInput, match=said):
             form.save(fields, where)
     assert {file: file.read_bytes() for file in (home / "mods").rglob("*.*")} == before
+
+
+def test_the_builders_own_scenes_are_not_offered_as_tools(form):
+    names = [each.name for each in form.offers("", "action")]
+    assert "list_tasks" in names and "build_plan" not in names

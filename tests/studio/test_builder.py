@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled
 from notewright.studio.assembly import assemble
 from notewright.studio.builder import _as_folder
@@ -38,17 +37,6 @@ def test_a_description_becomes_a_mod_that_is_off_and_asks_for_little(open_with, 
     # The test met the vault's copy, and the mod keeps none of it.
     assert "Secret errand" in model.requests[-1].messages[-1].text
     assert "Secret errand" not in json.dumps(build.files)
-
-
-def test_a_stopped_build_goes_on_after_a_restart(open_with):
-    workspace, _, build = planned(open_with, "List late tasks", "list_tasks", PROMPT, SAYS, Cancelled())
-    with pytest.raises(Cancelled):
-        workspace.builder.advance(workspace.builder.accept(build.id).id, cancel=Cancel())
-    workspace.close()
-
-    workspace, _ = open_with(CASE, *LISTS)
-    assert [each.status for each in workspace.builder.all()] == ["generated"]
-    assert workspace.builder.advance(build.id).status == "deployed"
 
 
 def test_a_schedule_is_tested_on_a_copy_and_waits_for_approval(open_with, root):
@@ -124,3 +112,38 @@ def test_any_tool_with_any_words_makes_a_valid_mod(open_with, words, note):
         files = assemble("made", words, plan, words, [[words]] * len(jobs), catalog)
         with _as_folder(Build(id="b", description="", mod="made", files=files)) as folder:
             assert workspace.mods.check(folder)["errors"] == []
+
+
+def test_a_plan_promises_only_the_limits_that_its_mod_will_have(open_with, root):
+    (root / "Work").mkdir()
+    (root / "Work/Plan.md").write_text("Dig.\n")
+    words = open_with()[0].builder.words
+    plan = Plan(name="Log", jobs=[Job(text="log", tool="append_note", note="Work/Log")], library=["Work"])
+    assert "Work in the folder Work." in words(plan)
+
+    plan.jobs[0].note = "Journal"
+    assert "Work anywhere in the vault." in words(plan)
+    plan.library = ["Wrok"]
+    assert "The vault has no folder Wrok yet." in words(plan)
+
+
+@pytest.mark.parametrize(
+    ("done", "status"), [(0, "planning"), (2, "generating"), (4, "generated"), (5, "testing")]
+)
+def test_a_stopped_build_goes_on_after_a_restart(open_with, done, status):
+    replies = [NAME, "list_tasks", PROMPT, SAYS, CASE, *LISTS]
+
+    def finish(builder):
+        if builder.advance(id).status == "planned":
+            builder.accept(id)
+        return builder.advance(id)
+
+    workspace, _ = open_with(*replies[:done], Cancelled())
+    id = workspace.builder.start("List late tasks").id
+    with pytest.raises(Cancelled):
+        finish(workspace.builder)
+    workspace.close()
+
+    workspace, _ = open_with(*replies[done:])
+    assert [each.status for each in workspace.builder.all()] == [status]
+    assert finish(workspace.builder).status == "deployed"

@@ -11,6 +11,7 @@ from notewright.studio.openapi.spec import read_spec
 from tests import lending
 from tests.connectors.accounts.conftest import secrets  # noqa: F401
 from tests.scripted import call
+from tests.studio.test_builder import NAME, PROMPT, SAYS
 
 MOD = "lending-library"
 NEW_BOOK = {"title": "Emma", "author": "Jane Austen"}
@@ -257,3 +258,16 @@ def test_no_fix_changes_the_host_or_makes_a_look_up_a_change(library, service, c
         service.refuse = lambda asked, refusal=refusal: refusal
         fix = propose_fix(library.mods, tried(library, tool, **args), None)
         assert fix.summary and fix.revision is None
+
+
+def test_a_build_over_its_tool_names_the_host_and_sends_nothing(library, service):
+    asked = []
+    service.refuse = asked.append
+    library.connectors.accounts.connect("http", service.settings | {"gets": "allow"}, lending.KEY)
+    library.model.replies += [NAME, f"{MOD}/list_loans", PROMPT, SAYS]
+    builder = library.builder
+    build = builder.advance(builder.start("List the loans").id)
+    assert f"Contact {service.settings['host']}." in builder.words(build.plan)
+
+    build = builder.advance(builder.accept(build.id).id)
+    assert (build.status, build.results, asked) == ("deployed", [], [])

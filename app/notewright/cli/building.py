@@ -34,9 +34,15 @@ def build(
     with open_workspace(vault) as workspace:
         builder, session = workspace.builder, Session(workspace, as_json, stream=False)
         id = resume or session.start(lambda **_: builder.start(text)).id
+        changes = name is not None or every is not None or tool
+        if changes and (status := builder.get(id).status) not in ("planning", "planned", "failed"):
+            raise BadInput(f"That build is {status}, so its plan can no longer be changed.")
         made: Build = session.start(builder.advance, id)
         if made.status in ("planned", "failed") and made.plan.jobs:
-            made = builder.revise(id, _changed(made.plan, name, every, tool or []))
+            try:
+                made = builder.revise(id, _changed(made.plan, name, every, tool or []))
+            except BadInput as error:
+                raise BadInput(f"{error}\n{_how_to_go_on(workspace, id)}") from error
             if not as_json:
                 say(_plan_text(workspace, made.plan))
             if yes or (at_terminal() and not as_json and confirm("Build it?")):
@@ -90,17 +96,24 @@ def _plan_text(workspace: "Workspace", plan: "Plan") -> str:
     return "\n".join([plan.name, *jobs, *workspace.builder.words(plan)])
 
 
+def _how_to_go_on(workspace: "Workspace", id: str) -> str:
+    again = command_line(workspace, "agents", "build", "--resume", id, "--yes")
+    return f"To build it, with any of --name, --every and --tool: {again}"
+
+
 def _outcome(workspace: "Workspace", made: "Build") -> str:
+    from notewright.studio.builder import UNTESTED
+
     lines = [
         f"{'Passed' if each['passed'] else 'Failed'}: {each['request']} {' '.join(each['failures'])}".strip()
         for each in made.results
     ]
     if made.status == "deployed":
+        lines = lines or [UNTESTED]
         lines.append(f"Installed {made.mod}. It is off until you run `notewright mods enable {made.mod}`.")
         approve = command_line(workspace, "automations", "approve", made.mod)
         return "\n".join(
             lines + [f"Its schedule is in {made.note}. Start it with: {approve}"] * bool(made.note)
         )
-    again = command_line(workspace, "agents", "build", "--resume", made.id, "--yes")
-    hint = f"To build it, with any of --name, --every and --tool: {again}" * bool(made.plan.jobs)
+    hint = _how_to_go_on(workspace, made.id) * bool(made.plan.jobs)
     return "\n".join(filter(None, [*lines, made.error, hint]))

@@ -147,6 +147,7 @@ class SchemaForm(QWidget):
             text = editor.document().toRawText
         else:
             editor = QLineEdit(shown)
+            editor.setCursorPosition(0)
             editor.returnPressed.connect(self.submitted)
             text = editor.text
         editor.setPlaceholderText(hint)

@@ -129,12 +129,20 @@ def message_box(parent: QWidget | None, heading: str, text: str) -> QMessageBox:
     return box
 
 
-def confirm(parent: QWidget, question: str, text: str, action: str, yes: Callable[[], object]) -> None:
+def confirm(
+    parent: QWidget,
+    question: str,
+    text: str,
+    action: str,
+    yes: Callable[[], object],
+    no: Callable[[], object] = lambda: None,
+) -> None:
     """Ask before something destructive. Enter and Escape both mean no."""
     box = message_box(parent, question, text)
     agree = box.addButton(action, QMessageBox.ButtonRole.AcceptRole)
     set_role(agree, "danger")
     agree.clicked.connect(lambda: yes())
+    box.finished.connect(lambda: None if box.clickedButton() is agree else no())
     box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
     box.open()
 

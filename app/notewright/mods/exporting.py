@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 from notewright.errors import BadInput
 from notewright.mods.files import MANIFEST
@@ -64,7 +65,10 @@ def _require_no_written_key(mod: Mod) -> None:
     for scene in mod.pack.scenes.values():
         for node in scene.nodes.values():
             args = node.get("args") if node.get("name") == "http.request" else None
-            for part in (args.get("headers"), args.get("query")) if isinstance(args, dict) else ():
+            if not isinstance(args, dict):
+                continue
+            in_url = dict(parse_qsl(str(args.get("url")).partition("?")[2]))
+            for part in (args.get("headers"), args.get("query"), in_url):
                 for name, value in part.items() if isinstance(part, dict) else ():
                     if _SECRET_NAME.fullmatch(name) and value and not edge(value):
                         raise BadInput(

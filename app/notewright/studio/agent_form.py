@@ -62,7 +62,12 @@ class AgentForm:
         catalog.refresh()
         own = self._mods.read(mod).pack.scenes if mod else {}
         others = {s.id: s for pack in catalog.packs() if pack.name != mod for s in pack.scenes.values()}
-        built_in = {name: s for name, s in catalog.built_in.items() if name not in (*own, *INTRINSICS)}
+        built_in = {
+            name: scene
+            for name, scene in catalog.built_in.items()
+            # The builder's own scenes are no tools.
+            if name not in (*own, *INTRINSICS) and scene.file.parent.name != "studio"
+        }
         found = []
         for name, scene in (own | built_in | others).items():
             if scene.kind == kind:

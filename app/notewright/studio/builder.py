@@ -17,18 +17,20 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.mods import files
 from notewright.mods.mods import Mods
+from notewright.mods.revisions import as_json
+from notewright.mods.terms import Terms
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.scenes.catalog import Catalog
 from notewright.store.database import Database
 from notewright.studio import planning, trials
 from notewright.studio.assembly import assemble, automation_note, free_id
-from notewright.studio.permissions import needed
 from notewright.studio.plan import WITHOUT_TOOL, Build, Plan, Status
 from notewright.vault.files import storable
 from notewright.vault.vault import Vault
 
 LONGEST_DESCRIPTION = 1000
 NO_TOOL = "No tool can do any of this. Choose one for a job, or enable a mod that has one and start again."
+UNTESTED = "It was not tested, as all its jobs reach beyond the vault."
 DOING: dict[Status, str] = {
     "planning": "Planning",
     "generating": "Writing the agent",
@@ -184,14 +186,17 @@ class Builder:
         plan = planning.settled(plan, self._catalog)
         if not plan.doable:
             return [NO_TOOL]
-        tools = [self._catalog.get(job.tool) for job in plan.doable if job.tool not in WITHOUT_TOOL]
-        uses = ", ".join(needed(tools, self._catalog))
-        lines = [f"It will ask for: {uses}." if uses else "It will ask for no permission."]
-        lines += [f"It keeps to {', '.join(plan.library)}."] * bool(plan.library)
+        # From the manifest itself, so that the plan promises just what enabling will ask.
+        made = assemble("plan", plan.name, plan, "", [[] for _ in plan.doable], self._catalog)
+        lines = Terms.model_validate(made[files.MANIFEST]).words(self._catalog.capabilities)
+        folders = self._vault.folders()
+        lines += [f"The vault has no folder {each} yet." for each in plan.library if each not in folders]
         lines += [f"The note {path} will be made." for path in self._new_notes(plan)]
         if plan.every:
             when = parse_schedule(plan.every).words
             lines.append(f"{when}: a block for that will be written in Automations, for you to approve.")
+        else:
+            lines.append("It has no schedule, and runs only when you ask.")
         return lines
 
     def _run(self, emit: Emit, cancel: Cancel | None, scene: str, args: dict[str, Any]) -> Any:
@@ -225,5 +230,5 @@ def _as_folder(build: Build) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, build.mod).resolve()
         for path, data in build.files.items():
-            files.put(folder / path, storable(json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode())
+            files.put(folder / path, storable(as_json(data)).encode())
         yield folder

@@ -5,29 +5,41 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from notewright.cancel import Cancel
 from notewright.desktop.automations.facts import brief
 from notewright.desktop.forms import line_field
 from notewright.desktop.mods.terms import Consent, card, marked
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.runs.listing import Listing, Row, scrolling
 from notewright.desktop.studio.plan_form import PlanForm, Tools
-from notewright.desktop.widgets import Bar, button, column, empty_page, label, progress_text, row, say
+from notewright.desktop.widgets import (
+    Bar,
+    button,
+    column,
+    confirm,
+    empty_page,
+    label,
+    progress_text,
+    row,
+    say,
+    set_role,
+)
 from notewright.desktop.worker import Latest, background, explain, on_ui
 from notewright.errors import BadInput
 from notewright.mods.mods import Summary
 from notewright.runs.events import Event, Progress
 from notewright.studio.assembly import note_argument
-from notewright.studio.builder import DOING
-from notewright.studio.plan import Build
+from notewright.studio.builder import DOING, UNTESTED
+from notewright.studio.plan import Build, Plan
 from notewright.studio.planning import tools_on_offer
 from notewright.workspace import Workspace
 
 EXAMPLE = "An agent that lists my late tasks and reschedules them"
 STATES = DOING | {"planned": "Plan ready to review", "deployed": "Installed", "failed": "Failed"}
+LOOKS = {"deployed": ("check", "accent"), "failed": ("alert-outline", "danger")}
 
 
 class BuilderPage(QWidget):
@@ -42,6 +54,8 @@ class BuilderPage(QWidget):
         self._mods: dict[str, Summary] = {}
         self._cancel: Cancel | None = None
         self._wanted = ""
+        # By build, the changes to its plan. They are stored when it is built.
+        self._edits: dict[str, Plan] = {}
         self._loads: Latest[Any] = Latest(self, self._loaded)
         self._checks: Latest[list[str]] = Latest(self, self._checked)
         self.shown: Build | None = None
@@ -49,14 +63,11 @@ class BuilderPage(QWidget):
         self.description = line_field("Describe an agent", "", f"Describe it, such as: {EXAMPLE}")
         self.description.returnPressed.connect(self._start)
         self.start = button("Plan it", self._start, "primary")
-        self.list = QListWidget()
-        self.list.setProperty("role", "side")
-        self.list.setAccessibleName("Builds")
-        self.list.setFixedWidth(260)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(self._choose)
+        self.list = Listing("Builds")
+        self.list.setFixedWidth(220)
+        self.list.picked.connect(self._choose)
         self._detail = scrolling(column())
-        self._effects = label("", "muted")
+        self.effects = label()
         self.status, self.trouble, self._bar = (
             label("", "muted"),
             label("", "danger"),
@@ -67,7 +78,7 @@ class BuilderPage(QWidget):
         self.go = button("Build it", self._go, "primary")
         actions = row(self.status, self.stop, self.discard, self.go)
         actions.setStretch(0, 1)
-        right = column(self._detail, self._effects, self.trouble, self._bar, actions)
+        right = column(self._detail, self.trouble, self._bar, actions)
         layout = column(row(self.description, self.start), row(self.list, right, spacing=18), spacing=14)
         layout.setContentsMargins(0, 14, 0, 0)
         self.setLayout(layout)
@@ -77,6 +88,13 @@ class BuilderPage(QWidget):
     @property
     def busy(self) -> bool:
         return self._cancel is not None
+
+    @property
+    def is_edited(self) -> bool:
+        return any(
+            build.status in ("planned", "failed") and self._edits.get(build.id, build.plan) != build.plan
+            for build in self._builds
+        )
 
     def stop_all(self) -> None:
         if self._cancel:
@@ -104,19 +122,13 @@ class BuilderPage(QWidget):
             say(self.trouble, explain(outcome))
             return
         self._builds, self._tools, self._mods = outcome
-        ids = [build.id for build in self._builds]
-        place = ids.index(self._wanted) if self._wanted in ids else 0
-        self.list.blockSignals(True)
-        self.list.clear()
-        for build in self._builds:
-            self.list.addItem(QListWidgetItem(f"{_title(build)}\n{build.status.capitalize()}"))
-        self.list.setCurrentRow(place)
-        self.list.blockSignals(False)
-        self._choose(place)
+        self._choose(self._wanted)
 
-    def _choose(self, place: int) -> None:
-        build = self._builds[place] if self._builds else None
-        # Drawing it anew would lose changes to the plan.
+    def _choose(self, id: str) -> None:
+        build = next((each for each in self._builds if each.id == id), next(iter(self._builds), None))
+        self.list.show_rows(list(map(_row, self._builds)), build.id if build else None)
+        self.list.setVisible(bool(build))
+        # Drawing it anew would take the cursor out of the plan.
         if not (self.form and build == self.shown):
             self._show(build)
         self._set_actions()
@@ -124,25 +136,30 @@ class BuilderPage(QWidget):
     def _show(self, build: Build | None) -> None:
         self.shown, self.form, self._wanted = build, None, build.id if build else ""
         self._checks.drop()
-        say(self._effects, "")
         if build is None:
             words = "Say what it should do, and when. You review the plan, and it starts switched off."
             page = empty_page("robot-outline", "Build an agent", words)
         else:
-            parts: list[Any] = [label(_title(build), "title"), label(build.description, "muted")]
-            parts += [card([marked("alert-outline", "danger", label(build.error))])] if build.error else []
-            if build.plan.jobs:
-                parts.append(form := PlanForm(build.plan, self._tools))
-                form.setEnabled(build.status in ("planned", "failed"))
-                self.form = form if form.isEnabled() else None
-                form.changed.connect(self._check)
-            if build.results:
-                parts += [label("Tests", "heading"), card([_result(each) for each in build.results])]
+            parts: list[Any] = [label(build.plan.name or "New agent", "title")]
+            parts.append(label(build.description, "muted"))
+            parts += [card([marked(*LOOKS["failed"], label(build.error))])] if build.error else []
             if build.note:
                 opening = partial(self.note_clicked.emit, build.note)
                 parts.append(row(button(f"Open {build.note} to approve its schedule", opening), None))
+            if build.results or build.status == "deployed":
+                results = list(map(_result, build.results)) or [row(label(UNTESTED))]
+                parts += [label("Tests", "heading"), card(results)]
+            if build.status in ("planned", "failed"):
+                self.form = PlanForm(self._edits.get(build.id, build.plan), self._tools)
+                self.form.changed.connect(self._edited)
+                self.effects = label()
+                parts += [self.form, label("What it may do", "heading"), card([row(self.effects)])]
+            elif build.plan.jobs:
+                parts.append(fixed := PlanForm(build.plan, self._tools))
+                fixed.freeze()
             page = QWidget()
-            page.setLayout(column(*parts, None, spacing=10))
+            page.setLayout(layout := column(*parts, None, spacing=10))
+            layout.setContentsMargins(0, 0, 8, 0)
         self._detail.setWidget(page)
         self._set_actions()
         self._check()
@@ -159,10 +176,16 @@ class BuilderPage(QWidget):
         self.start.setEnabled(not busy)
         if not busy:
             self._bar.show_progress(None)
-            on = f", and {'on' if mod['enabled'] else 'off until you enable it'}" if mod else ""
-            self.status.setText(
-                ("Paused" if build.status in DOING else STATES[build.status] + on) if build else ""
-            )
+            words = "" if not build else "Paused" if build.status in DOING else STATES[build.status]
+            if build and build.status == "deployed":
+                on = mod and ("on" if mod["enabled"] else "off until you enable it")
+                words += f", and {on or 'since removed'}"
+            self.status.setText(words)
+
+    def _edited(self) -> None:
+        if self.form and self.shown:
+            self._edits[self.shown.id] = self.form.plan()
+            self._check()
 
     def _check(self) -> None:
         if self.form:
@@ -170,10 +193,13 @@ class BuilderPage(QWidget):
             self._checks.run(lambda: self._workspace.builder.words(plan))
 
     def _checked(self, outcome: list[str] | Exception) -> None:
-        say(self._effects, explain(outcome) if isinstance(outcome, Exception) else " ".join(outcome))
+        self.effects.setText(explain(outcome) if isinstance(outcome, Exception) else "\n".join(outcome))
+        set_role(self.effects, "danger" if isinstance(outcome, Exception) else "")
 
     def _start(self) -> None:
         text = self.description.text()
+        # The button is about to be disabled, which would hand the focus to Stop.
+        self.description.setFocus()
         self._work(lambda: self._workspace.builder.start(text).id, self.description.clear)
 
     def _go(self) -> None:
@@ -186,13 +212,16 @@ class BuilderPage(QWidget):
             consent.open()
         elif self.form:
             plan = self.form.plan()
-            self._work(lambda: self._workspace.builder.accept(build.id, plan).id)
+            accepted = partial(self._edits.pop, build.id, None)
+            self._work(lambda: self._workspace.builder.accept(build.id, plan).id, accepted)
         else:
             self._work(lambda: build.id)
 
     def _discard(self) -> None:
         if build := self.shown:
-            self._do(lambda: self._workspace.builder.discard(build.id))
+            work = partial(self._workspace.builder.discard, build.id)
+            lost = "Its mod stays." if build.status == "deployed" else "Its description and its plan go."
+            confirm(self, "Discard this build?", lost, "Discard", lambda: self._do(work))
 
     def _do(self, work: Callable[[], object]) -> None:
         say(self.trouble, "")
@@ -237,8 +266,10 @@ class BuilderPage(QWidget):
         self.changed.emit()
 
 
-def _title(build: Build) -> str:
-    return brief(build.plan.name or build.description, 60)
+def _row(build: Build) -> Row:
+    look = LOOKS.get(build.status, ("robot-outline", "muted"))
+    words = "Unfinished" if build.status in DOING else STATES[build.status]
+    return Row(build.id, build.plan.name or build.description, words, *look)
 
 
 def _result(result: dict[str, Any]) -> Any:

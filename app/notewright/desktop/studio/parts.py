@@ -1,6 +1,7 @@
 """Joins the Studio to the main window."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -18,7 +19,8 @@ class StudioParts(QObject):
         self._window = window
         # Made when first shown.
         self.screen: StudioScreen | None = None
-        self._agent_dropped = False
+        # The pages whose changes the person has given up, in the quit that is under way.
+        self._dropped: list[object] = []
 
     @property
     def busy(self) -> bool:
@@ -58,21 +60,29 @@ class StudioParts(QObject):
 
     def may_quit(self, again: Callable[[], object], stay: Callable[[], object]) -> bool:
         """If something is not saved, the person is asked, and their answer leads to one of the two."""
-        if self.screen and self.screen.agent.is_edited and not self._agent_dropped:
-            self.open_screen().tabs.setCurrentWidget(self.screen.agent)
+        if not (screen := self.screen):
+            return True
+
+        def stayed() -> None:
+            self._dropped.clear()
             stay()
 
-            def drop() -> None:
-                self._agent_dropped = True
-                self._window.quit()
+        def drop(page: object) -> None:
+            self._dropped.append(page)
+            again()
 
-            confirm(self.screen, "Quit without saving this agent?", "Its form has changes.", "Quit", drop)
+        for page, what in ((screen.agent, "this agent"), (screen.builder, "a plan that is not built yet")):
+            if page.is_edited and page not in self._dropped:
+                self.open_screen().tabs.setCurrentWidget(page)
+                question, lost = f"Discard the changes to {what}?", "They are not saved."
+                confirm(screen, question, lost, "Discard", partial(drop, page), stayed)
+                return False
+        if screen.scenes.dirty:
+            self.open_screen().tabs.setCurrentWidget(screen.scenes)
+            screen.scenes.leave(again, stayed)
             return False
-        if not (self.screen and self.screen.scenes.dirty):
-            return True
-        self.open_screen().tabs.setCurrentWidget(self.screen.scenes)
-        self.screen.scenes.leave(again, stay)
-        return False
+        self._dropped.clear()
+        return True
 
     def _open_note(self, target: str) -> None:
         self.hide_screen()

@@ -27,8 +27,8 @@ class JobRow(QWidget):
         for name, words in (about | {job.tool: about.get(job.tool, job.tool)}).items():
             self.tool.addItem(f"{name}: {words}" if "/" in name else words, name)
         self.tool.choose(job.tool)
-        remove = icon_button("close", "Remove this job", self.removed.emit)
-        self.setLayout(line := row(self.text, self.tool, self.note, remove))
+        self.remove = icon_button("close", "Remove this job", self.removed.emit)
+        self.setLayout(line := row(self.text, self.tool, self.note, self.remove))
         for place, share in enumerate((4, 4, 2)):
             line.setStretch(place, share)
         self.tool.currentIndexChanged.connect(self._chosen)
@@ -60,7 +60,7 @@ class PlanForm(QWidget):
         for field in (self.name, self.library, self.every):
             field.textChanged.connect(self.changed)
         self._jobs = column()
-        self.add = button("Add a job", lambda: self._add(Job(text="", tool=TALK)).text.setFocus(), "quiet")
+        self.add = button("Add a job", self._add_new)
         fields = form(self.name, self.library, self.every)
         self.setLayout(column(fields, label("Jobs", "heading"), self._jobs, row(self.add, None), spacing=10))
         for job in plan.jobs:
@@ -73,6 +73,16 @@ class PlanForm(QWidget):
             library=[each.strip(" /") for each in self.library.text().split(";") if each.strip(" /")],
             every=self.every.text().strip(),
         )
+
+    def freeze(self) -> None:
+        """To be read only."""
+        self.setEnabled(False)
+        for each in (self.add, *(line.remove for line in self.rows)):
+            each.hide()
+
+    def _add_new(self) -> None:
+        self._add(Job(text="", tool=TALK)).text.setFocus()
+        self.changed.emit()
 
     def _add(self, job: Job) -> JobRow:
         self.rows.append(made := JobRow(job, self._tools))

@@ -16,6 +16,7 @@ from notewright.mods.installed import mods_dir
 from notewright.mods.manifest import Manifest
 from notewright.mods.mods import Mods
 from notewright.mods.records import changing_records
+from notewright.mods.revisions import as_json
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT, ID, find_faults, read_json
 from notewright.scenes.scene import Scene, misfits
@@ -57,7 +58,7 @@ def new_scene(name: str, catalog: Catalog) -> Opened:
     data = {"format": FORMAT, "id": name, "args": {"type": "object", "properties": {}}}
     data |= {"nodes": {"text": {"type": "template", "text": "Hello."}}, "output": "$text"}
     file = next(_free(home_dir() / "scenes", name, ".json"))
-    with explained(f"make {file}"), drafted(file, (json.dumps(data, indent=2) + "\n").encode()) as draft:
+    with explained(f"make {file}"), drafted(file, as_json(data).encode()) as draft:
         put_new(draft, file)
     catalog.refresh()
     return open_scene(file, "", catalog)
@@ -115,10 +116,9 @@ def _free(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
 def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:
     """Into a new mod, in one step. A bundled mod is copied whole, since its scenes use its other parts."""
     source = opened.pack.name if opened.pack else bare(opened.id)
-    taken = {each["id"] for each in mods.list()}
     with changing_records():
         mods_dir().mkdir(exist_ok=True)
-        place = next(each for each in _free(mods_dir(), f"my-{_slug(source)}") if each.name not in taken)
+        place = mods_dir() / mods.unused_id(f"my-{_slug(source)}")
         with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
             folder = Path(scratch, place.name)
             if opened.pack:
@@ -133,7 +133,7 @@ def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:
                 _copy_prompts(data_of(opened, text), opened.file.parent, folder)
                 manifest = {"format": FORMAT, "id": place.name, "name": f"{source} (my copy)"}
                 manifest |= {"description": f"Your own version of {opened.id}.", "permissions": []}
-                files.put(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode())
+                files.put(folder / MANIFEST, as_json(manifest).encode())
             folder.rename(place)
     return place / file.relative_to(folder)
 
