@@ -70,7 +70,7 @@ def fetch(url: str, cancel: Cancel) -> bytes:
 
     data = bytearray()
     try:
-        with stream(url, cancel, patience=20, redirects=True) as response:
+        with stream(url, cancel, patience=20, download=True) as response:
             if not response.is_success:
                 raise NotewrightError(f"The image was not loaded: the server said {response.status_code}.")
             for piece in response.iter_bytes():
