@@ -1,6 +1,7 @@
 import pytest
 
 from notewright.automations.schedule import parse_schedule
+from notewright.errors import BadInput
 from notewright.studio.wording import folders_in, jobs_in, note_in, take_schedule
 
 
@@ -40,6 +41,22 @@ def test_code_reads_the_schedule(description, every, rest):
 )
 def test_code_finds_the_jobs(description, jobs):
     assert jobs_in(description) == jobs
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "every day at 25:70",
+        "every day at 8am and 5pm",
+        "every other Friday",
+        "every 2 days at 9",
+        "each year",
+    ],
+)
+def test_a_schedule_that_no_block_can_keep_is_not_guessed_at(words):
+    assert take_schedule(f"List my tasks {words}") == (words, "List my tasks")
+    with pytest.raises(BadInput, match=r"not a schedule|not valid cron"):
+        parse_schedule(words)
 
 
 def test_only_a_name_counts_as_a_note_or_a_folder():

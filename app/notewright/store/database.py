@@ -69,7 +69,9 @@ class Database:
         with self._guard(file), tempfile.TemporaryDirectory(dir=file.parent) as scratch:
             (draft := Path(scratch, file.name)).touch(mode=0o600)
             self.connection.execute("VACUUM INTO ?", (str(draft),))
-            draft.replace(file)
+            # Another process may have copied it first, and migrated it since.
+            if not file.exists():
+                draft.replace(file)
 
     def fill_from(self, source: "Database") -> None:
         """Become a copy of it in one step, which other processes see as they would any write."""

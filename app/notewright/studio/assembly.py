@@ -1,7 +1,5 @@
 """A mod's files from a plan. The model only supplies words, so what comes out is always valid."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import chain, count
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 from notewright.agents import fill
 from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.mods.files import MANIFEST
+from notewright.mods.revisions import slug
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio.permissions import needed
@@ -20,8 +19,8 @@ _INSTRUCTION = "{{ job }}:\n\n{{ message }}\n\n{{ context }}"
 
 
 def free_id(name: str, taken: Collection[str]) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    stem = re.sub(r"[^a-z0-9]+", "_", plain).lstrip("0123456789_")[:30].rstrip("_") or "agent"
+    """Unlike a mod's id alone, it is also an agent's, which people type bare."""
+    stem = slug(name, "_", "agent")[:35]
     return next(each for each in chain([stem], (f"{stem}_{n}" for n in count(2))) if each not in taken)
 
 
@@ -56,11 +55,14 @@ def assemble(
     agent = {"id": mod, "description": description, "examples": examples}
     manifest = {"format": 1, "id": mod, "name": plan.name, "version": "1.0.0", "description": description}
     manifest["permissions"] = needed(used.values(), catalog)
-    if hosts := sorted({host for tool in used.values() if tool.pack for host in tool.pack.grant.hosts or ()}):
+    packs = [tool.pack for tool in used.values() if tool.pack and "http.request" in needed([tool], catalog)]
+    if hosts := sorted({host for pack in packs for host in pack.grant.hosts or ()}):
         manifest["hosts"] = hosts
     inside = tuple(f"{folder}/" for folder in plan.library)
-    if inside and all(job.note.startswith(inside) for job in jobs if job.note):
-        manifest["folders"] = plan.library
+    beside = [job.note.rpartition("/")[0] for job in jobs if job.note and not job.note.startswith(inside)]
+    # A note at the top takes the whole vault.
+    if inside and all(beside):
+        manifest["folders"] = list(dict.fromkeys([*plan.library, *beside]))
     # Where the steps are known, nothing is left for a small model to choose.
     if _is_log(plan) or [job.tool for job in jobs] == [WRITE]:
         nodes = _logging(jobs[0], used[jobs[0].tool]) if _is_log(plan) else _writing(jobs[0], prompt)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from notewright.agents.decider import matter
+from notewright.errors import BadInput
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio import wording
 from notewright.studio.assembly import note_argument
-from notewright.studio.plan import MOST_JOBS, WITHOUT_TOOL, Job, Plan
+from notewright.studio.plan import WITHOUT_TOOL, Job, Plan
 from notewright.vault.vault import Vault
 
 
@@ -26,7 +27,9 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
     tools = {tool.id: tool for tool in tools_on_offer(catalog)}
     every, rest = wording.take_schedule(description)
     verbs = (tool.description.lower().partition(" ")[0] for tool in tools.values())
-    texts = wording.jobs_in(rest, verbs)[:MOST_JOBS] or [description]
+    texts = wording.jobs_in(rest, verbs)
+    if not texts:
+        raise BadInput("The description says when, but not what to do.")
     # A job is worded otherwise than a request, so those examples come first.
     choices = {each.name: (each.description, [*each.examples]) for each in matter("job").choices}
     for name, tool in tools.items():

@@ -15,7 +15,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio.assembly import tool_name
 from notewright.studio.permissions import needed
-from notewright.studio.plan import WITHOUT_TOOL, Build
+from notewright.studio.plan import WITHOUT_TOOL, Build, Job
 
 SHOWN = 4
 SAMPLE = "The shelf is two metres long. Ines will paint it green in May.\n"
@@ -24,33 +24,37 @@ SAMPLE = "The shelf is two metres long. Ines will paint it green in May.\n"
 def write_cases(build: Build, catalog: Catalog, run: Callable[[str, Any], Any]) -> list[Case]:
     """One for each job, or for a schedule its own request. None holds anything from the person's notes."""
     plan, cases = build.plan, []
-    folder = f"{plan.library[0]}/" if plan.library else ""
-    for number, job in enumerate(plan.doable):
-        tool = None if job.tool in WITHOUT_TOOL else catalog.get(job.tool, "action")
-        if tool and any(not catalog.capabilities[name].effects <= WRITE for name in needed([tool], catalog)):
+    jobs = range(len(plan.doable))
+    for numbers in [jobs] if plan.every else [[number] for number in jobs]:
+        chosen = [plan.doable[number] for number in numbers]
+        tools = [catalog.get(job.tool, "action") for job in chosen if job.tool not in WITHOUT_TOOL]
+        if any(not catalog.capabilities[name].effects <= WRITE for name in needed(tools, catalog)):
             continue
-        request, notes = plan.request, {job.note: SAMPLE} if job.note else {}
+        case: Case = {"name": plan.request, "request": plan.request, "notes": {}}
         if not plan.every:
-            subject = fill.subject(tool) if tool and not job.note else None
-            shots = [] if job.note else _shots(tool, subject)
-            written = run("build_test", {"description": build.description, "job": job.text, "shots": shots})
-            if subject and shots and written["request"].casefold() == job.text.casefold():
-                # Said back, the job names nothing to work on.
-                written = shots[0]
-            request = written["request"].strip() or job.text
-            if subject and (about := re.sub(r"[^\w' -]", "", written["about"]).strip()):
-                is_task = subject[1] == "task"
-                notes = {
-                    f"{folder}{'Sample' if is_task else about}.md": f"- [ ] {about}\n" if is_task else SAMPLE
-                }
+            case = _written(build, chosen[0], next(iter(tools), None), run)
+        case["notes"] |= {job.note: SAMPLE for job in chosen if job.note}
         expect: dict[str, Any] = {"status": "done"}
-        if name := tool_name(plan, number):
-            expect["tools"] = {"has": [name]}
-        tools = [each.tool for each in plan.doable] if plan.every else [job.tool]
-        if any(catalog.changes_things(catalog.get(each)) for each in tools if each not in WITHOUT_TOOL):
+        if names := [name for number in numbers if (name := tool_name(plan, number))]:
+            expect["tools"] = {"has": names}
+        if any(map(catalog.changes_things, tools)):
             expect["changes"] = True
-        cases.append({"name": job.text, "request": request, "notes": notes, "expect": expect})
+        cases.append(case | {"expect": expect})
     return cases
+
+
+def _written(build: Build, job: Job, tool: Scene | None, run: Callable[[str, Any], Any]) -> Case:
+    """The tester's request, and the task or note that it names."""
+    subject = fill.subject(tool) if tool and not job.note else None
+    shots, notes = [] if job.note else _shots(tool, subject), {}
+    written = run("build_test", {"description": build.description, "job": job.text, "shots": shots})
+    if subject and shots and written["request"].casefold() == job.text.casefold():
+        # Said back, the job names nothing to work on.
+        written = shots[0]
+    if subject and (about := re.sub(r"[^\w' -]", "", written["about"]).strip()):
+        name, text = ("Sample", f"- [ ] {about}\n") if subject[1] == "task" else (about, SAMPLE)
+        notes["/".join([*build.plan.library[:1], f"{name}.md"])] = text
+    return {"name": job.text, "request": written["request"].strip() or job.text, "notes": notes}
 
 
 def _shots(tool: Scene | None, subject: tuple[str, str] | None) -> list[dict[str, str]]:

@@ -15,12 +15,18 @@ _AT = (
     r"|eight|nine|ten|eleven|twelve)(?: ?(?:[ap]\.m\.|[ap]m|o'clock))?)(?!\w))"
 )
 _INTERVAL = re.compile(r"\b(?:every (?:(\d{1,4}) )?(hour|minute|min)s?|hourly|once an hour)\b", re.I)
+_UNUSUAL = re.compile(
+    rf"\b(?:every|each) (?:(?:other|second|third|few|two|three|\d+) (?:day|week|month|year|{_DAY})s?"
+    rf"|year|quarter|fortnight)\b(?: {_AT})?",
+    re.I,
+)
 _REPEAT = re.compile(
     rf"(?:{_AT},? )?\b(?:on )?(?:(?:the (?:first|\d\d?(?:st|nd|rd|th)) (?:day )?of )?(?:every|each|once a) "
     rf"(?:{_DAY}|{_PART}|weekday|workday|weekend|day|week|month)|on (?:{_DAY}|weekday|weekend)s"
     # "A weekly review" is a thing, and "review it weekly" a schedule.
     rf"|(?:daily|weekly|monthly|nightly)(?= at | on |[,.]|$))"
-    rf"(?:(?:,| and|, and| on) {_DAY}s?| {_PART}s?| in the {_PART}| on the \d\d?(?:st|nd|rd|th)|,? {_AT})*",
+    rf"(?:(?:,| and|, and| on) {_DAY}s?| {_PART}s?| in the {_PART}| on the \d\d?(?:st|nd|rd|th)|,? {_AT}"
+    r"| and (?:at )?\d\d?(?::\d\d(?: ?[ap]m)?| ?[ap]m))*",
     re.I,
 )
 _LEAD = re.compile(
@@ -42,11 +48,16 @@ _NEW_NOTE = re.compile(
 
 
 def take_schedule(description: str) -> tuple[str, str]:
-    """The schedule as an automation block writes it, or "", and the description without its words."""
-    if found := _INTERVAL.search(description):
+    """The schedule as an automation block writes it, or "", and the description without its words.
+
+    One that no block can keep is given as it was said, so that the plan shows it as a fault.
+    """
+    if found := _UNUSUAL.search(description):
+        every = found[0]
+    elif found := _INTERVAL.search(description):
         every = f"{found[1] or 1} {(found[2] or 'hour').lower()}"
     elif found := _REPEAT.search(description):
-        every = _cron(found[0].lower())
+        every = _cron(found[0].lower()) or found[0]
     else:
         return "", description
     rest = f"{description[: found.start()].rstrip(' ,')} {description[found.end() :].lstrip(' ,:')}"
@@ -57,6 +68,8 @@ def _cron(words: str) -> str:
     said = " ".join(found[0] for each in (_AT, _PART) if (found := re.search(each, words)))
     said = re.sub(_PART, r"in the \g<0>", said)
     time = parse_time(said, datetime(2026, 1, 1, tzinfo=UTC)) if said else None
+    if (said and not time) or len(re.findall(r"\d ?[ap]\.?m|\d:\d\d(?! ?[ap])", words)) > 1:
+        return ""
     hour, minute = (time.hour, time.minute) if time else (9, 0)
     days = ",".join(str(number) for number, day in enumerate(_DAYS) if day in words)
     if "month" in words:
@@ -85,7 +98,8 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
             jobs[number] += " " + jobs[number + 1].partition(" ")[2]
     for number in range(1, len(jobs)):
         if things := re.findall(r"\b(?:task|note|to-do|row)s\b", jobs[number - 1]):
-            jobs[number] = re.sub(r"\b(?:them|ones)\b", things[-1], jobs[number])
+            spelt = re.sub(r"\bthem\b", f"those {things[-1]}", jobs[number])
+            jobs[number] = re.sub(r"\bones\b", things[-1], spelt)
     return [job.strip() for job in jobs if job.strip()]
 
 
