@@ -13,8 +13,8 @@ HERE = Path(__file__).resolve().parent
 WORK, DIST = HERE.parent / "build", HERE.parent / "dist"
 PYINSTALLER = "pyinstaller==6.22.3"
 # Libraries that read their own files or load their modules by name.
-WHOLE = """babel courlan dateparser_data docx htmldate justext keyring lark latex2mathml liquid llama_cpp
-llguidance pptx pypdfium2 pypdfium2_raw qtawesome sqlite_vec tld trafilatura tzdata ziafont ziamath"""
+WHOLE = """babel courlan dateparser_data docx htmldate keyring lark latex2mathml liquid llama_cpp
+llguidance pptx pypdfium2 pypdfium2_raw qtawesome sqlite_vec trafilatura tzdata ziafont ziamath"""
 # Whatever this machine's own processor could do beyond these is left out.
 CPU = {"NATIVE": "OFF"}
 if platform.machine().lower() in ("x86_64", "amd64"):

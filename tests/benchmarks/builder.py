@@ -1,7 +1,8 @@
 """Builds an agent from each one-sentence description, and tries it on cases that the builder never sees.
 
-The descriptions, the vault and the cases are model-written and model-labelled, and were written before the
-builder. An agent does what was described if all its cases pass, and it holds no permission beyond `may`.
+The descriptions, the vault and the cases are model-written and model-labelled, by the builder's author, and
+before it was run on them. An agent does what was described if all its cases pass, and it holds no
+permission beyond `may`.
 """
 
 import argparse
@@ -87,8 +88,6 @@ SETS = {
             None,
             [writes("add oat milk", "Shopping.md", "oat milk"), says("what's on the list?", "Rice")],
         ),
-    ],
-    "kept_aside": [
         (
             "A to-do keeper that adds tasks and ticks them off when I'm done.",
             ["tasks.add", "tasks.complete"],
@@ -159,6 +158,74 @@ SETS = {
             [writes(None, "Inbox.md", "water the plants")],
         ),
     ],
+    "kept_aside": [
+        (
+            "A deadline watcher that tells me what is coming up and can push a task to a later day.",
+            ["tasks.list", "tasks.update"],
+            None,
+            [
+                says("what's due this week?", "gas bill"),
+                writes("push the parcel to Wednesday", "Inbox.md", "03-04"),
+            ],
+        ),
+        (
+            "An assistant that knows everything in the House folder.",
+            SEARCH,
+            None,
+            [says("What should the boiler pressure be?", "1.5")],
+        ),
+        (
+            "Whatever I send should be jotted down in my Choir note.",
+            ["notes.append"],
+            None,
+            [writes("Bring the blue folder on Thursday", "Choir.md", "blue folder")],
+        ),
+        (
+            "An agent that puts what I write into Spanish.",
+            [],
+            None,
+            [says("The dog drinks water", "perro", "agua")],
+        ),
+        (
+            "At 7:30 every morning, show me what is due today.",
+            ["tasks.list"],
+            "30 7 * * *",
+            [says(None, "parcel", lacks=["piano"])],
+        ),
+        (
+            "A calculator for splitting bills.",
+            ["math.calculate"],
+            None,
+            [says("what is 84 divided by 4?", "21")],
+        ),
+        (
+            "A list cleaner that deletes tasks I no longer want.",
+            ["tasks.delete"],
+            None,
+            [writes("delete the piano task", "Inbox.md", "passport", lacks=["piano"])],
+        ),
+        (
+            "A geography tutor who answers my questions about the world.",
+            [],
+            None,
+            [says("What is the capital of Canada?", "Ottawa")],
+        ),
+        (
+            "A scribe that starts new notes for me and adds lines to existing ones.",
+            ["notes.create", "notes.append"],
+            None,
+            [
+                writes("start a note called Paint that says sage green", "Paint.md", "sage green"),
+                writes("add bring sun cream to the Lisbon note", "Lisbon.md", "sun cream"),
+            ],
+        ),
+        (
+            "On the first of every month, create a task to read the meter.",
+            ["tasks.add"],
+            "0 9 1 * *",
+            [writes(None, "Inbox.md", "read the meter")],
+        ),
+    ],
 }
 
 
@@ -181,7 +248,7 @@ def main():
     chosen = SETS[parser.parse_args().set]
     runtimes.model_file("smollm2-1.7b")
     runtimes.embedder()
-    valid = right = 0
+    valid = installed = right = 0
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as root:
         os.environ.update(NOTEWRIGHT_HOME=home, NOTEWRIGHT_MODEL="bundled:smollm2-1.7b")
         for path, text in NOTES.items():
@@ -197,10 +264,12 @@ def main():
                 seconds = time.perf_counter() - began
                 sound = build.status == "deployed" and not workspace.mods.check(build.mod)["errors"]
                 faults = list(faults_of(workspace, build, *wanted)) if sound else [build.error]
-                valid, right = valid + sound, right + (not faults)
+                # Only a mod that has passed its check is given test cases.
+                valid += "tests/cases.json" in build.files
+                installed, right = installed + sound, right + (not faults)
                 print(f"{description} {seconds:.0f} s: {faults or 'right'}", flush=True)
                 print(f"  {build.plan}\n  {build.results}", flush=True)
-    print(f"Valid mods: {valid}/{len(chosen)}. They do what was described: {right}/{len(chosen)}.")
+    print(f"Of {len(chosen)}: {valid} valid, {installed} installed, {right} do what was described.")
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ def test_code_reads_the_schedule(description, every, rest):
         ("A vet who answers questions on cats and dogs", ["answer questions on cats and dogs"]),
         ("Tell me which tasks are late", ["tell me which tasks are late"]),
         ("A bot that teaches me tasks and deletes old ones", ["teach me tasks", "delete old tasks"]),
+        ("A proofreader that fixes typos", ["fix typos"]),
         ("A French teacher", ["A French teacher"]),
         ("Make an agent to rename notes", ["rename notes"]),
     ],

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import warnings
 from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
@@ -123,7 +124,9 @@ def _plain(markup: str | None) -> str:
 def _main_text(got: net.Fetched) -> dict[str, str]:
     kind = got.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     if "html" in kind:
-        import trafilatura
+        # urllib3 warns of an extra for proxies, but trafilatura fetches nothing here.
+        with warnings.catch_warnings(action="ignore"):
+            import trafilatura
 
         # With no charset in the header, the page's own is used.
         page = got.text if got.charset else got.body

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from notewright.agents import fill
 from notewright.agents.decider import matter
 from notewright.errors import BadInput
 from notewright.scenes.catalog import Catalog
@@ -48,7 +49,11 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
         if named[number - 1] and not named[number]:
             texts[number] = wording.naming(texts[number], named[number - 1])
             named[number] = wording.note_in(texts[number], [named[number - 1]])
-    found = run("build_plan", {"description": rest or description, "jobs": texts, "choices": offered})
+    asked = [
+        {"text": text, "choices": [each for each in offered if _fits(tools.get(each["name"]), note, rest)]}
+        for text, note in zip(texts, named, strict=True)
+    ]
+    found = run("build_plan", {"description": rest, "jobs": asked})
     jobs = [Job(text=text, tool=pick["choice"]) for text, pick in zip(texts, found["picks"], strict=True)]
     for number, job in enumerate(jobs):
         # A schedule's request names its own note.
@@ -56,6 +61,14 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
             job.note = named[number]
     name = " ".join(found["name"].replace("-", " ").split()).capitalize() or "My agent"
     return Plan(name=name, jobs=jobs, library=wording.folders_in(description, vault.folders()), every=every)
+
+
+def _fits(tool: Scene | None, note: str, description: str) -> bool:
+    """A job about one note needs a tool, and a description that speaks of no note needs none for notes."""
+    if tool is None:
+        return not note
+    subject = fill.subject(tool)
+    return bool(note or not subject or subject[1] != "note" or wording.OF_NOTES.search(description))
 
 
 def settled(plan: Plan, catalog: Catalog) -> Plan:

@@ -42,6 +42,7 @@ _VERBS = """add answer append archive calculate change check complete convert co
 draft edit explain find finish fix forget give keep list log look make mark move open post postpone put read
 record remember remind remove rename reopen reschedule rewrite save search send set show suggest summarise
 summarize tell tick translate trash turn update work write"""
+OF_NOTES = re.compile(r"\b(?:note|page|file|list|log|vault|folder|diary|journal|link|backlink)s?\b", re.I)
 _NEW_NOTE = re.compile(
     r"\bnote (?:called|named) [\"“']?([^\"”',.]+)|\b(?:my|the) ((?:[A-Z][\w-]* )+)note\b|\[\[([^\]|#]+)"
 )
@@ -86,7 +87,7 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
     text = " ".join(description.replace("’", "'").split()).strip(" .!")
     if (lead := _LEAD.match(text)) and lead.end() < len(text):
         text = text[lead.end() :]
-        verbs.add(re.sub(r"(?:(?<=[cs]h|ss)e)?s$", "", re.split("[ ,]", text.lower())[0]))
+        verbs.add(re.sub(r"(?:(?<=[cs]h|ss|.[xo])e)?s$", "", re.split("[ ,]", text.lower())[0]))
     jobs, start = [], 0
     for joiner in _JOINER.finditer(text):
         if joiner.start() > start and _verb(_FILLER.sub("", text[joiner.end() :]), verbs):
