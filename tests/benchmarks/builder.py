@@ -259,11 +259,11 @@ def main():
             for description, *wanted in chosen:
                 began = time.perf_counter()
                 build = builder.advance(builder.start(description).id)
-                if build.status == "planned":
+                if build.plan.doable:
                     build = builder.advance(builder.accept(build.id).id)
                 seconds = time.perf_counter() - began
                 sound = build.status == "deployed" and not workspace.mods.check(build.mod)["errors"]
-                faults = list(faults_of(workspace, build, *wanted)) if sound else [build.error]
+                faults = list(faults_of(workspace, build, *wanted)) if sound else [build.error or "no tool"]
                 # Only a mod that has passed its check is given test cases.
                 valid += "tests/cases.json" in build.files
                 installed, right = installed + sound, right + (not faults)

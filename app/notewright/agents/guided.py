@@ -114,11 +114,12 @@ class Guided:
         if (first := next(iter(chances))) in CALLS_FOR:
             self._use(turn.tools[first], request)
             return
-        if max(chances, key=chances.__getitem__) != follows and turn.went_wrong(request):
+        best = max(chances, key=chances.__getitem__)
+        if best != follows and turn.went_wrong(request):
             names = [name for name in ranked(chances) if name in turn.tools and name not in TABLE_TOOLS]
             self._ask_which_tool(request, [*names[:MOST_OFFERED], TALK], "Last time I got this wrong.")
             return
-        if calls := self._tables.calls(request, max(chances, key=chances.__getitem__) == follows):
+        if calls := self._tables.calls(request, best == follows, best):
             self._on_table(request, calls)
             return
         if self._remembers(request, chances) or self._notes(request, chances, follows):

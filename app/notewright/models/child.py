@@ -12,6 +12,7 @@ from notewright.folders import make_private
 from notewright.settings import cache_dir
 
 LOG_BYTES = 1_000_000
+NICER = 10
 ENVIRONMENT = {
     # The thread pool of numpy's BLAS is never used and slows the start.
     "OPENBLAS_NUM_THREADS": "1",
@@ -43,19 +44,25 @@ def spawn(module: str, *args: str) -> "subprocess.Popen[bytes]":
         make_private(log.parent)
         log.touch(mode=0o600)
         with log.open("wb" if log.exists() and log.stat().st_size > LOG_BYTES else "ab") as errors:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 # -P: a Python file in the current folder, which may be a vault, must not be imported.
                 [sys.executable, "-P", "-m", module, *args],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 env={**ENVIRONMENT, **os.environ},
-                # Ctrl+C is for the parent, which cancels the request and keeps the model.
-                start_new_session=True,
+                # Ctrl+C is for the parent, which cancels the request and keeps the model. Not a session
+                # of its own: Linux shares the processor evenly between those, however nice they are.
+                process_group=0,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except OSError as error:
         raise ModelError(f"Cannot start a child process: {error.strerror}. Check {log.parent}.") from error
+    if sys.platform != "win32":
+        # Typing comes first. Its threads, which start later, inherit this.
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + NICER)
+    return process
 
 
 def end(process: "subprocess.Popen[bytes]") -> None:

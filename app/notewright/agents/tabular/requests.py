@@ -24,6 +24,7 @@ LEAST_EVIDENCE, IN_FOCUS = 0.5, 0.6
 EVIDENCE_WEIGHT, EVEN, UNEXPLAINED, STRAY, MOST_UNEXPLAINED = 4.0, 1.0, 1.0, 5.0, 3
 # For a request whose words are those of an open task.
 A_TASK = 6.0
+MUCH_LIKE = 0.75
 
 Call = tuple[str, dict[str, Any]]
 
@@ -35,8 +36,11 @@ class TableRequests:
         self._voice = voice
         self._focus = focus
 
-    def calls(self, request: str, follows: bool) -> list[Call]:
-        """Empty if the request is about something else. One that `follows` goes on from the last call."""
+    def calls(self, request: str, follows: bool, rival: str) -> list[Call]:
+        """Empty if the request is about something else, such as the tool `rival`.
+
+        One that `follows` goes on from the last call.
+        """
         turn, focus = self._turn, self._focus
         if not turn.tools.keys() & {QUERY, ADD, SET} or len(request.split()) > wording.MOST_WORDS:
             return []
@@ -50,6 +54,8 @@ class TableRequests:
         evidence = reading.evidence() + IN_FOCUS * goes_on
         if evidence < LEAST_EVIDENCE or not reading.pieces:
             return []
+        if not reading.of("table") and self._is_claimed(request, rival):
+            return []
         earlier = focus.args if goes_on and focus.tool == QUERY else None
         if earlier and follows and not reading.unexplained() and not reading.of("field", "table"):
             return [(QUERY, Querying(turn, reading, "list").arguments(earlier))]
@@ -62,6 +68,15 @@ class TableRequests:
         if wording.may_not_ask(reading.masked()) and self._chooser.judge("wish", request) == "no":
             return [(QUERY, Querying(turn, reading, "list").arguments())] if "?" in request else []
         return [self._new_row(reading)] if form == "add" else self._changes(reading)
+
+    def _is_claimed(self, request: str, rival: str) -> bool:
+        """Whether a mod has an example much like it. A word that is also in some cell weighs less."""
+        turn = self._turn
+        tool, embedder = turn.tools.get(rival), turn.calls.embedder
+        if not (tool and tool.examples and embedder and (tool.pack or rival in turn.peers)):
+            return False
+        said, *examples = embedder.embed([request, *(each["say"] for each in tool.examples)])
+        return max(float(said @ each) for each in examples) >= MUCH_LIKE
 
     def _reading(self, request: str, last: str | None) -> Reading | None:
         """For the table that explains most of it."""
