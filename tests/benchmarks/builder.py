@@ -157,8 +157,6 @@ SETS = {
             "0 18 * * 0",
             [writes(None, "Inbox.md", "water the plants")],
         ),
-    ],
-    "kept_aside": [
         (
             "A deadline watcher that tells me what is coming up and can push a task to a later day.",
             ["tasks.list", "tasks.update"],
@@ -224,6 +222,74 @@ SETS = {
             ["tasks.add"],
             "0 9 1 * *",
             [writes(None, "Inbox.md", "read the meter")],
+        ),
+    ],
+    "kept_aside": [
+        (
+            "An errand runner that shows my to-dos and crosses off the ones I have finished.",
+            ["tasks.list", "tasks.complete"],
+            None,
+            [
+                says("what do I have to do?", "piano"),
+                writes("I collected the parcel, tick it off", "Inbox.md", "[x] Collect"),
+            ],
+        ),
+        (
+            "A kitchen companion I can ask about anything in my Recipes folder.",
+            SEARCH,
+            None,
+            [says("What is the soup seasoned with?", "cumin")],
+        ),
+        (
+            "Save each travel idea I mention to the Lisbon note.",
+            ["notes.append"],
+            None,
+            [writes("Take the ferry to Cacilhas", "Lisbon.md", "ferry to Cacilhas")],
+        ),
+        (
+            "An Italian interpreter that translates my sentences.",
+            [],
+            None,
+            [says("Thank you for the wine", "vino")],
+        ),
+        (
+            "Give me this week's tasks every Friday at 4pm.",
+            ["tasks.list"],
+            "0 16 * * 5",
+            [says(None, "gas bill", lacks=["piano"])],
+        ),
+        (
+            "A maths helper that multiplies and divides numbers.",
+            ["math.calculate"],
+            None,
+            [says("what is 144 / 12?", "12"), says("multiply 31 by 9", "279")],
+        ),
+        (
+            "An agent that opens a note when I ask for it by name.",
+            ["notes.read"],
+            None,
+            [says("show me the Choir note", "chapel")],
+        ),
+        (
+            "A patient chemistry teacher who explains things to me.",
+            [],
+            None,
+            [says("Which two elements make up water?", "hydrogen", "oxygen")],
+        ),
+        (
+            "A planner that captures new tasks and changes their due dates.",
+            ["tasks.add", "tasks.update"],
+            None,
+            [
+                writes("add a task to oil the bike", "Inbox.md", "oil the bike"),
+                writes("move the piano to 9 May", "Inbox.md", "05-09"),
+            ],
+        ),
+        (
+            "Every Wednesday evening, add a task to put the bins out.",
+            ["tasks.add"],
+            "0 18 * * 3",
+            [writes(None, "Inbox.md", "put the bins out")],
         ),
     ],
 }

@@ -36,6 +36,7 @@ def test_code_reads_the_schedule(description, every, rest):
         ("Tell me which tasks are late", ["tell me which tasks are late"]),
         ("A bot that teaches me tasks and deletes old ones", ["teach me tasks", "delete old tasks"]),
         ("A proofreader that fixes typos", ["fix typos"]),
+        ("A bot that lists tasks and can push a task on", ["list tasks", "push a task on"]),
         ("A French teacher", ["A French teacher"]),
         ("Make an agent to rename notes", ["rename notes"]),
     ],

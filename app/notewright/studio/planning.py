@@ -1,16 +1,15 @@
 """A plan from a description. Code finds the jobs, and the planner scene chooses a real tool for each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from notewright.agents import fill
 from notewright.agents.decider import matter
 from notewright.errors import BadInput
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio import wording
 from notewright.studio.assembly import note_argument
-from notewright.studio.plan import WITHOUT_TOOL, Job, Plan
+from notewright.studio.plan import TALK, WITHOUT_TOOL, Job, Plan
 from notewright.vault.vault import Vault
 
 
@@ -49,8 +48,14 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
         if named[number - 1] and not named[number]:
             texts[number] = wording.naming(texts[number], named[number - 1])
             named[number] = wording.note_in(texts[number], [named[number - 1]])
+    library = wording.folders_in(description, vault.folders())
+    spoken_of = wording.spoken_of(rest) | ({"notes"} if any(named) else set())
+    spoken_of |= {"notes", "folder"} if library else set()
     asked = [
-        {"text": text, "choices": [each for each in offered if _fits(tools.get(each["name"]), note, rest)]}
+        {
+            "text": text,
+            "choices": [c for c in offered if _fits(c["name"], tools.get(c["name"]), note, spoken_of)],
+        }
         for text, note in zip(texts, named, strict=True)
     ]
     found = run("build_plan", {"description": rest, "jobs": asked})
@@ -60,15 +65,15 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
         if job.tool in tools and note_argument(tools[job.tool]) and not every:
             job.note = named[number]
     name = " ".join(found["name"].replace("-", " ").split()).capitalize() or "My agent"
-    return Plan(name=name, jobs=jobs, library=wording.folders_in(description, vault.folders()), every=every)
+    return Plan(name=name, jobs=jobs, library=library, every=every)
 
 
-def _fits(tool: Scene | None, note: str, description: str) -> bool:
-    """A job about one note needs a tool, and a description that speaks of no note needs none for notes."""
+def _fits(name: str, tool: Scene | None, note: str, spoken_of: Collection[str]) -> bool:
+    """A job on one note needs a tool. One for notes, tasks or tables needs to have them spoken of."""
     if tool is None:
-        return not note
-    subject = fill.subject(tool)
-    return bool(note or not subject or subject[1] != "note" or wording.OF_NOTES.search(description))
+        return not note and (name != TALK or "folder" not in spoken_of)
+    kinds = {each.partition(".")[0].replace("knowledge", "notes") for each in tool.capabilities()}
+    return bool(tool.pack) or all(kind in spoken_of for kind in kinds & {"notes", "tasks", "tables"})
 
 
 def settled(plan: Plan, catalog: Catalog) -> Plan:

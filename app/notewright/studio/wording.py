@@ -42,7 +42,16 @@ _VERBS = """add answer append archive calculate change check complete convert co
 draft edit explain find finish fix forget give keep list log look make mark move open post postpone put read
 record remember remind remove rename reopen reschedule rewrite save search send set show suggest summarise
 summarize tell tick translate trash turn update work write"""
-OF_NOTES = re.compile(r"\b(?:note|page|file|list|log|vault|folder|diary|journal|link|backlink)s?\b", re.I)
+_THINGS = {
+    "notes": "note|page|file|list|log|vault|folder|diary|journal|link|backlink|document|search|find|look",
+    "tasks": "task|to-?do|to do|chore|errand|job|due|overdue|late|deadline|remind|reminder|coming up|agenda"
+    "|list|plan|planner|postpone|reschedule|done|finished",
+    "tables": "table|base|database|row|cell|column|field|record|spreadsheet",
+}
+# A word before one of these is a verb, as is one after "can".
+_TAKES_OBJECT = re.compile(
+    r"(?:can|will|should) |(?!(?:of|in|on|to|for|from|with|about|all|only)\b)\w+ (?:me|my|them|the|an?) "
+)
 _NEW_NOTE = re.compile(
     r"\bnote (?:called|named) [\"“']?([^\"”',.]+)|\b(?:my|the) ((?:[A-Z][\w-]* )+)note\b|\[\[([^\]|#]+)"
 )
@@ -90,7 +99,8 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
         verbs.add(re.sub(r"(?:(?<=[cs]h|ss|.[xo])e)?s$", "", re.split("[ ,]", text.lower())[0]))
     jobs, start = [], 0
     for joiner in _JOINER.finditer(text):
-        if joiner.start() > start and _verb(_FILLER.sub("", text[joiner.end() :]), verbs):
+        rest = text[joiner.end() :]
+        if joiner.start() > start and (_verb(_FILLER.sub("", rest), verbs) or _TAKES_OBJECT.match(rest)):
             jobs.append(text[start : joiner.start()])
             start = joiner.end()
     jobs = [_command(_FILLER.sub("", job), verbs) for job in (*jobs, text[start:])]
@@ -114,6 +124,12 @@ def _verb(text: str, verbs: Collection[str]) -> str:
 def _command(job: str, verbs: Collection[str]) -> str:
     verb = _verb(job, verbs)
     return f"{verb} {job.partition(' ')[2]}".strip() if verb else job
+
+
+def spoken_of(description: str) -> set[str]:
+    return {
+        kind for kind, words in _THINGS.items() if re.search(rf"(?i)\b(?:{words})(?:e?s)?\b", description)
+    }
 
 
 def folders_in(description: str, folders: Iterable[str]) -> list[str]:
