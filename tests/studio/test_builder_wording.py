@@ -37,6 +37,7 @@ def test_code_reads_the_schedule(description, every, rest):
         ("A bot that teaches me tasks and deletes old ones", ["teach me tasks", "delete old tasks"]),
         ("A proofreader that fixes typos", ["fix typos"]),
         ("A bot that lists tasks and can push a task on", ["list tasks", "push a task on"]),
+        ("A bot that tidies notes", ["tidy notes"]),
         ("A French teacher", ["A French teacher"]),
         ("Make an agent to rename notes", ["rename notes"]),
     ],

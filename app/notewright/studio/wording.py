@@ -96,7 +96,8 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
     text = " ".join(description.replace("’", "'").split()).strip(" .!")
     if (lead := _LEAD.match(text)) and lead.end() < len(text):
         text = text[lead.end() :]
-        verbs.add(re.sub(r"(?:(?<=[cs]h|ss|.[xo])e)?s$", "", re.split("[ ,]", text.lower())[0]))
+        first = re.sub(r"(?<=..)ies$", "y", re.split("[ ,]", text.lower())[0])
+        verbs.add(re.sub(r"(?:(?<=[cs]h|ss|.[xo])e)?s$", "", first))
     jobs, start = [], 0
     for joiner in _JOINER.finditer(text):
         rest = text[joiner.end() :]
@@ -117,7 +118,7 @@ def jobs_in(description: str, more_verbs: Iterable[str] = ()) -> list[str]:
 def _verb(text: str, verbs: Collection[str]) -> str:
     """The plain form of the verb that the text starts with, if it does."""
     word = re.split(r"[ ,]", text.lower())[0]
-    forms = (word, word.removesuffix("s"), word.removesuffix("es"))
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
     return next((form for form in forms if form in verbs), "")
 
 
