@@ -49,6 +49,7 @@ bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.links
 	$(BIN)/python -m tests.benchmarks.reading
 	$(BIN)/python -m tests.benchmarks.faults
+	$(BIN)/python -m tests.benchmarks.soak
 
 # Writes docs/reference.md and resources/*.schema.json from the code.
 reference: $(READY)
@@ -68,7 +69,7 @@ ifneq ($(BUNDLED),0)
 	@$(BIN)/python -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("llama_cpp"))' || { \
 		command -v $(firstword $(CXX)) >/dev/null || command -v c++ >/dev/null || { \
 			echo "There is no C++ compiler for llama.cpp. Install one, or use Ollama: make run BUNDLED=0"; exit 1; }; \
-		echo "The first set-up compiles llama.cpp: about 7 minutes on 2 cores, with little output."; \
+		echo "The first set-up compiles llama.cpp: about 2 minutes on 2 cores."; \
 		echo "If you use Ollama, press Ctrl+C and skip it with: make run BUNDLED=0"; }
 endif
 	@$(BIN)/python packaging/install.py $(UV) --compile-bytecode --python $(BIN)/python -r $(PINS) -e .

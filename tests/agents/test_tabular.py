@@ -1,5 +1,7 @@
 """Requests about tables under the guided strategy. The script gives only what the model would choose."""
 
+import json
+
 import pytest
 
 from notewright.runs.run import every_step
@@ -110,3 +112,23 @@ def test_the_table_tools_are_offered_only_where_there_is_a_table(root, open_with
     (root / "All.base").write_text("")
     workspace.ask("Hello")
     assert ["query_table" in [tool.name for tool in each.tools] for each in model.requests] == [False, True]
+
+
+def test_a_mods_own_example_comes_before_a_word_in_a_cell(ask, home, monkeypatch):
+    from notewright.models.registry import Models
+    from notewright.workspace import Workspace, starter_vault
+    from tests import runtimes
+
+    embedder = runtimes.embedder()
+    monkeypatch.setattr(Models, "embedder", lambda self: embedder)
+    agent = {"id": "barista", "examples": [{"say": "How much coffee do I need for 4 cups?"}]}
+    (home / "mods/coffee").mkdir(parents=True)
+    (home / "mods/coffee/mod.json").write_text(json.dumps({"format": 1, "id": "coffee", "agents": [agent]}))
+    with Workspace(starter_vault()) as workspace:
+        workspace.mods.enable("coffee")
+
+    def first_step(request):
+        return ask(request, picks=["ask_barista", "sum"], fills=["Plenty."]).steps[0]["name"]
+
+    assert first_step("How much coffee for 3 cups?") == "ask_barista"
+    assert first_step("How much did I spend on coffee?") == "query_table"

@@ -12,7 +12,7 @@ from notewright.folders import make_private
 from notewright.settings import cache_dir
 
 LOG_BYTES = 1_000_000
-NICER = 10
+NICER = 5
 ENVIRONMENT = {
     # The thread pool of numpy's BLAS is never used and slows the start.
     "OPENBLAS_NUM_THREADS": "1",
