@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
 from notewright.vault.markdown import REPLY_HEADER, TAG
+from notewright.vault.pieces import warmed
 from notewright.vault.sections import BLOCK_ID
 
 # The parser silently drops what lies deeper than its own limit, so ours comes first.
@@ -75,9 +76,7 @@ def _parser() -> MarkdownIt:
     parser.core.ruler.before("inline", "leads", _leads)
     parser.inline.ruler.before("link", "spans", _span)
     parser.inline.ruler.before("link", "highlight", _highlight)
-    # It compiles its rules on first use, which two threads must not do at once.
-    parser.parse("- *a*\n> b\n\n[c]: d\ne\nf")
-    return parser
+    return warmed(parser)
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -4,6 +4,7 @@ A piece begins where a top-level block or list item does. Nothing above it chang
 """
 
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+_WARMING = threading.Lock()
 _TYPES = {
     "fence": "fence",
     "code_block": "indented",
@@ -125,7 +127,13 @@ _cached = lru_cache(maxsize=4096)(_parse)
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"])
-    # It compiles its rules on first use, which two threads must not do at once.
-    parser.parse("- a\n> b\n\n[c]: d\ne\nf")
+    return warmed(MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "text_join"]))
+
+
+def warmed(parser: "MarkdownIt") -> "MarkdownIt":
+    """Fit for threads to share. Its rules, and the URL tables of all parsers, are made on first use."""
+    with _WARMING:
+        parser.parse("- *a*\n> b\n\n[c]: d\ne\nf")
+        parser.normalizeLink("a")
+        parser.normalizeLinkText("a")
     return parser

@@ -13,6 +13,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from notewright.desktop.opening import link_target
+from notewright.vault.pieces import warmed
 
 WEB_SCHEMES = ("http", "https", "mailto")
 WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]+?)(?:\\?\|([^\[\]\n]+))?\]\]")
@@ -71,7 +72,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("image", _image)
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
-    return parser
+    return warmed(parser)
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
