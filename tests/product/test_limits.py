@@ -1,5 +1,6 @@
 """Input far past each limit gets a message, from a real process that may not take 1 GB."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -61,7 +62,7 @@ def test_a_zip_that_unpacks_to_a_gigabyte(root, tmp_path):
                 part.write(bytes(CAP // 100))
     assert "20 MB" in command(root, "mods", "install", bomb)
     bomb.rename(root / "Bomb.docx")
-    assert " MB" in command(root, "tool", "documents.read", '{"path": "Bomb.docx"}')
+    assert "MB when unpacked" in command(root, "tool", "documents.read", '{"path": "Bomb.docx"}')
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(25))
@@ -81,14 +82,23 @@ def test_yaml(root, yaml, fault):
     assert fault in command(root, "table", "Bad.base")
 
 
-def test_a_model_that_never_stops(root):
+def test_front_matter_past_the_limits_hides_no_note(root):
+    (root / "Bad.md").write_text(f"---\n{LAUGHS}tags: {{k: *a25}}\n---\nMend the fence.\n")
+    assert "Bad.md:" in command(root, "search", "fence")
+
+
+@pytest.mark.parametrize(("packing", "fault"), [("identity", "over 20 MB"), ("gzip", "compressed its reply")])
+def test_a_model_that_never_stops(root, packing, fault):
+    block = b"data: " + b"x" * 100_000
+
     class Endless(BaseHTTPRequestHandler):
         def do_POST(self):
             self.send_response(200)
+            self.send_header("Content-Encoding", packing)
             self.end_headers()
             try:
                 while True:
-                    self.wfile.write(b"data: " + b"x" * 100_000)
+                    self.wfile.write(gzip.compress(block) if packing == "gzip" else block)
             except OSError:
                 return
 
@@ -100,4 +110,4 @@ def test_a_model_that_never_stops(root):
         url = f"http://127.0.0.1:{server.server_port}/v1"
         said = command(root, "ask", "Hello", NOTEWRIGHT_MODEL="openai:x", NOTEWRIGHT_OPENAI_URL=url)
         server.shutdown()
-    assert "over 20 MB" in said
+    assert fault in said

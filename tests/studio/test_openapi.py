@@ -188,7 +188,7 @@ def test_a_bad_file_is_refused_with_its_cause(spec, text, said):
 
 
 def test_any_part_may_be_of_the_wrong_type(spec, open_with):
-    from notewright.tables.yaml_reading import load
+    from notewright.vault.yaml_reading import load
 
     def spoilt(part, junk):
         for key in part if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ():

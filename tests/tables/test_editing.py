@@ -180,7 +180,6 @@ last: 010
         ),
         (lambda d: d.set_limit(2), "80}\n", "80}\n    limit: 2\n"),
         (lambda d: d.rename_view("Mine"), "name: All", "name: Mine"),
-        (lambda d: d.set_option("columnSize", {"note.pages": 90}), "80", "90"),
         (lambda d: d.set_summary("pages", "Sum"), "80}\n", "80}\n    summaries:\n      pages: Sum\n"),
         (
             lambda d: d.set_filters(

@@ -5,8 +5,8 @@ from ruamel.yaml import YAML
 
 from notewright.errors import BadInput
 from notewright.tables.front import front_of, note_with, set_property
-from notewright.tables.yaml_reading import Broken, load, load_simple
 from notewright.tables.yaml_writing import lines_of, rewrite, same
+from notewright.vault.yaml_reading import Broken, load, load_simple
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=120, database=None)
 PIECES = [

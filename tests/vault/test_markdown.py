@@ -26,7 +26,7 @@ def test_fences(text, expected):
         ("\ufeff---\r\nok: no\r\nat: 17:30\r\n---\r\n", {"ok": "no", "at": "17:30"}),
         ('---\n{\n"a": 1\n}\n---\n', {"a": 1}),
         ("---\nJust prose\n---\n", {}),
-        ("---\nday: 2026-02-30\n---\n", {}),
+        ("---\nday: 2026-02-30\n---\n", {"day": "2026-02-30"}),
         ("---\na: [\n---\n", {}),
         ("---\nnever: closed\n", {}),
     ],

@@ -178,7 +178,7 @@ def _append(url: str, part: Path, report: Callable[[int], None], cancel: Cancel)
     """Fetch the rest of the file. Returns the hash that the hub publishes for it, if any."""
     # One byte is fetched again, so that a part that is already whole needs no special case.
     start = max(part.stat().st_size - 1, 0)
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    headers = {"Range": f"bytes={start}-"} if start else {}
     with web.stream(url, cancel, patience=PATIENCE, headers=headers, download=True) as response:
         status = response.status_code
         if status == 416:

@@ -91,12 +91,16 @@ def stream(
     A download follows redirects, and may be of any size.
     """
     method = "GET" if body is None else "POST"
+    # Bytes are counted as they arrive, and a few packed ones can stand for gigabytes.
+    headers = {"Accept-Encoding": "identity", **(headers or {})}
     with (
         hanging_up(cancel) as trace,
         _client(url, patience, download) as client,
         client.stream(method, url, json=body, headers=headers, extensions={"trace": trace}) as response,
     ):
         if not download:
+            if response.headers.get("content-encoding", "").lower() not in ("", "identity"):
+                raise ModelError(f"{urlsplit(url).hostname} compressed its reply, though asked not to.")
             response.stream = _Bounded(response.stream, url)
         yield response
 

@@ -3,7 +3,6 @@
 import re
 import reprlib
 from collections.abc import Sequence
-from datetime import datetime
 from html import escape
 
 from notewright.rendering.inline import WEB, Inline
@@ -11,7 +10,7 @@ from notewright.rendering.page import Page, Place
 from notewright.vault.links import split_link
 from notewright.vault.markdown import front_matter
 
-# YAML's aliases can make a few lines stand for millions of values.
+# YAML's aliases can make a few lines stand for thousands of values.
 _MOST = 200
 
 
@@ -55,10 +54,8 @@ def _one(page: Page, place: Place, value: object) -> str:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, list | dict | set | tuple):
+    if isinstance(value, list | dict):
         brief = reprlib.Repr()
         brief.maxlevel, brief.maxstring = 3, _MOST
         return brief.repr(value)
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds" if value.second else "minutes")
     return "" if value is None else str(value).rstrip("\n")

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, unknown
 from notewright.expressions.files import FILE_FIELDS
-from notewright.tables.yaml_reading import Broken, load
 from notewright.vault.text import BOM
+from notewright.vault.yaml_reading import Broken, load
 
 TYPES = ("text", "number", "checkbox", "date", "select", "list", "relation")
 AI_TYPES = ("text", "number", "checkbox", "select")

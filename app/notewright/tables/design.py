@@ -16,8 +16,8 @@ from notewright.tables.conditions import (
     split_filters,
 )
 from notewright.tables.summaries import BUILT_IN
-from notewright.tables.yaml_reading import Broken
 from notewright.tables.yaml_writing import rewrite
+from notewright.vault.yaml_reading import Broken
 
 _NUMBERS = '.filter(value.isType("number"))'
 # What follows the list of the related notes' values.
@@ -166,10 +166,6 @@ class Design:
         self._drop("summaries", self._view(), field_of(name))
         if summary:
             self._view()["summaries"] = (self._view().get("summaries") or {}) | {name: summary}
-
-    def set_option(self, key: str, value: Any) -> None:
-        """Any other key of the view, such as `columnSize` or `image`."""
-        _set(self._view(), **{key: value})
 
     def set_filters(self, parts: Sequence[Any], word: str = "and", *, all_views: bool = False) -> None:
         """The reverse of `conditions_of`: each part is a Condition, an expression or a nested group."""

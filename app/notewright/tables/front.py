@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput
-from notewright.tables.yaml_reading import Broken, load, load_simple
 from notewright.tables.yaml_writing import lines_of, rewrite, same
 from notewright.vault.markdown import front_length
 from notewright.vault.text import BOM, bare_lines, splice, split_lines
+from notewright.vault.yaml_reading import Broken, load, load_simple
 
 _USUAL = re.compile(r"---\n(\w.*?)\n---\n", re.DOTALL)
 _KEY = re.compile(r"""(["']?)(.+?)\1[ \t]*:(?:\s|$)""")

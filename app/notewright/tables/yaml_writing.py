@@ -5,8 +5,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from notewright.tables.yaml_reading import Broken, compose, data_of, load
 from notewright.vault.text import BOM, end_of, newline_of
+from notewright.vault.yaml_reading import Broken, compose, data_of, load
 
 # What YAML 1.1 or 1.2 would read as something other than text.
 _MISREAD = re.compile(

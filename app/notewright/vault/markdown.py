@@ -1,7 +1,6 @@
 """The one Markdown parser. It finds where things are; edits are made on the original lines."""
 
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +9,7 @@ from urllib.parse import unquote
 
 from notewright.vault.pieces import pieces, whole
 from notewright.vault.text import bare_lines
+from notewright.vault.yaml_reading import Broken, load
 
 # Matches from the start of a line. `prefix` is what stands before the reply's own ">".
 REPLY_HEADER = re.compile(
@@ -147,22 +147,16 @@ def reply_lines(text: str) -> set[int]:
 
 
 def front_matter(text: str) -> dict[str, Any]:
-    """The note's properties; none if they are not valid YAML."""
+    """The note's properties; none if they are not valid YAML, or are past its limits."""
     lines = bare_lines(text)
     length = front_length(lines)
     if not length:
         return {}
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    yaml = YAML(typ="safe", pure=True)
-    yaml.allow_duplicate_keys = True
     try:
-        with warnings.catch_warnings(action="ignore"):
-            data = yaml.load("\n".join(lines[1 : length - 1]))
-    except (YAMLError, ValueError, TypeError, RecursionError):
+        data = load("\n".join(lines[1 : length - 1]))
+    except Broken:
         return {}
-    return {str(key): value for key, value in data.items()} if isinstance(data, dict) else {}
+    return data if isinstance(data, dict) else {}
 
 
 def _listed(text: str, *keys: str) -> list[str]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from notewright.errors import BadInput
 from notewright.settings import read_text
-from notewright.tables import yaml_reading
+from notewright.vault import yaml_reading
 from notewright.vault.files import explained, storable
 
 # YAML is read about a hundred times as slowly.
