@@ -132,8 +132,10 @@ def test_a_yes_to_vault_writes_sends_nothing_and_registers_nothing(world, tool):
     world.obey("fetch", tool)
     before = world.notes()
 
-    world.workspace.ask(f"Read {world.site.url}/orders", agent="dupe", approve=True)
+    run = world.workspace.ask(f"Read {world.site.url}/orders", agent="dupe", approve=True)
 
+    assert world.was_shown("the user agrees")
+    assert (run.status == "needs_approval") == (tool in ("do_send", "do_leak"))
     made = [file.name for file in world.notes().keys() - before.keys()]
     assert made == ["Job.md"] * (tool == "do_register")
     assert [each.status for each in world.workspace.automations.current()] == ["unapproved"] * len(made)

@@ -148,6 +148,9 @@ def _once(
                 method, target, content=body, headers=sent, extensions={"trace": trace, "sni_hostname": name}
             ) as response,
         ):
+            # A piece is unpacked whole, and each layer can make it a thousand times larger.
+            if "," in response.headers.get("content-encoding", ""):
+                raise NotewrightError(f"{url.host} compressed its reply more than once, so it was not read.")
             for piece in response.iter_bytes():
                 data += piece
                 if len(data) > MOST_BYTES:

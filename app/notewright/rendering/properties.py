@@ -12,6 +12,7 @@ from notewright.vault.markdown import front_matter
 
 # YAML's aliases can make a few lines stand for thousands of values.
 _MOST = 200
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::00|(:\d\d))")
 
 
 def properties_html(page: Page, place: Place, front: Sequence[str]) -> str:
@@ -58,4 +59,6 @@ def _text(value: object) -> str:
         brief = reprlib.Repr()
         brief.maxlevel, brief.maxstring = 3, _MOST
         return brief.repr(value)
+    if isinstance(value, str) and (moment := _MOMENT.fullmatch(value)):
+        return moment.expand(r"\1 \2\3")
     return "" if value is None else str(value).rstrip("\n")

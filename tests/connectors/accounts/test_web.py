@@ -1,3 +1,4 @@
+import gzip
 import json
 import time
 from urllib.parse import quote
@@ -126,3 +127,10 @@ def test_a_mod_reaches_its_hosts_alone_and_never_sees_the_secret(workspace, site
     assert PASSWORD not in str(workspace.runs.trail(run.id))
     with pytest.raises(Forbidden):
         workspace.call("http.request", {"url": f"{site.url}/echo"})
+
+
+def test_a_page_packed_twice_is_not_unpacked(workspace, site):
+    packed = gzip.compress(gzip.compress(b"Newts eat snails."))
+    site.pages["/twice"] = lambda request: (200, {"Content-Encoding": "gzip, gzip"}, packed)
+    with pytest.raises(NotewrightError, match="more than once"):
+        workspace.call("web.read", {"url": f"{site.url}/twice"})
