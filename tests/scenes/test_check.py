@@ -65,7 +65,7 @@ def test_all_faults_come_at_once(open_with, install):
         (b'{"format": 2}', "needs a newer Notewright"),
         (b'{"id": "a", "id": "b"}', "stands twice"),
         (b"\xe9", "not UTF-8"),
-        (b"[" * 100_000, "recursion"),
+        (b"[" * 100_000, "nested too deeply"),
     ],
     ids=range(6),
 )

@@ -44,6 +44,9 @@ class Watch:
 
     def begin(self, scene: Scene, args: Any, emit: Emit) -> None:
         self._version, self._emit = version_of(scene.nodes), emit
+        if scene.kind == "agent":
+            # The run itself says what set it off.
+            args = {key: value for key, value in args.items() if key != "trigger"}
         self._states["input"] = NodeState("input", "done", start_of(args))
 
     @contextmanager
