@@ -37,7 +37,7 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
             tool.description,
             [*choices.get(name, ("", []))[1], *(e["say"] for e in tool.examples)],
         )
-    offered = [
+    offered: list[dict[str, Any]] = [
         {"name": name, "description": about, "examples": says}
         for name, (about, says) in choices.items()
         if name in tools or name in WITHOUT_TOOL
