@@ -20,6 +20,7 @@ VaultOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Approve this run's writes to the vault.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 AgentOption = Annotated[str, typer.Option(metavar="ID", help="See `notewright agents list`.")]
 ThreadOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Start or continue this conversation.")
@@ -56,6 +57,13 @@ def open_any_workspace(vault: Path | None) -> "Workspace":
     from notewright.workspace import starter_vault
 
     return open_workspace(vault or starter_vault())
+
+
+def output_file(file: Path, force: bool) -> Path:
+    file = file.expanduser().absolute()
+    if file.exists() and not force:
+        raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
+    return file
 
 
 def parse_args(text: str) -> dict[str, Any]:

@@ -8,11 +8,13 @@ import typer
 
 from notewright.cli.options import (
     ArgsArgument,
+    ForceOption,
     JsonOption,
     VaultOption,
     YesOption,
     open_any_workspace,
     open_workspace,
+    output_file,
     parse_args,
 )
 from notewright.cli.output import BAD_INPUT, say, say_json, say_rows, say_value, tell
@@ -91,7 +93,7 @@ def run(
 def graph(
     scene: Annotated[str, typer.Argument(metavar="SCENE", help="A scene's id, or a scene file.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it: a .svg or .png file.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: ForceOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -100,9 +102,7 @@ def graph(
     from notewright.studio.graph.opening import find_scene
     from notewright.studio.graph.reading import read_draft
 
-    file = file.expanduser().absolute()
-    if file.exists() and not force:
-        raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
+    file = output_file(file, force)
     with open_any_workspace(vault) as workspace:
         opened = find_scene(_source(scene), workspace.catalog, workspace.mods)
         draft = read_draft(opened, opened.text, workspace.catalog)
