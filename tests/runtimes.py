@@ -16,12 +16,12 @@ import pytest
 
 from notewright.cancel import Cancel
 from notewright.errors import ModelError
+from notewright.folders import cache_dir
 from notewright.models import download
 from notewright.models.catalogue import catalogue
 from notewright.models.child import has_runtime
 from notewright.models.embedder import Embedder
 from notewright.runs.events import ignore
-from notewright.settings import cache_dir
 
 TINY = "smollm2-135m"
 CHATML = (

@@ -8,9 +8,8 @@ from pathlib import Path
 import apsw
 
 from notewright.errors import BadInput, NotewrightError
-from notewright.folders import make_private
+from notewright.folders import make_private, vault_dir
 from notewright.runs.owner import is_alive
-from notewright.settings import vault_dir
 from notewright.store.database import Damaged, Database
 from notewright.store.state import MIGRATIONS, STATE_FILE, open_state
 

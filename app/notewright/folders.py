@@ -1,12 +1,16 @@
-"""Where the app keeps its files, and how it reads one. The settings are slower to import."""
+"""Where the app keeps its files, and how it reads and saves one. The settings are slower to import."""
 
 import errno
 import hashlib
 import os
 import stat
+import tempfile
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
+
+from notewright.errors import BadInput, NotewrightError
 
 # For a note, and any other text file that is read whole.
 MOST_BYTES = 20_000_000
@@ -43,3 +47,36 @@ def make_private(folder: Path) -> None:
     for each in reversed([folder, *folder.parents]):
         if not each.is_dir():
             each.mkdir(mode=0o700, exist_ok=True)
+
+
+def shipped(folder: Literal["scenes", "mods", "resources"]) -> Path:
+    """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
+    package = Path(__file__).resolve().parent
+    inside = package / "shipped" / folder
+    return inside if inside.is_dir() else package.parents[1] / folder
+
+
+def read_text(path: Path) -> str:
+    """Read a settings, scene or prompt file, however an editor saved it."""
+    try:
+        data = read_whole(path)
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def save_in_home(name: str, text: str) -> None:
+    """In one step, so that no process reads half of it."""
+    home = home_dir()
+    try:
+        make_private(home)
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            draft = Path(scratch, name)
+            # It may hold secrets.
+            draft.touch(mode=0o600)
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(home / name)
+    except OSError as error:
+        raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error

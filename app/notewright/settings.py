@@ -1,16 +1,11 @@
-"""Where the app keeps its files, and the person's settings."""
+"""The person's settings."""
 
-import tempfile
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
-from notewright.folders import cache_dir as cache_dir
-from notewright.folders import home_dir as home_dir
-from notewright.folders import make_private, read_whole
-from notewright.folders import vault_dir as vault_dir
+from notewright.folders import home_dir, make_private, read_text, save_in_home
 
 Tier = Literal["deep", "general", "mini"]
 Strategy = Literal["direct", "guided"]
@@ -35,13 +30,6 @@ def require_unpaused() -> None:
         raise NotewrightError("All agents and automations are paused. Resume them: notewright resume")
 
 
-def shipped(folder: Literal["scenes", "mods", "resources"]) -> Path:
-    """A folder that ships with the app: beside the source in a checkout, inside the package in a wheel."""
-    package = Path(__file__).resolve().parent
-    inside = package / "shipped" / folder
-    return inside if inside.is_dir() else package.parents[1] / folder
-
-
 def app_version() -> str:
     from importlib import metadata
 
@@ -49,32 +37,6 @@ def app_version() -> str:
         return metadata.version("notewright")
     except metadata.PackageNotFoundError:
         return "(from source, not installed)"
-
-
-def read_text(path: Path) -> str:
-    """Read a settings, scene or prompt file, however an editor saved it."""
-    try:
-        data = read_whole(path)
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-
-
-def save_in_home(name: str, text: str) -> None:
-    """In one step, so that no process reads half of it."""
-    home = home_dir()
-    try:
-        make_private(home)
-        with tempfile.TemporaryDirectory(dir=home) as scratch:
-            draft = Path(scratch, name)
-            # It may hold secrets.
-            draft.touch(mode=0o600)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(home / name)
-    except OSError as error:
-        raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
 
 
 class Price(BaseModel):

@@ -19,6 +19,7 @@ from notewright.connectors.record import UNTRUSTED
 from notewright.contacts import People
 from notewright.errors import BadInput, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
+from notewright.folders import vault_dir
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability
 from notewright.gate.gate import Gate
@@ -37,7 +38,7 @@ from notewright.runs import capabilities as run_capabilities
 from notewright.runs.ledger import Ledger
 from notewright.runs.records import Runs
 from notewright.runs.threads import Threads
-from notewright.settings import Settings, vault_dir
+from notewright.settings import Settings
 from notewright.skills.drafts import Drafts
 from notewright.skills.scopes import Scopes
 from notewright.store.state import open_state

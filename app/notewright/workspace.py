@@ -10,13 +10,13 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
-from notewright.folders import make_private
+from notewright.folders import home_dir, make_private, shipped
 from notewright.gate.capability import Caller
 from notewright.gate.grant import READ, Grant
 from notewright.learning.usage import usage
 from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
-from notewright.settings import home_dir, require_unpaused, shipped
+from notewright.settings import require_unpaused
 from notewright.store.database import to_json
 from notewright.undo import Undone
 from notewright.wiring import Wiring

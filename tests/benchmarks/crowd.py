@@ -3,7 +3,7 @@
 import json
 import re
 
-from notewright.settings import shipped
+from notewright.folders import shipped
 from tests.benchmarks.cases import HERE, interleave, load
 
 AGENT = "crowded"

@@ -5,9 +5,9 @@ import shutil
 
 from notewright.cancel import Cancel
 from notewright.errors import NotewrightError
+from notewright.folders import home_dir
 from notewright.models.base import ToolCall
 from notewright.runs.events import Text, ToolStarted
-from notewright.settings import home_dir
 
 
 def first_call(workspace, tools, message):

@@ -2,7 +2,7 @@ import json
 import re
 from collections import Counter
 
-from notewright.settings import shipped
+from notewright.folders import shipped
 from tests.benchmarks import crowd
 from tests.benchmarks.cases import (
     PRISTINE,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from notewright.blocks.parse import find_blocks
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError
-from notewright.settings import shipped
+from notewright.folders import shipped
 from notewright.vault.markdown import reply_lines
 from notewright.vault.tasks import mark_done
 from notewright.vault.text import split_lines

@@ -5,7 +5,8 @@ from functools import partial
 import pytest
 
 from notewright import workspace
-from notewright.settings import is_paused, shipped
+from notewright.folders import shipped
+from notewright.settings import is_paused
 from tests.conftest import NOW
 from tests.scripted import call
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from notewright.settings import home_dir
+from notewright.folders import home_dir
 
 SECRET = "s3cr3t-of-the-peer"
 

@@ -5,11 +5,11 @@ import pytest
 from notewright.blocks.parse import find_blocks
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Refused
+from notewright.folders import cache_dir
 from notewright.gate.capability import Args, Capability, Proposal
 from notewright.gate.grant import OUTSIDE
 from notewright.memory.items import CORE
 from notewright.memory.statements import statements
-from notewright.settings import cache_dir
 from tests.scripted import Scripted, call
 
 

@@ -14,11 +14,11 @@ import pytest
 
 from notewright.cancel import Cancel
 from notewright.errors import Cancelled, ModelError
+from notewright.folders import cache_dir
 from notewright.models import bundled
 from notewright.models.base import Message, Request
 from notewright.models.bundled import Bundled
 from notewright.runs.events import Progress, Text, ignore
-from notewright.settings import cache_dir
 from tests.runtimes import model_file
 
 STORY = Request([Message("user", "Write a long story about a lighthouse keeper.")])

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from notewright.errors import BadInput
-from notewright.settings import shipped
+from notewright.folders import shipped
 from notewright.workspace import Workspace
 from tests import reference
 from tests.mods import kit

@@ -2,7 +2,7 @@
 
 import pytest
 
-from notewright.settings import shipped
+from notewright.folders import shipped
 
 NAMES = [file.parent.name for file in sorted(shipped("mods").glob("*/mod.json"))]
 

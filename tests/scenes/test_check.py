@@ -3,7 +3,7 @@ import json
 import pytest
 
 from notewright.errors import BadInput
-from notewright.settings import shipped
+from notewright.folders import shipped
 
 
 def text(**fields):

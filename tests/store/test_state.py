@@ -1,9 +1,9 @@
 import json
 from dataclasses import asdict
 
+from notewright.folders import vault_dir
 from notewright.runs.run import Run
 from notewright.runs.tree import tree
-from notewright.settings import vault_dir
 from notewright.store.database import Database
 from notewright.store.state import MIGRATIONS
 from tests.conftest import NOW

@@ -10,7 +10,7 @@ import pytest
 
 from notewright.backups import back_up, restore
 from notewright.errors import BadInput, NotewrightError
-from notewright.settings import vault_dir
+from notewright.folders import vault_dir
 from notewright.store.state import MIGRATIONS, open_state
 
 STORED = Path(__file__).with_name("format_1")

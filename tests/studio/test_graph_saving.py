@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from notewright.errors import BadInput, Conflict
+from notewright.folders import shipped
 from notewright.runs.events import NodeState
-from notewright.settings import shipped
 from notewright.studio.graph.editing import OUTPUT, rename_node, set_field
 from notewright.studio.graph.fields import Known, fields_of
 from notewright.studio.graph.opening import bytes_of, find_scene, list_scenes, open_scene

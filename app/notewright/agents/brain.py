@@ -20,6 +20,7 @@ from notewright.agents.turn import Turn
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, unknown
 from notewright.expressions import evaluate as expressions
+from notewright.folders import read_text
 from notewright.gate.grant import Grant
 from notewright.memory.memory import Memory
 from notewright.models.base import Model
@@ -30,7 +31,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import NAMES, TEXT
 from notewright.scenes.evaluator import Node
 from notewright.scenes.scene import Fault, NodeType, Scene, described, edge
-from notewright.settings import Settings, Strategy, Tier, read_text
+from notewright.settings import Settings, Strategy, Tier
 
 # The tools that every agent has, each with the capability behind it.
 INTRINSICS = {"search_knowledge": "knowledge.search", "clock": "clock.now"}

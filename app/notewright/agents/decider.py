@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from notewright.agents.nearness import Vectors, covered, nearness, thin
 from notewright.cancel import Cancel
 from notewright.errors import BadInput
+from notewright.folders import read_text, shipped
 from notewright.models.base import Listener, Message, Model, Request, Tokens
 from notewright.models.embedder import Embedder
-from notewright.settings import read_text, shipped
 
 # A small model is often sure and wrong, so its word against a choice counts only this far.
 LOWEST_LOGPROB = -8.0

@@ -19,9 +19,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from notewright.folders import make_private
+from notewright.folders import cache_dir, make_private
 from notewright.models.embedder import Embedder
-from notewright.settings import cache_dir
 
 Vectors = NDArray[np.float32]
 Groups = tuple[tuple[str, ...], ...]

@@ -9,10 +9,10 @@ from notewright.agents import fill
 from notewright.agents.choices import tool_matter
 from notewright.agents.turn import CUT_CALL, Turn
 from notewright.errors import ModelError
+from notewright.folders import read_text, shipped
 from notewright.knowledge.passages import Sentence, quote, sentences_of
 from notewright.models.base import Message, Reply, Request
 from notewright.scenes.scene import Scene
-from notewright.settings import read_text, shipped
 
 # With one cache slot a tool's examples are read anew each time, so only a few are shown.
 UNCACHED_SHOTS = 4

@@ -21,12 +21,12 @@ from notewright.automations.registry import Automation, Registry
 from notewright.blocks.running import linked_notes
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import shipped
 from notewright.gate.grant import Grant
 from notewright.runs.events import ignore
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
-from notewright.settings import shipped
 from notewright.store.database import Database
 from notewright.vault.vault import Vault
 

@@ -41,7 +41,8 @@ def doctor(vault: VaultOption = None, as_json: JsonOption = False) -> int:
 
 
 def _examine(vault: Path | None) -> Iterator[Finding]:
-    from notewright.settings import cache_dir, home_dir, is_paused
+    from notewright.folders import cache_dir, home_dir
+    from notewright.settings import is_paused
 
     try:
         with open_models() as (registry, settings):

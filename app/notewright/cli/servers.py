@@ -73,7 +73,7 @@ def add(
     as_json: JsonOption = False,
 ) -> int:
     """Add the servers in some `mcpServers` JSON, and check them. That runs their commands."""
-    from notewright.settings import read_text
+    from notewright.folders import read_text
 
     if source == "-":
         try:

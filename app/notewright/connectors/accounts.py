@@ -21,8 +21,9 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from notewright.errors import BadInput, NotewrightError, unknown
+from notewright.folders import home_dir, read_text, save_in_home
 from notewright.models.keys import load_secret, save_secret
-from notewright.settings import describe, home_dir, read_text, save_in_home
+from notewright.settings import describe
 
 FILE = "connectors.json"
 BRAVE = "https://api.search.brave.com"

@@ -23,8 +23,8 @@ from notewright.desktop.widgets import message_box
 from notewright.desktop.window import MainWindow
 from notewright.desktop.worker import background, explain, finish_work, idle, once
 from notewright.errors import NotewrightError
-from notewright.folders import make_private
-from notewright.settings import Settings, home_dir
+from notewright.folders import home_dir, make_private
+from notewright.settings import Settings
 from notewright.workspace import Workspace, starter_vault
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,9 @@ from pathlib import Path
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
 from notewright.errors import BadInput
+from notewright.folders import vault_dir
 from notewright.runs.owner import is_alive, this_process
-from notewright.settings import Settings, vault_dir
+from notewright.settings import Settings
 
 ANSWER_SECONDS = 3
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from notewright.folders import cache_dir
 from notewright.memory.items import Item
 from notewright.memory.statements import FEWEST_WORDS, sentences, stems
 from notewright.runs.threads import TITLE_LENGTH
-from notewright.settings import cache_dir
 from notewright.store.database import Database, to_json
 from notewright.vault.words import words_of
 

@@ -14,13 +14,13 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import ModelError
+from notewright.folders import cache_dir
 from notewright.models import child
 from notewright.models.base import Listener, ModelInfo, Reply, Request, Scores, Tokens
 from notewright.models.catalogue import cores
 from notewright.models.header import trained_window
 from notewright.models.llama.options import Options
 from notewright.runs.events import Progress, Text, ignore
-from notewright.settings import cache_dir
 
 # The longest silence from a working process, which reports every batch and every token.
 PATIENCE = 300.0

@@ -8,7 +8,7 @@ import psutil
 from pydantic import BaseModel
 
 from notewright.errors import BadInput
-from notewright.settings import cache_dir, read_text, shipped
+from notewright.folders import cache_dir, read_text, shipped
 
 
 class File(BaseModel):

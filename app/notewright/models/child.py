@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from notewright.errors import ModelError
-from notewright.folders import make_private
-from notewright.settings import cache_dir
+from notewright.folders import cache_dir, make_private
 
 LOG_BYTES = 1_000_000
 NICER = 5

@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, get_args
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError, NoModel, NotewrightError
+from notewright.folders import home_dir
 from notewright.models.base import Model
 from notewright.models.catalogue import Entry, catalogue, size_text
 from notewright.models.child import has_runtime, require_runtime
 from notewright.models.keys import save_key
 from notewright.models.queued import Queued
 from notewright.runs.events import Emit, Notice
-from notewright.settings import Settings, Tier, home_dir
+from notewright.settings import Settings, Tier
 
 if TYPE_CHECKING:
     from notewright.models.embedder import Embedder, Embeds

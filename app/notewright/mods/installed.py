@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput, unknown
+from notewright.folders import home_dir, shipped
 from notewright.mods.files import MANIFEST, Listing, scan
 from notewright.mods.manifest import Manifest, placed
 from notewright.mods.mod import Mod
 from notewright.mods.records import Record, read_records, records_file
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.packs import Pack
-from notewright.settings import home_dir, shipped
 from notewright.vault.files import stamp_of
 
 # In an installed mod's folder, so that the key goes when the folder does, however that happens.

@@ -14,6 +14,7 @@ from typing import Any
 from notewright.cancel import Cancel
 from notewright.connectors.accounts import KINDS, Accounts, how_to_connect, how_to_set_up
 from notewright.errors import BadInput
+from notewright.folders import home_dir
 from notewright.mods import exporting, files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
 from notewright.mods.installed import BUNDLED, KEY_FILE, Installed, mods_dir, require_sound, verdict_file
@@ -25,7 +26,6 @@ from notewright.mods.scaffold import scaffold
 from notewright.mods.warnings import find_warnings
 from notewright.runs.events import Emit, ignore
 from notewright.scenes.catalog import Catalog
-from notewright.settings import home_dir
 from notewright.vault.files import explained, is_text, swap
 
 # A mod as lists show it. See `_summary`.

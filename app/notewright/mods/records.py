@@ -9,9 +9,9 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
-from notewright.folders import make_private
+from notewright.folders import home_dir, make_private, read_text, save_in_home
 from notewright.mods.terms import Terms
-from notewright.settings import describe, home_dir, read_text, save_in_home
+from notewright.settings import describe
 from notewright.vault.files import explained
 
 LOCK_SECONDS = 15

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, Conflict
+from notewright.folders import read_text
 from notewright.mods.files import is_plain_path
-from notewright.settings import read_text
 from notewright.vault.files import drafted, storable
 
 

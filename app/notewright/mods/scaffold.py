@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput
+from notewright.folders import shipped
 from notewright.mods.files import MANIFEST, put
-from notewright.settings import shipped
 from notewright.vault.files import explained
 
 PROMPT = "You tell the user about their late work. Be brief and kind.\n"

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from notewright.folders import home_dir
 from notewright.runs.run import Stopped
-from notewright.settings import Settings, home_dir
+from notewright.settings import Settings
 from notewright.store.database import Database
 
 MIGRATIONS = [

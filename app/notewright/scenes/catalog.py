@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, unknown
+from notewright.folders import home_dir, shipped
 from notewright.gate.capability import Capability
 from notewright.gate.grant import LOOK_UP
 from notewright.scenes.check import find_faults, read_json
 from notewright.scenes.packs import Pack, Source
 from notewright.scenes.scene import NodeType, Scene
-from notewright.settings import home_dir, shipped
 
 _WHAT = {"agent": "agent", "action": "tool", None: "scene"}
 

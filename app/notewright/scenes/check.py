@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from jsonschema import Draft202012Validator, SchemaError
 
 from notewright.errors import BadInput, unknown
+from notewright.folders import read_text
 from notewright.scenes.packs import Pack
 from notewright.scenes.patterns import pattern_fault
 from notewright.scenes.scene import Fault, NodeType, Scene, described, edge, edges, misfits
 from notewright.scenes.templates import parse_template
-from notewright.settings import read_text
 from notewright.vault.files import is_text
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from notewright.settings import home_dir, shipped
+from notewright.folders import home_dir, shipped
 from notewright.skills.skill import FILE, Scope, Skill, as_name, read_skill
 from notewright.vault.files import is_settled, stamp_of, storable
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from notewright.errors import BadInput
-from notewright.settings import read_text
+from notewright.folders import read_text
 from notewright.vault.files import storable
 from notewright.vault.text import bare_lines
 

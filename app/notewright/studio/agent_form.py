@@ -8,6 +8,7 @@ from typing import Any
 
 from notewright.agents.brain import INTRINSICS
 from notewright.errors import BadInput, Conflict, unknown
+from notewright.folders import read_text
 from notewright.mods.files import MANIFEST, Listing
 from notewright.mods.installed import mods_dir
 from notewright.mods.manifest import Manifest, names_a_file
@@ -18,7 +19,6 @@ from notewright.mods.terms import SEARCH
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT
 from notewright.scenes.scene import Scene
-from notewright.settings import read_text
 from notewright.studio.permissions import needed
 
 Entry = dict[str, Any]

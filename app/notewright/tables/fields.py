@@ -13,7 +13,7 @@ from notewright.errors import BadInput
 from notewright.expressions.dates import Date
 from notewright.expressions.files import File, Link, Tag
 from notewright.expressions.values import NUMBER, to_data, to_text
-from notewright.settings import read_text
+from notewright.folders import read_text
 from notewright.tables.base import Field, Setting
 from notewright.tables.notes import DATE, LINK
 from notewright.tables.ordering import natural

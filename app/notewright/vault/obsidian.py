@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput
-from notewright.settings import read_text
+from notewright.folders import read_text
 
 
 def obsidian_settings(root: Path, name: str = "app") -> dict[str, Any]:

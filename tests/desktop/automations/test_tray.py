@@ -13,7 +13,8 @@ from notewright.desktop import door
 from notewright.desktop.automations import login
 from notewright.desktop.automations import tray as tray_module
 from notewright.desktop.worker import background
-from notewright.settings import Settings, vault_dir
+from notewright.folders import vault_dir
+from notewright.settings import Settings
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="It checks the XDG entry.")
 

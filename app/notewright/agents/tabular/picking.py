@@ -10,9 +10,9 @@ import numpy as np
 from notewright.agents.nearness import Vectors
 from notewright.agents.tabular.reading import Piece, Reading
 from notewright.agents.turn import Turn
+from notewright.folders import read_text, shipped
 from notewright.models.base import Message, Request
 from notewright.models.embedder import Embedder
-from notewright.settings import read_text, shipped
 from notewright.tables.vocabulary import spaced
 
 # The cosine at which one word stands for another: "food" for "Meals".

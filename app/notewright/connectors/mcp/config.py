@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from notewright.errors import BadInput
-from notewright.settings import describe, home_dir, read_text
+from notewright.folders import home_dir, read_text
+from notewright.settings import describe
 
 # What the person allows a tool: a yes for each call; no asking; that, and it counts as reading; nothing.
 Access = Literal["ask", "allow", "read", "off"]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from notewright.connectors.mcp.config import id_of
 from notewright.errors import BadInput
-from notewright.settings import home_dir, read_text, save_in_home
+from notewright.folders import home_dir, read_text, save_in_home
 
 MOST_TOOLS = 300
 LONGEST_DESCRIPTION, LONGEST_REMARK = 600, 200

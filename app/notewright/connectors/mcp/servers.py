@@ -15,10 +15,10 @@ from notewright.connectors.mcp.listing import Listing, listing_of, read_listings
 from notewright.connectors.mcp.offers import PREFIX, Entry, Offers
 from notewright.connectors.mcp.secrets import Secrets
 from notewright.errors import BadInput, Cancelled, NotewrightError, unknown
-from notewright.folders import make_private
+from notewright.folders import home_dir, make_private, save_in_home
 from notewright.gate.grant import OUTSIDE, READ
 from notewright.runs.events import Emit, Notice, Progress, ignore
-from notewright.settings import home_dir, is_paused, save_in_home
+from notewright.settings import is_paused
 from notewright.vault.files import explained
 
 LOCK_SECONDS = 15

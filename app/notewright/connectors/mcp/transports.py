@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from notewright.connectors.mcp.config import Server
 from notewright.errors import NotewrightError
-from notewright.settings import home_dir
+from notewright.folders import home_dir
 
 MOST_BYTES = 8_000_000
 KEPT_BYTES = 64_000

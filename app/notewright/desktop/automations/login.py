@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from notewright.errors import NotewrightError
-from notewright.settings import home_dir
+from notewright.folders import home_dir
 
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 LABEL = "app.notewright.login"

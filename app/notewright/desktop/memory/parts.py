@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 
 from notewright.desktop.menus import action, menu_named
 from notewright.desktop.worker import background, explain
-from notewright.settings import home_dir
+from notewright.folders import home_dir
 
 if TYPE_CHECKING:
     from notewright.desktop.window import MainWindow

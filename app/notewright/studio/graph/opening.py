@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notewright.errors import BadInput
+from notewright.folders import home_dir, shipped
 from notewright.mods.files import MANIFEST, scan
 from notewright.mods.mod import Mod
 from notewright.mods.mods import Mods
@@ -18,7 +19,6 @@ from notewright.scenes.check import FORMAT, read_json
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene
 from notewright.scenes.servers import is_served
-from notewright.settings import home_dir, shipped
 from notewright.vault.files import explained, read_bytes
 from notewright.vault.text import newline_of, with_newline
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, Conflict
+from notewright.folders import home_dir
 from notewright.mods import files
 from notewright.mods.files import MANIFEST
 from notewright.mods.installed import mods_dir
@@ -20,7 +21,6 @@ from notewright.mods.revisions import as_json
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT, ID, find_faults, read_json
 from notewright.scenes.scene import Scene, misfits
-from notewright.settings import home_dir
 from notewright.studio.graph.editing import Data
 from notewright.studio.graph.opening import Opened, bare, bytes_of, held_by, open_scene, text_of
 from notewright.studio.graph.reading import data_of, unbound

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from notewright.errors import BadInput
-from notewright.settings import read_text
+from notewright.folders import read_text
 from notewright.vault import yaml_reading
 from notewright.vault.files import explained, storable
 

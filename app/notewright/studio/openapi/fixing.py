@@ -10,11 +10,11 @@ from urllib.parse import urljoin, urlsplit
 
 from notewright.connectors.requests import FORM
 from notewright.errors import ModelError
+from notewright.folders import read_text, shipped
 from notewright.mods.mods import Mods, Summary
 from notewright.mods.revisions import Revision, as_json, slug
 from notewright.runs.run import Run
 from notewright.scenes.scene import edge
-from notewright.settings import read_text, shipped
 from notewright.studio.openapi.document import Data, as_dict, as_list
 from notewright.studio.openapi.importing import REQUEST
 from notewright.studio.openapi.spec import unused
