@@ -97,10 +97,10 @@ def test_a_model_downloads_from_the_settings(hub, launch):
     dialog = app.window.open_settings()
     app.settle()
     dialog.pages.setCurrentIndex(1)
-    app.click(dialog.downloads["bundled:smollm2-135m"])
+    app.click(dialog.downloads.buttons["bundled:smollm2-135m"])
     app.settle()
     assert catalogue().entry("smollm2-135m").path.exists()
-    assert "bundled:smollm2-135m" not in dialog.downloads
+    assert "bundled:smollm2-135m" not in dialog.downloads.buttons
 
 
 def test_the_embedder_is_offered_only_to_a_model_without_native_tools(hub, launch):

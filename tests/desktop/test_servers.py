@@ -38,7 +38,7 @@ def test_a_server_is_pasted_used_allowed_and_removed(launch, peer, qtbot):
         dialog = app.dialog()
         dialog.text.setPlainText(json.dumps({"url": peer.url, "headers": {"X-Key": SECRET}}))
         app.press("Add and test")
-        app.until(lambda: "Give it a name" in dialog.problem.text())
+        app.until(lambda: "Give it a name" in dialog.fault.text())
         dialog.name.setText("weather")
         app.press("Add and test")
         app.until(lambda: "Ready · 6 tools" in words(page))

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from notewright.cancel import Cancel
 from notewright.connectors.offered import Connectors
 from notewright.desktop.forms import line_field
-from notewright.desktop.runs.listing import scrolling
 from notewright.desktop.schema_form import SchemaForm
+from notewright.desktop.screens import scrolling
 from notewright.desktop.widgets import Choice, button, column, discard, label, row, say, set_role
 from notewright.desktop.worker import background, explain
 from notewright.errors import NotewrightError

@@ -9,30 +9,25 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QLineEdit,
-    QPushButton,
-    QTabWidget,
     QWidget,
 )
 
 from notewright.desktop.connectors import ConnectorSettings
+from notewright.desktop.downloads import Downloads
 from notewright.desktop.forms import form, line_field, number_field
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.runs.settings import AgentSettings
+from notewright.desktop.screens import tabbed
 from notewright.desktop.search.settings import SearchSettings
 from notewright.desktop.widgets import (
-    Bar,
     Choice,
     button,
     column,
-    discard,
     label,
-    progress_text,
-    row,
     say,
 )
 from notewright.desktop.worker import background, explain
 from notewright.errors import BadInput, NotewrightError
-from notewright.models.catalogue import size_text
 from notewright.models.registry import Listing
 from notewright.settings import Tier
 from notewright.workspace import Workspace
@@ -56,23 +51,24 @@ class SettingsDialog(QDialog):
         self._workspace = workspace
         self._state = model
         self._listings: list[Listing] = []
-        self._downloading = False
         self._strategies: dict[str, str] = dict(workspace.settings.strategies)
         self.setWindowTitle("Settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.pages = QTabWidget()
-        self.pages.setAccessibleName("Settings")
-        self.pages.tabBar().setProperty("role", "pages")
-        self.pages.addTab(self._model_page(), "Model")
-        self.pages.addTab(self._downloads_page(), "Downloads")
+        self.downloads = Downloads(model)
+        self.downloads.ended.connect(self._list)
         self.search = SearchSettings(workspace.settings, model)
-        self.pages.addTab(self.search, "Search")
-        self.pages.addTab(self._server_page(), "Server")
-        self.pages.addTab(self._general_page(), "General")
         self.agents = AgentSettings(workspace)
-        self.pages.addTab(self.agents, "Agents")
         self.connectors = ConnectorSettings(workspace.connectors)
-        self.pages.addTab(self.connectors, "Connectors")
+        pages = {
+            "Model": self._model_page(),
+            "Downloads": self.downloads,
+            "Search": self.search,
+            "Server": self._server_page(),
+            "General": self._general_page(),
+            "Agents": self.agents,
+            "Connectors": self.connectors,
+        }
+        self.pages = tabbed("Settings", pages)
         self.problem = label(role="danger")
         self.save = button("Save", self._save, "primary")
         self.save.setDefault(True)
@@ -83,8 +79,8 @@ class SettingsDialog(QDialog):
         self.problem.hide()
         self.resize(680, 560)
         self._fill_models()
-        self._show_download()
-        model.changed.connect(self._show_download)
+        self._show_status()
+        model.changed.connect(self._show_status)
         self._list()
         # Ollama may have gained an embedder.
         model.list_embedders()
@@ -102,22 +98,6 @@ class SettingsDialog(QDialog):
         self.reason = label(role="muted")
         warning = label("A remote model receives your messages and the notes that agents read.", "muted")
         return form(self.model, self.reason, self.strategy, *self.tiers.values(), self.allow_remote, warning)
-
-    def _downloads_page(self) -> QWidget:
-        self.downloads: dict[str, QPushButton] = {}
-        self._offers: list[QWidget] = []
-        self._offer_rows = column(spacing=12)
-        self.activity = label()
-        self.bar = Bar("Download progress")
-        self.pause = button("Pause", self._state.pause_download)
-        self.download_notes = label(role="muted")
-        intro = label("Bundled models run on this machine and need no other program.", "muted")
-        progress = row(column(self.activity, self.bar, spacing=4), self.pause, spacing=12)
-        page = QWidget()
-        layout = column(intro, self._offer_rows, progress, self.download_notes, None, spacing=14)
-        layout.setContentsMargins(0, 18, 0, 0)
-        page.setLayout(layout)
-        return page
 
     def _server_page(self) -> QWidget:
         settings = self._workspace.settings
@@ -157,7 +137,7 @@ class SettingsDialog(QDialog):
         def done(listings: list[Listing]) -> None:
             self._listings = listings
             self._fill_models()
-            self._fill_offers()
+            self.downloads.show_models(listings)
 
         background(self, self._workspace.models.list, done, lambda error: say(self.problem, explain(error)))
 
@@ -176,43 +156,12 @@ class SettingsDialog(QDialog):
                 picker.addItem(words, name)
             picker.choose(chosen)
 
-    def _fill_offers(self) -> None:
-        while self._offers:
-            discard(self._offers.pop())
-        self.downloads = {}
-        for each in self._listings:
-            if each.provider != "bundled":
-                continue
-            words = "Downloaded" if each.installed else f"Download {size_text(each.size)}"
-            action = button(words, partial(self._state.download, each.name))
-            action.setAccessibleName(f"{each.name}: {words}")
-            action.setMinimumWidth(150)
-            action.setEnabled(False)
-            if not each.installed:
-                self.downloads[each.name] = action
-            about = column(label(each.name, "heading"), label(each.description, "muted"), spacing=2)
-            layout = row(about, action, spacing=12)
-            layout.setStretch(0, 1)
-            self._offers.append(QWidget())
-            self._offers[-1].setLayout(layout)
-            self._offer_rows.addWidget(self._offers[-1])
-        self._show_download()
-
-    def _show_download(self) -> None:
-        state, progress = self._state, self._state.download_progress
-        reason = state.status.reason if state.status else ""
-        if state.status and state.status.offer:
+    def _show_status(self) -> None:
+        status = self._state.status
+        reason = status.reason if status else ""
+        if status and status.offer:
             reason = "No model is ready. Fetch one under Downloads, or start Ollama."
         say(self.reason, reason)
-        say(self.activity, progress_text(progress) if progress else "")
-        say(self.download_notes, "\n".join([*state.download_notices, state.download_error]).strip())
-        self.bar.show_progress(progress)
-        self.pause.setVisible(bool(progress))
-        for action in self.downloads.values():
-            action.setEnabled(not progress)
-        if self._downloading and not progress:
-            self._list()
-        self._downloading = bool(progress)
         self._show_strategy()
 
     def _use_server_model(self, name: str) -> None:

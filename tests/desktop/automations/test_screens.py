@@ -118,7 +118,7 @@ def test_faults_show_at_the_block_and_in_the_list(start, furnished):
     (furnished / "Garden" / "Copy.md").write_text(block())
     app.until(lambda: "also used in Garden/Copy.md" in badges(app).all[1].reason)
     screen = opened(app, "Ctrl+6")
-    assert [row.text.split()[0] for row in screen.list.rows] == ["Invalid"] * 3
+    assert [row.remark.split()[0] for row in screen.list.rows] == ["Invalid"] * 3
     assert not screen.detail.approve.isVisible() and not screen.detail.run.isVisible()
 
 
@@ -145,7 +145,7 @@ def test_the_screen_approves_runs_pauses_and_revokes_off_the_ui_thread(start, fu
     app.press("Approve")
     app.press("Run now", screen)
     app.until(lambda: [row.title for row in detail.history.rows] == ["Mon 2 Mar, 09:14 · Done"])
-    assert "Buy seeds" in detail.history.rows[0].text
+    assert "Buy seeds" in detail.history.rows[0].remark
     assert "Mon 2 Mar, 09:24" in detail.facts.toPlainText()
     app.until(lambda: "Buy seeds" in (furnished / "Jobs.md").read_text(encoding="utf-8"))
     app.press("Pause", screen)
@@ -170,11 +170,11 @@ def test_the_empty_screen_s_example_works_and_reminders_can_be_cancelled(launch,
     screen, workspace = opened(app, "Ctrl+6"), app.window.workspace
     assert screen.empty.isVisible()
     (furnished / "Jobs.md").write_text(screen.example.toPlainText())
-    app.until(lambda: [row.text for row in screen.list.rows] == ["Not approved · Jobs.md"])
+    app.until(lambda: [row.remark for row in screen.list.rows] == ["Not approved · Jobs.md"])
     workspace.call("reminders.add", {"text": "Call Sam", "at": "in 20 minutes"})
     app.until(lambda: screen.tabs.tabText(1) == "Reminders (1)")
     screen.tabs.setCurrentIndex(1)
-    assert screen.reminders.item(0).text() == "Call Sam\nMon 2 Mar, 09:34"
+    assert screen.reminders.item(0).text() == "Call Sam, Mon 2 Mar, 09:34"
     app.press("Cancel reminder", screen)
     app.until(lambda: not screen.reminders.rows)
     assert workspace.reminders.waiting(None) == []

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QApplication
 
 from notewright.automations.parse import Block
 from notewright.automations.registry import Automation
-from notewright.desktop.automations.facts import brief, look_of
+from notewright.desktop.automations.facts import look_of
 from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.editor.hotspots import Spot
 from notewright.desktop.editor.layout import MARGIN
 from notewright.desktop.editor.marks import Scheduled
 from notewright.desktop.editor.page import NotePage
 from notewright.desktop.theme import colors, icon
+from notewright.desktop.wording import brief
 from notewright.desktop.worker import background
 
 _HEIGHT, _ICON, _SPACE = 22, 14, 8

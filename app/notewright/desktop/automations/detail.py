@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from notewright.automations.announce import without_links
 from notewright.automations.automations import Automations
 from notewright.automations.history import Fire
 from notewright.automations.registry import Automation
-from notewright.desktop.automations.facts import Facts, brief, look_of, moment
-from notewright.desktop.automations.rows import Row, Rows
+from notewright.desktop.automations.facts import Facts, look_of
 from notewright.desktop.automations.state import AutomationState
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.widgets import button, column, label, row, say, set_role
+from notewright.desktop.wording import brief, moment
 from notewright.runs.run import Run
 
 _FIRES = {
@@ -46,6 +47,7 @@ class Detail(QWidget):
         self._listed: Listed | None = None
         # The keys of those that were started here and have not ended.
         self._running: set[str] = set()
+        self._fires: dict[str, Fire] = {}
         self.title = label(role="title")
         self.status = label(role="muted")
         self.problem = label(role="danger")
@@ -57,9 +59,8 @@ class Detail(QWidget):
         self.go = button(
             "Go to block", lambda: self.block_asked.emit(self._shown.path, self._shown.block.line)
         )
-        self.history = Rows("History. Enter opens a fire's run")
-        self.history.setIconSize(QSize(16, 16))
-        self.history.opened.connect(lambda key: self.run_asked.emit(key[0]) if key[0] else None)
+        self.history = Listing("History. Enter opens a fire's run")
+        self.history.opened.connect(self._open_fire)
         self._history_title = label(role="heading")
         self._history_title.setContentsMargins(0, 8, 0, 0)
         buttons = row(self.approve, self.run, self.pause, self.revoke, self.go, None)
@@ -75,7 +76,7 @@ class Detail(QWidget):
     def show_automation(self, listed: Listed) -> None:
         if not self._listed or self._shown.key != listed.automation.key:
             say(self.problem, "")
-            self.history.show_rows([])
+            self.history.keep_rows([])
             self._history_title.setText("History")
         self._listed, shown, record = listed, listed.automation, listed.record
         paused, last = self._state.now.paused, record["last"]
@@ -106,17 +107,16 @@ class Detail(QWidget):
     def show_history(self, key: str, fires: list[Fire]) -> None:
         if self._listed and self._shown.key == key:
             self._history_title.setText("History" if fires else "It has not fired yet")
-            self.history.show_rows(
-                [
-                    Row(
-                        (fire.run, fire.at),
-                        _headline(fire),
-                        without_links(fire.text),
-                        *_FIRES.get(fire.status, _FAILED)[1:],
-                    )
-                    for fire in fires
-                ]
-            )
+            self._fires = {f"{fire.at} {fire.run}": fire for fire in fires}
+            rows = [
+                Row(each, _headline(fire), without_links(fire.text), *_FIRES.get(fire.status, _FAILED)[1:])
+                for each, fire in self._fires.items()
+            ]
+            self.history.show_rows(rows, self.history.key)
+
+    def _open_fire(self, key: str) -> None:
+        if run := self._fires[key].run:
+            self.run_asked.emit(run)
 
     def _toggle_pause(self) -> None:
         self._act(Automations.resume if self._shown.status == "paused" else Automations.pause)

@@ -1,7 +1,6 @@
 """How automations are put into words, and a table of captioned facts."""
 
 import re
-from datetime import datetime
 from html import escape
 
 from notewright.desktop.console.markup import plain_html
@@ -21,16 +20,6 @@ _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 def look_of(status: str, all_paused: bool) -> tuple[str, str, str]:
     return LOOKS["held" if all_paused and status == "active" else status]
-
-
-def moment(at: str) -> str:
-    time = datetime.fromisoformat(at)
-    return f"{time:%a} {time.day} {time:%b, %H:%M}"
-
-
-def brief(text: str, most: int = 200) -> str:
-    text = " ".join(text[: 4 * most].split())
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 class Facts(TextView):

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QDialog, QFrame, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QDialog, QFrame, QStackedWidget, QWidget
 
 from notewright.automations.inbox import KEPT, Entry
-from notewright.desktop.automations.facts import brief, moment
 from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.console.cards import ApprovalCard
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.screens import scrolling
 from notewright.desktop.widgets import (
     button,
     column,
@@ -25,7 +25,8 @@ from notewright.desktop.widgets import (
     row,
     say,
 )
-from notewright.desktop.worker import background, explain
+from notewright.desktop.wording import brief, moment
+from notewright.desktop.worker import Latest, background, explain
 from notewright.gate.approvals import Approval
 from notewright.runs.run import Run
 
@@ -74,17 +75,13 @@ class InboxScreen(QDialog):
         self.entries: dict[Entry, EntryCard] = {}
         self._deciding: set[str] = set()
         self._limit, self._newest = PAGE, 0
-        self._loading = self._again = False
+        self._loads: Latest[Loaded] = Latest(self, self._loaded)
         self.setWindowTitle("Inbox")
         self._waiting, self._told = column(spacing=10), column(spacing=10)
         self.earlier = button("Show earlier entries", self._show_earlier, "quiet")
-        page = QWidget()
-        page.setLayout(column(self._waiting, self._told, self.earlier, None, spacing=10))
-        self._area = QScrollArea(widgetResizable=True)
-        self._area.setProperty("role", "bare")
+        self._area = scrolling(column(self._waiting, self._told, self.earlier, None, spacing=10))
+        self._area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._area.setAccessibleName("Inbox")
-        self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._area.setWidget(page)
         words = "Fires, reminders and changes that need your yes arrive here."
         self.empty = empty_page("inbox-outline", "Nothing in the inbox", words)
         self._pages = QStackedWidget()
@@ -117,8 +114,7 @@ class InboxScreen(QDialog):
             self._load()
 
     def _load(self) -> None:
-        self._again = self._loading
-        if self._loading or not self.isVisible():
+        if not self.isVisible():
             return
         workspace, shown = self._state.workspace, list(self.approvals)
 
@@ -129,11 +125,9 @@ class InboxScreen(QDialog):
             entries = [each for each in workspace.inbox.entries(KEPT * 2) if not each.approval]
             return [(each, workspace.runs.get(each.run)) for each in approvals], entries
 
-        self._loading = True
-        background(self, work, self._loaded, self._loaded)
+        self._loads.run(work)
 
     def _loaded(self, outcome: Loaded | Exception) -> None:
-        self._loading = False
         if isinstance(outcome, Exception):
             say(self.problem, explain(outcome))
         else:
@@ -142,8 +136,6 @@ class InboxScreen(QDialog):
             self._show_entries(outcome[1])
             self._pages.setCurrentIndex(bool(self.approvals or self.entries))
             self._order_tabs()
-        if self._again:
-            self._load()
 
     def _show_approval(self, approval: Approval, run: Run) -> None:
         if approval.id not in self.approvals:

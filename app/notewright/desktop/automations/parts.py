@@ -1,10 +1,8 @@
 """Puts the automations' parts together, for the window."""
 
-from typing import TypeVar
-
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from notewright.automations.registry import Automation
 from notewright.desktop.automations.badges import Badges
@@ -13,9 +11,8 @@ from notewright.desktop.automations.inbox import InboxScreen
 from notewright.desktop.automations.screen import AutomationsScreen
 from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.screens import present
 from notewright.errors import BadInput
-
-Screen = TypeVar("Screen", bound=QDialog)
 
 
 class AutomationParts(QObject):
@@ -44,7 +41,7 @@ class AutomationParts(QObject):
             self._screen.detail.block_asked.connect(self._go)
             self._screen.detail.run_asked.connect(self.run_asked)
         self._screen.choose(key)
-        return _present(self._screen)
+        return present(self._screen)
 
     def open_inbox(self) -> InboxScreen:
         if self._inbox is None:
@@ -52,7 +49,7 @@ class AutomationParts(QObject):
             self._inbox.note_asked.connect(self._go)
             self._inbox.link_clicked.connect(self._follow)
             self._inbox.run_asked.connect(self.run_asked)
-        return _present(self._inbox)
+        return present(self._inbox)
 
     def review(self, automation: Automation) -> None:
         """Show its confirmation, as it is saved now."""
@@ -104,10 +101,3 @@ class AutomationParts(QObject):
         self.hide_screens()
         self._window.activateWindow()
         self._tabs.follow_link("", target)
-
-
-def _present(screen: Screen) -> Screen:
-    screen.show()
-    screen.raise_()
-    screen.activateWindow()
-    return screen

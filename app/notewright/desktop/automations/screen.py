@@ -6,20 +6,22 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QSizePolicy, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QSizePolicy, QStackedWidget, QWidget
 
 from notewright.automations.history import Fire
 from notewright.automations.reminders import Reminder
 from notewright.desktop.automations import login, tray
 from notewright.desktop.automations.bars import PauseStrip
 from notewright.desktop.automations.detail import Detail, Listed
-from notewright.desktop.automations.facts import look_of, moment
-from notewright.desktop.automations.rows import Row, Rows
+from notewright.desktop.automations.facts import look_of
 from notewright.desktop.automations.state import AutomationState
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.listing import Listing, Row
+from notewright.desktop.screens import tabbed
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import button, column, empty_page, label, row, say
+from notewright.desktop.wording import moment
 from notewright.desktop.worker import Latest, background, explain
 
 EXAMPLE = '```automation\nid: overdue\nevery: day 09:00\ndo: tool tasks.list{"due": "overdue"}\n```'
@@ -37,19 +39,15 @@ class AutomationsScreen(QDialog):
         self._state = state
         self._listed: dict[str, Listed] = {}
         self._wanted = ""
-        self._loading = self._again = False
+        self._loads: Latest[_Loaded] = Latest(self, self._loaded)
         self._history: Latest[tuple[str, list[Fire]]] = Latest(self, self._show_history)
         self.setWindowTitle("Automations")
         self.pause_all = button("Pause all", partial(state.set_paused, True))
         self.pause_all.setIcon(icon("pause", "text"))
         self.pause_all.setToolTip("Pause all agents and automations")
         self.pause_all.setAccessibleName(self.pause_all.toolTip())
-        self.tabs = QTabWidget()
-        self.tabs.tabBar().setProperty("role", "pages")
-        self.tabs.tabBar().setAccessibleName("Pages")
         self._blocks, self._reminders = self._make_blocks(), self._make_reminders()
-        self.tabs.addTab(self._blocks, "Automations")
-        self.tabs.addTab(self._reminders, "Reminders")
+        self.tabs = tabbed("Pages", {"Automations": self._blocks, "Reminders": self._reminders})
         self.stay = QCheckBox("Stay in the tray when closed")
         self.stay.clicked.connect(partial(self._switch, self.stay, self._set_stay))
         self.at_login = QCheckBox("Start at login")
@@ -84,9 +82,9 @@ class AutomationsScreen(QDialog):
         self._load()
 
     def _make_blocks(self) -> QStackedWidget:
-        self.list = Rows("Automations")
+        self.list = Listing("Automations")
         self.list.setFixedWidth(290)
-        self.list.moved.connect(self._show_chosen)
+        self.list.picked.connect(self._show_chosen)
         self.detail = Detail(self._state)
         self.list.opened.connect(lambda key: self.detail.review_asked.emit(self._listed[key].automation))
         self.example = example = TextView("An example block", "code", margin=12)
@@ -98,7 +96,7 @@ class AutomationsScreen(QDialog):
         return _either(self.empty, row(self.list, self.detail, spacing=22))
 
     def _make_reminders(self) -> QStackedWidget:
-        self.reminders = Rows("Waiting reminders")
+        self.reminders = Listing("Waiting reminders")
         self.cancel = button("Cancel reminder", self._cancel_reminder, "danger")
         QShortcut(Qt.Key.Key_Delete, self.reminders, self._cancel_reminder).setContext(
             Qt.ShortcutContext.WidgetShortcut
@@ -108,8 +106,7 @@ class AutomationsScreen(QDialog):
         return _either(empty, column(self.reminders, row(self.cancel, None)))
 
     def _load(self) -> None:
-        self._again = self._loading
-        if self._loading or not self.isVisible():
+        if not self.isVisible():
             return
         workspace, automations = self._state.workspace, self._state.now.automations
 
@@ -117,17 +114,13 @@ class AutomationsScreen(QDialog):
             listed = {each.key: Listed(each, workspace.automations.record(each)) for each in automations}
             return _Loaded(listed, workspace.reminders.waiting(workspace.clock().tzinfo))
 
-        self._loading = True
-        background(self, work, self._loaded, self._loaded)
+        self._loads.run(work)
 
     def _loaded(self, outcome: _Loaded | Exception) -> None:
-        self._loading = False
         if isinstance(outcome, Exception):
             self._failed(outcome)
         else:
             self._show(outcome)
-        if self._again:
-            self._load()
 
     def _show(self, loaded: _Loaded) -> None:
         self._listed, paused = loaded.listed, self._state.now.paused
@@ -138,21 +131,22 @@ class AutomationsScreen(QDialog):
             coming = each.automation.status == "active" and not paused
             after = f"next {moment(each.record['next'][0])}" if coming else each.automation.path
             rows.append(Row(key, each.automation.id, f"{name} · {after}", picture, ink))
-        self.list.show_rows(rows)
+        self.list.keep_rows(rows, self._wanted)
         if self._wanted in self._listed:
-            self.list.choose(self._wanted)
             self._wanted = ""
-        self.reminders.show_rows(
-            [Row(r.id, r.text, moment(r.at.isoformat()), "bell-outline", "accent") for r in loaded.reminders]
+        self.reminders.keep_rows(
+            [
+                Row(str(r.id), r.text, moment(r.at.isoformat()), "bell-outline", "accent")
+                for r in loaded.reminders
+            ]
         )
         for pages, listing in ((self._blocks, self.list), (self._reminders, self.reminders)):
             pages.setCurrentIndex(bool(listing.rows))
-            listing.setCurrentRow(max(listing.currentRow(), 0))
         self.tabs.setTabText(1, f"Reminders ({len(loaded.reminders)})" if loaded.reminders else "Reminders")
         self._show_chosen()
 
     def _show_chosen(self) -> None:
-        if listed := self._listed.get(self.list.key()):
+        if listed := self._listed.get(self.list.key or ""):
             workspace, automation = self._state.workspace, listed.automation
             self.detail.show_automation(listed)
             self._history.run(lambda: (automation.key, workspace.automations.history(automation)))
@@ -164,9 +158,9 @@ class AutomationsScreen(QDialog):
             self.detail.show_history(*outcome)
 
     def _cancel_reminder(self) -> None:
-        if (reminder := self.reminders.key()) is not None:
+        if (reminder := self.reminders.key) is not None:
             say(self.problem, "")
-            cancel = partial(self._state.workspace.reminders.cancel, reminder)
+            cancel = partial(self._state.workspace.reminders.cancel, int(reminder))
             self._state.act(cancel, partial(say, self.problem))
 
     def _set_stay(self, stay: bool) -> None:

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QObject
 
 from notewright.blocks.keeping import name_for, save_answer, transcript, write_transcript
+from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.links.switcher import file_pictures
@@ -64,21 +64,17 @@ class Keeping(QObject):
     def export(self) -> None:
         workspace = self._workspace
 
-        def write(thread: Thread, name: str) -> str:
+        def write(thread: Thread, file: Path) -> str:
             text = transcript(workspace.threads, workspace.approvals, thread.id)
-            write_transcript(text, Path(name), workspace.vault.root)
-            return f"Exported to {name}"
+            write_transcript(text, file, workspace.vault.root)
+            return f"Exported to {file}"
 
         def ask(thread: Thread) -> None:
-            dialog = QFileDialog(self._console, "Export the thread", str(Path.home()), "Markdown (*.md)")
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setDefaultSuffix("md")
-            dialog.selectFile(f"{name_for(thread.title)}.md")
-            dialog.fileSelected.connect(
-                lambda name: self._work(partial(write, thread, name), self._console.message.emit)
-            )
-            dialog.open()
+            def chosen(file: Path) -> None:
+                self._work(partial(write, thread, file), self._console.message.emit)
+
+            offered = Path.home() / f"{name_for(thread.title)}.md"
+            ask_where_to_save(self._console, "Export the thread", "Markdown (*.md)", offered, chosen)
 
         self._with_thread(ask)
 

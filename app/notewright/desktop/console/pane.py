@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from notewright.desktop.console.composer import Composer
 from notewright.desktop.console.context import Given, began_in
@@ -15,6 +15,7 @@ from notewright.desktop.console.conversation import Conversation
 from notewright.desktop.console.keeping import Keeping
 from notewright.desktop.console.offer import Offer
 from notewright.desktop.model_state import ModelState
+from notewright.desktop.screens import scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import (
     Choice,
@@ -224,14 +225,8 @@ class Console(QWidget):
         body.setContentsMargins(0, 0, 0, 10)
         for example, words in zip(self.examples, EXAMPLES, strict=True):
             example.clicked.connect(partial(self._suggest, words))
-        page = QWidget()
-        page.setLayout(column(None, heading, body, *self.examples, None, margin=24))
         # It scrolls, so that a tall offer below never squeezes it.
-        area = QScrollArea(widgetResizable=True)
-        area.setProperty("role", "bare")
-        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        area.setWidget(page)
-        return area
+        return scrolling(column(None, heading, body, *self.examples, None, margin=24))
 
     def _suggest(self, words: str, _checked: bool = False) -> None:
         self.composer.put(words)

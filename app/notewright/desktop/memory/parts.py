@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog
+from PySide6.QtWidgets import QDialog
 
+from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.menus import action, menu_named
 from notewright.desktop.worker import background, explain
 from notewright.folders import home_dir
@@ -52,15 +53,10 @@ class MemoryParts(QObject):
     def _save_case(self, run: str) -> None:
         window, tell = self._window, self._window.status.tell
 
-        def save(name: str) -> None:
-            said = f"Saved {name}, with the notes that the run met. Say in its “expect” what would be right."
-            work = partial(window.workspace.save_case, run, Path(name))
+        def save(file: Path) -> None:
+            said = f"Saved {file}, with the notes that the run met. Say in its “expect” what would be right."
+            work = partial(window.workspace.save_case, run, file)
             background(self, work, lambda _: tell(said), lambda error: tell(explain(error)))
 
-        dialog = QFileDialog(
-            window, "Save it in a mod's tests folder", str(home_dir() / "mods"), "Cases (*.json)"
-        )
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("json")
-        dialog.fileSelected.connect(save)
-        self._open(dialog)
+        offered = home_dir() / "mods" / "case.json"
+        ask_where_to_save(window, "Save it in a mod's tests folder", "Cases (*.json)", offered, save)

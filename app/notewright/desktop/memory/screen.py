@@ -5,15 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QTabBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QTabBar, QWidget
 
+from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.editor.banner import Choice, Choices
 from notewright.desktop.forms import line_field
-from notewright.desktop.runs.listing import Listing, Nothing, Row, when
+from notewright.desktop.listing import Listing, Row
+from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, label, row, say, set_role
+from notewright.desktop.wording import when
 from notewright.desktop.worker import Latest, background, explain
 from notewright.memory.items import CORE, Item
 from notewright.review import Suggestion
@@ -178,19 +180,18 @@ class MemoryScreen(QDialog):
             self._do(partial(self._memory.add, text, core=core or None), self.new.clear)
 
     def _export(self) -> None:
-        def write(name: str) -> str:
+        def write(file: Path) -> str:
             with (
-                files.explained(f"write {name}"),
-                files.drafted(Path(name), self._memory.export().encode()) as draft,
+                files.explained(f"write {file}"),
+                files.drafted(file, self._memory.export().encode()) as draft,
             ):
-                draft.replace(name)
-            return f"Exported to {name}"
+                draft.replace(file)
+            return f"Exported to {file}"
 
-        dialog = QFileDialog(self, "Export memory", str(Path.home() / "Memory.md"), "Markdown (*.md)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.fileSelected.connect(lambda name: self._do(partial(write, name)))
-        dialog.open()
+        offered = Path.home() / "Memory.md"
+        ask_where_to_save(
+            self, "Export memory", "Markdown (*.md)", offered, lambda file: self._do(partial(write, file))
+        )
 
     def _do(self, work: Callable[[], Any], then: Callable[[], object] = lambda: None) -> None:
         def done(outcome: object) -> None:

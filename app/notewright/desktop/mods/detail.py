@@ -4,15 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtWidgets import QLayout, QScrollArea, QTabWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
-from notewright.desktop.automations.facts import brief
 from notewright.desktop.mods.actions import Actions
 from notewright.desktop.mods.exporting import ExportDialog, exported
 from notewright.desktop.mods.settings import ModSettings
 from notewright.desktop.mods.terms import Consent, card, marked, terms_card
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.screens import reveal, scrolling, tabbed
 from notewright.desktop.widgets import (
     button,
     column,
@@ -24,6 +23,7 @@ from notewright.desktop.widgets import (
     set_role,
     show_folder,
 )
+from notewright.desktop.wording import brief
 from notewright.desktop.worker import background, explain
 from notewright.mods.mods import Summary
 from notewright.workspace import Workspace
@@ -58,14 +58,10 @@ class Detail(QWidget):
         self.settings = ModSettings(workspace, name)
         self.settings.saved.connect(self.changed)
         self._abouts = column(self.about)
-        self.pages = QTabWidget()
-        self.pages.tabBar().setProperty("role", "pages")
-        self.pages.tabBar().setAccessibleName("Pages of the mod")
-        self.pages.addTab(_page(self._abouts), "About")
-        self.pages.addTab(area := _page(self.runner), "Actions")
-        self.pages.addTab(_page(self.settings), "Settings")
-        # Its place is known only once the page has been laid out.
-        self.runner.grew.connect(lambda part: QTimer.singleShot(50, part, partial(scroll_to, area, part)))
+        area = _page(self.runner)
+        pages = {"About": _page(self._abouts), "Actions": area, "Settings": _page(self.settings)}
+        self.pages = tabbed("Pages of the mod", pages)
+        self.runner.grew.connect(partial(reveal, area))
         head = row(self.title, self.switch, self.remove)
         facts = row(self.status, self.folder, self.export, spacing=2)
         for line in (head, facts):
@@ -175,9 +171,3 @@ def _page(content: QWidget | QLayout) -> QScrollArea:
     layout = column(content, None)
     layout.setContentsMargins(0, 16, 6, 0)
     return scrolling(layout)
-
-
-def scroll_to(area: QScrollArea, part: QWidget) -> None:
-    """`ensureWidgetVisible` would show only the line of a text's cursor."""
-    bar = area.verticalScrollBar()
-    bar.setValue(bar.value() + part.mapTo(area.viewport(), QPoint()).y() - 16)

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from notewright.desktop.automations.facts import brief
+from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import WorkDialog
 from notewright.desktop.forms import line_field
 from notewright.desktop.widgets import button, label, row
+from notewright.desktop.wording import brief
 from notewright.errors import BadInput
 from notewright.mods.mods import Mods, Summary
 
@@ -43,16 +43,11 @@ class ExportDialog(WorkDialog):
         return partial(mods.export, name, file, tests=self.tests.isChecked(), replace=typed == self._picked)
 
     def _browse(self) -> None:
-        def picked(path: str) -> None:
-            self._picked = path
-            self.target.setText(path)
+        def picked(file: Path) -> None:
+            self._picked = str(file)
+            self.target.setText(self._picked)
 
-        dialog = QFileDialog(self, "Save the mod as", self.target.text(), "Zip files (*.zip)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("zip")
-        dialog.fileSelected.connect(picked)
-        dialog.open()
+        ask_where_to_save(self, "Save the mod as", "Zip files (*.zip)", Path(self.target.text()), picked)
 
 
 def exported(made: dict[str, Any]) -> str:

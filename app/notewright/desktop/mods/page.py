@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from notewright.desktop.choosers import ask_to_open
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.forms import line_field
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.detail import STATUSES, Detail
-from notewright.desktop.runs.listing import Listing, Nothing, Row
+from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, discard, label, row
 from notewright.desktop.worker import Latest, background, explain
 from notewright.errors import BadInput
@@ -51,8 +53,8 @@ class ModsPage(QWidget):
         self._poll.timeout.connect(self.load)
         self.listing = Listing("Mods")
         self.listing.picked.connect(self.choose)
-        self.add_folder = button("Install folder…", partial(self._pick_source, True))
-        self.add_zip = button("Install zip…", partial(self._pick_source, False))
+        self.add_folder = button("Install folder…", partial(self._pick, "folder", ""))
+        self.add_zip = button("Install zip…", partial(self._pick, "zip", "Zip files (*.zip)"))
         hint = label("Or drop one here. A new mod is off until you enable it.", "muted")
         side = QWidget()
         self.query = line_field("Find a mod", "", "Find a mod")
@@ -157,14 +159,8 @@ class ModsPage(QWidget):
             self.setTabOrder(first, second)
         return super().focusNextPrevChild(forwards)
 
-    def _pick_source(self, folder: bool) -> None:
-        dialog = QFileDialog(self, "Choose a mod's folder" if folder else "Choose a mod's zip")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
-        if not folder:
-            dialog.setNameFilter("Zip files (*.zip)")
-        dialog.fileSelected.connect(lambda path: self.install([Path(path)]))
-        dialog.open()
+    def _pick(self, what: str, kinds: str) -> None:
+        ask_to_open(self, f"Choose a mod's {what}", kinds, lambda source: self.install([source]))
 
     def _loaded(self, found: _Found | Exception) -> None:
         if self.isVisible():

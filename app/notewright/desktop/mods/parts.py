@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer
 
+from notewright.desktop.screens import present
 from notewright.desktop.worker import Latest, explain
 
 if TYPE_CHECKING:
@@ -46,10 +47,7 @@ class ModParts(QObject):
             page.note_clicked.connect(self._open_note)
             page.trail_asked.connect(window.records.show_run)
             window.console.stopping.connect(page.stop_all)
-        self.screen.show()
-        self.screen.raise_()
-        self.screen.activateWindow()
-        return self.screen
+        return present(self.screen)
 
     def hide_screen(self) -> None:
         if self.screen:

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.page import LOOK_MS
-from notewright.desktop.runs.listing import Listing, Nothing, Row, scrolling
+from notewright.desktop.screens import Nothing, scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, say, show_folder
 from notewright.desktop.worker import Latest, background, explain

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFrame, QLabel, QLayout, QWidget
 
-from notewright.desktop.automations.facts import brief
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.screens import scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import button, column, label, row
+from notewright.desktop.wording import brief
 from notewright.mods.mods import Summary
 
 WIDTH = 520

@@ -5,14 +5,16 @@ from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from notewright.desktop.console.cards import ApprovalCard
 from notewright.desktop.console.markup import answer_html, diff_html
 from notewright.desktop.console.text_view import TextView
-from notewright.desktop.runs.listing import Row, scrolling, when
+from notewright.desktop.listing import Row
 from notewright.desktop.runs.trail import TrailView
+from notewright.desktop.screens import scrolling, tabbed
 from notewright.desktop.widgets import button, column, discard, label, row, say, set_role
+from notewright.desktop.wording import when
 from notewright.gate.approvals import Approval
 from notewright.runs.run import Run
 from notewright.runs.statuses import status_words
@@ -95,11 +97,7 @@ class Detail(QWidget):
         summary = column(self._cards, self.error, self.answer, self._changes, self.remark, None, spacing=12)
         summary.setContentsMargins(0, 16, 4, 0)
         self.trail = TrailView()
-        self.pages = QTabWidget()
-        self.pages.setAccessibleName("About the run")
-        self.pages.tabBar().setProperty("role", "pages")
-        self.pages.addTab(scrolling(summary), "Summary")
-        self.pages.addTab(self.trail, "Trail")
+        self.pages = tabbed("About the run", {"Summary": scrolling(summary), "Trail": self.trail})
         heading = column(self.title, self.about, spacing=4)
         actions = row(self.resume, self.stop, self.undo, self.open_thread, self.graph, None)
         layout = column(heading, actions, self.outcome, self.pages, spacing=12, margin=20)

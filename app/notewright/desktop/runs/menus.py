@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 from notewright.desktop.menus import action, add_to_menu, menu_named
 from notewright.desktop.runs.restoring import RestoreDialog, Source, trash_of, versions_of
 from notewright.desktop.runs.screen import RunsScreen
+from notewright.desktop.screens import present
 from notewright.desktop.worker import background
 from notewright.runs.run import Run
 
@@ -34,10 +35,7 @@ class Records(QObject):
             self.screen.note_clicked.connect(self._open_note)
             window.console.stopping.connect(self.screen.stop_all)
             window.closed.connect(self.screen.hide)
-        self.screen.show()
-        self.screen.raise_()
-        self.screen.activateWindow()
-        self.screen.show_run(run_id)
+        present(self.screen).show_run(run_id)
 
     def show_versions(self, path: str | None = None) -> None:
         if path := path or self._window.tabs.current_path():

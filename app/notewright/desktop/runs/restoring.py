@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from notewright.desktop.console.markup import diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
-from notewright.desktop.runs.listing import Listing, Nothing, Row, scrolling, side_by_side, when
+from notewright.desktop.listing import Listing, Row
+from notewright.desktop.screens import Nothing, scrolling, side_by_side
 from notewright.desktop.widgets import button, column, label, row, say
+from notewright.desktop.wording import when
 from notewright.desktop.worker import Latest, background, explain
 from notewright.vault.files import title_of
 from notewright.vault.history import PERSON, UNDO

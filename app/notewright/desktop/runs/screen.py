@@ -10,8 +10,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from notewright.cancel import Cancel
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.runs.detail import Detail, Record, read_record, row_of
-from notewright.desktop.runs.listing import Listing, Nothing, Row, side_by_side
+from notewright.desktop.screens import Nothing, side_by_side
 from notewright.desktop.widgets import Choice, button, column, label, row
 from notewright.desktop.worker import Latest, background, explain
 from notewright.errors import BadInput

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from notewright.desktop.forms import form, number_field
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.screens import scrolling
 from notewright.desktop.widgets import button, column, discard, label, row, say
 from notewright.desktop.worker import background, explain
 from notewright.gate.rules import Rule

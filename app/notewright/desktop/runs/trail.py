@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from notewright.desktop.console.markup import boxed, diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
-from notewright.desktop.runs.listing import Index, scrolling, side_by_side
+from notewright.desktop.listing import Index
+from notewright.desktop.screens import scrolling, side_by_side
 from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import column, label, tip
 from notewright.runs.tree import Branch, duration

@@ -10,9 +10,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QPlainTextEdit, QTabWidget, QWidget
 
 from notewright.desktop.forms import line_field
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.detail import STATUSES
 from notewright.desktop.mods.terms import Consent
-from notewright.desktop.runs.listing import Listing, Row
+from notewright.desktop.screens import tabbed
 from notewright.desktop.studio.checklist import Checklist
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, set_role
 from notewright.desktop.worker import Latest, background, explain
@@ -94,9 +95,7 @@ class AgentPage(QWidget):
         self._restrictions.setLayout(
             column(label("When asked by this agent, a peer may not…"), self.restricted, self.denied)
         )
-        self.parts = QTabWidget()
-        self.parts.tabBar().setProperty("role", "pages")
-        self.parts.tabBar().setAccessibleName("What it has")
+        self.parts = tabbed("What it has", {})
         pages = (
             (self.tools, "Its mod asks for only what these need. Search and the clock need no tick."),
             (self.peers, "Other agents that it may hand a request to."),

@@ -10,10 +10,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from notewright.cancel import Cancel
-from notewright.desktop.automations.facts import brief
 from notewright.desktop.forms import line_field
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.terms import Consent, card, marked
-from notewright.desktop.runs.listing import Listing, Row, scrolling
+from notewright.desktop.screens import scrolling
 from notewright.desktop.studio.plan_form import PlanForm, Tools
 from notewright.desktop.widgets import (
     Bar,
@@ -27,6 +27,7 @@ from notewright.desktop.widgets import (
     say,
     set_role,
 )
+from notewright.desktop.wording import brief
 from notewright.desktop.worker import Latest, background, explain, on_ui
 from notewright.errors import BadInput
 from notewright.mods.mods import Summary

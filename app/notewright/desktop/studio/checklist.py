@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from notewright.desktop.forms import line_field
-from notewright.desktop.runs.listing import Index
+from notewright.desktop.listing import Index
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import column, tip
 

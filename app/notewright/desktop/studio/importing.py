@@ -3,9 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
+from notewright.desktop.choosers import ask_to_open
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.forms import line_field
@@ -71,12 +72,8 @@ class ImportPage(QWidget):
         self._reads.run(partial(read_spec, file))
 
     def _pick(self) -> None:
-        dialog = QFileDialog(self, "Choose an OpenAPI file")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.setNameFilters(["OpenAPI files (*.json *.yaml *.yml)", "All files (*)"])
-        dialog.fileSelected.connect(lambda path: self.open_spec(Path(path)))
-        dialog.open()
+        kinds = "OpenAPI files (*.json *.yaml *.yml);;All files (*)"
+        ask_to_open(self, "Choose an OpenAPI file", kinds, self.open_spec)
 
     def _read(self, api: Api | Exception) -> None:
         self.api = None if isinstance(api, Exception) else api

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from notewright.desktop.screens import present
 from notewright.desktop.widgets import confirm
 
 if TYPE_CHECKING:
@@ -44,10 +45,7 @@ class StudioParts(QObject):
                 asked.connect(window.records.show_run)
             for stop in (trial.stop, screen.builder.stop_all, screen.importing.trying.runner.stop):
                 window.console.stopping.connect(stop)
-        self.screen.show()
-        self.screen.raise_()
-        self.screen.activateWindow()
-        return self.screen
+        return present(self.screen)
 
     def show_run(self, run: str) -> None:
         screen = self.open_screen()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QStackedWidget, QWidget
 
@@ -14,9 +14,8 @@ from notewright.desktop.console.markup import diff_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.forms import line_field
 from notewright.desktop.mods.actions import Actions
-from notewright.desktop.mods.detail import scroll_to
 from notewright.desktop.mods.terms import Consent
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.screens import reveal, scrolling
 from notewright.desktop.widgets import Choice, button, column, empty_page, label, row, say
 from notewright.desktop.worker import Latest, background, explain
 from notewright.mods.mods import Summary
@@ -55,7 +54,7 @@ class Trying(QStackedWidget):
         self.runner.ended.connect(self._propose)
         self._area = scrolling(body := column(host, self.runner, self._make_proposal(), None, spacing=16))
         body.setContentsMargins(0, 0, 6, 0)
-        self.runner.grew.connect(self._reveal)
+        self.runner.grew.connect(partial(reveal, self._area))
         head = row(self.which, self.enable)
         head.setStretch(0, 1)
         page = QWidget()
@@ -181,17 +180,13 @@ class Trying(QStackedWidget):
             self.diff.show_html(diff_html(fix.revision.diff) if fix.revision else "")
             for each in (self.diff, self.apply):
                 each.setVisible(fix.revision is not None)
-            self._reveal(self.proposal)
+            reveal(self._area, self.proposal)
 
     def _apply(self) -> None:
         if fix := self._fix:
             done = partial(self._show_proposal, Fix("", "The tool is changed. Run it again."))
             self._drop_proposal()
             self._change(partial(fix.apply, self._workspace.mods), done)
-
-    def _reveal(self, part: QWidget) -> None:
-        # Its place is known only once the page has been laid out.
-        QTimer.singleShot(50, part, partial(scroll_to, self._area, part))
 
 
 def _find(workspace: Workspace, name: str) -> _Found | None:

@@ -1,6 +1,7 @@
 """One open scene: its graph, its forms and its JSON, kept in step. The text is the truth."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
@@ -9,11 +10,10 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QScrollArea,
     QSplitter,
-    QTabWidget,
     QWidget,
 )
 
-from notewright.desktop.runs.listing import scrolling
+from notewright.desktop.screens import reveal, scrolling, tabbed
 from notewright.desktop.studio.graph.canvas import Canvas
 from notewright.desktop.studio.graph.commands import Commands
 from notewright.desktop.studio.graph.inspector import Inspector
@@ -78,18 +78,9 @@ class Editor(QSplitter):
         middle = QWidget()
         middle.setLayout(layout := column(self.canvas, under))
         layout.setStretch(0, 1)
-        self.pages = QTabWidget()
-        self._areas: list[QScrollArea] = []
-        self.pages.tabBar().setProperty("role", "pages")
-        self.pages.tabBar().setAccessibleName("Fields or run")
-        for name, page in (("Fields", self.inspector), ("Run", self.trial)):
-            content = column(page, None)
-            content.setContentsMargins(0, 12, 6, 12)
-            self._areas.append(area := scrolling(content))
-            self.pages.addTab(area, name)
-        self.trial.grew.connect(
-            lambda part: QTimer.singleShot(50, part, lambda: area.ensureWidgetVisible(part))
-        )
+        self._fields, run = _page(self.inspector), _page(self.trial)
+        self.pages = tabbed("Fields or run", {"Fields": self._fields, "Run": run})
+        self.trial.grew.connect(partial(reveal, run))
         below = QWidget()
         below.setLayout(layout := column(label("JSON", "heading"), self.source))
         layout.setContentsMargins(0, 10, 0, 0)
@@ -228,7 +219,7 @@ class Editor(QSplitter):
 
     def _chosen(self) -> None:
         self._show_fields()
-        self._areas[0].verticalScrollBar().setValue(0)
+        self._fields.verticalScrollBar().setValue(0)
         self._show_value()
         if self._box and self.draft.data and self.draft.text == self.source.text():
             path = {"input": ["args"], OUTPUT: ["output"]}.get(self._box, ["nodes", self._box])
@@ -249,3 +240,9 @@ class Editor(QSplitter):
         say(self.value_title, " · ".join(filter(None, title)) if self.states else "")
         self.value.setPlainText(state.text if state else "")
         self.value.setVisible(bool(self.states))
+
+
+def _page(content: QWidget) -> QScrollArea:
+    layout = column(content, None)
+    layout.setContentsMargins(0, 12, 6, 12)
+    return scrolling(layout)

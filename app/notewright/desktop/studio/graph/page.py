@@ -9,14 +9,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.forms import line_field
+from notewright.desktop.listing import Listing, Row
 from notewright.desktop.menus import action
 from notewright.desktop.mods.terms import Consent
-from notewright.desktop.runs.listing import Listing, Row, side_by_side
+from notewright.desktop.screens import side_by_side
 from notewright.desktop.studio.graph.canvas import ZOOM_STEP
 from notewright.desktop.studio.graph.editor import Editor
-from notewright.desktop.studio.graph.telling import Then, ask_for_picture, ask_to_save, run_words, saved_words
+from notewright.desktop.studio.graph.telling import Then, ask_to_save, run_words, saved_words
 from notewright.desktop.widgets import button, column, icon_button, label, row
 from notewright.desktop.worker import Latest, background, explain
 from notewright.errors import Conflict
@@ -332,7 +334,8 @@ class ScenesPage(QWidget):
 
     def _choose_export(self) -> None:
         if opened := self.editor.opened:
-            ask_for_picture(self, bare(opened.id), self.export)
+            offered = Path.home() / bare(opened.id)
+            ask_where_to_save(self, "Export the graph", "SVG (*.svg);;PNG (*.png)", offered, self.export)
 
     def export(self, file: Path) -> None:
         """As it is shown, with any run's values."""

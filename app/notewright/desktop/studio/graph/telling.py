@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
-from notewright.desktop.runs.listing import when
 from notewright.desktop.widgets import message_box, set_role
+from notewright.desktop.wording import when
 from notewright.mods.mods import Summary
 from notewright.runs.statuses import status_words
 from notewright.scenes.watch import version_of
@@ -34,17 +32,6 @@ def ask_to_save(parent: QWidget, name: str, save: Then, discard: Then, stay: The
 
     box.finished.connect(answered)
     box.open()
-
-
-def ask_for_picture(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent, "Export the graph", str(Path.home()), "SVG (*.svg);;PNG (*.png)")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("svg")
-    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind[:3].lower()))
-    dialog.selectFile(name)
-    dialog.fileSelected.connect(lambda file: chosen(Path(file)))
-    dialog.open()
 
 
 def saved_words(before: Opened, saved: Saved, draft: Draft, mod: Summary | None) -> str:
