@@ -13,7 +13,9 @@ from PySide6.QtCore import Qt
 from notewright.desktop.theme import DARK, colors
 from notewright.models.catalogue import File, Source, catalogue
 from notewright.models.registry import Listing, Models
+from notewright.runs.events import Progress
 from notewright.settings import Settings
+from tests.desktop.driver import Held
 from tests.scripted import Scripted
 
 BODY = b"x" * 200_000
@@ -190,6 +192,21 @@ def test_a_new_theme_does_not_warm_the_model_again_but_a_new_window_does(launch)
         app.click(dialog.save)
         app.settle()
         assert bool(warmed) is again
+
+
+def test_a_long_warming_is_explained_and_its_steps_are_numbered(launch):
+    model = Scripted()
+    held = Held(*(Progress("Reading the prompt", *each) for each in ((0, 9), (6, 9), (0, 4), (1, 4))))
+    app = launch(model=model)
+    assert not app.console.preparing.isVisible()
+    model.warm = held
+    app.window.workspace.settings.change(window_tokens=2048)
+    app.window.model.refresh()
+    app.until(lambda: app.window.status.activity.text() == "Preparing the model, step 2 · 25%")
+    assert app.console.preparing.isVisible()
+    held.release.set()
+    app.settle()
+    assert not app.console.preparing.isVisible()
 
 
 class MemoryKeyring(KeyringBackend):

@@ -93,6 +93,16 @@ def test_from_a_dropped_zip_to_its_removal(launch, tmp_path, home, handed):
     assert not (home / "mods" / "a").exists()
 
 
+def test_a_search_shows_the_first_mod_that_it_finds(launch, home):
+    for name in ("aardvark", "zebra"):
+        kit.write(home / "mods" / name, scene("hi"), name=name)
+    app = launch()
+    show(app, "aardvark")
+    page = app.window.mods.screen.mods
+    page.query.setText("zeb")
+    app.until(lambda: page.detail.mod["id"] == "zebra")
+
+
 def test_the_screen_follows_a_folder_as_it_widens_and_breaks(launch, home, elsewhere):
     app = launch()
     app.window.mods.open_screen()

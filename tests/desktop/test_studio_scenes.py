@@ -130,6 +130,20 @@ def test_an_edge_is_clicked_and_removed_and_a_cycle_is_refused(studio):
     assert studio.nodes["add"]["args"] == {}
 
 
+def test_a_drag_from_anywhere_on_a_node_connects_it_and_moves_nothing(studio):
+    before = studio.at("add")
+    studio.drag(studio.at("words"), QPoint(30, 30))
+    assert studio.at("add") == before and not studio.page.dirty
+    studio.drag(studio.at("words"), studio.at(OUTPUT))
+    studio.settle()
+    assert json.loads(studio.editor.source.text())["output"] == "$words"
+
+
+def test_a_fields_help_shows_no_markdown(studio):
+    about = studio.editor.inspector.form.editor("args").accessibleDescription()
+    assert about == "The JSON Schema of $input."
+
+
 def test_dragging_pans_and_zooming_keeps_its_point(studio):
     before, zoom = studio.at("add"), studio.canvas.zoom
     studio.drag(QPoint(5, 5), QPoint(45, 35))
@@ -160,6 +174,7 @@ def test_a_run_shows_values_waits_for_a_yes_and_opens_again_from_the_runs_screen
     assert editor.states["add"].status == "waiting" and "glue" not in (root / "Inbox.md").read_text()
     app.press("Approve", editor.trial)
     studio.settle()
+    assert editor.message.text() == "" and editor.states[OUTPUT].status == "done"
     studio.click("words")
     assert editor.value.toPlainText() == "Buy 🥕 glue" and "glue" in (root / "Inbox.md").read_text()
     studio.pick("chat")

@@ -34,6 +34,8 @@ class ModelState(QObject):
         self.embedders: list[Listing] = []
         self._listing: Latest[list[Listing]] = Latest(self, self._listed)
         self.warming: Progress | None = None
+        # How many prompts this warming has had to read, for want of a saved reading.
+        self.prompts_begun = 0
         # The latest download: its name, its progress while it runs, what it said, and how it ended.
         self.download_name = ""
         self.download_progress: Progress | None = None
@@ -142,24 +144,31 @@ class ModelState(QObject):
     def _start_warming(self) -> None:
         self._warm.set()
         self._warm = cancel = Cancel()
-        self.warming = Progress("Loading the model")
+        self.warming, self.prompts_begun = Progress("Loading the model"), 0
 
         def show(event: Event) -> None:
             if isinstance(event, Notice):
                 self.message.emit(event.text)
             elif isinstance(event, Progress) and cancel is self._warm:
-                self.warming = event
+                self.warming = self._numbered(event) if event.total else event
                 self.changed.emit()
 
         def ended(outcome: object) -> None:
             if isinstance(outcome, Exception) and not cancel.is_set():
                 self.message.emit(explain(outcome))
             if cancel is self._warm:
-                self.warming = None
+                self.warming, self.prompts_begun = None, 0
                 self.changed.emit()
 
         emit, workspace = on_ui(self, show), self._workspace
         background(self, lambda: workspace.warm(emit=emit, cancel=cancel), ended, ended)
+
+    def _numbered(self, progress: Progress) -> Progress:
+        """Each prompt counts from 0, which would look like one job that keeps starting over."""
+        last = self.warming
+        if not last or last.total != progress.total or last.done > progress.done:
+            self.prompts_begun += 1
+        return Progress(f"Preparing the model, step {self.prompts_begun}", progress.done, progress.total)
 
 
 def _look(workspace: Workspace) -> tuple[ModelStatus, int, list[str]]:

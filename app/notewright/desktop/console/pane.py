@@ -36,6 +36,7 @@ from notewright.runs.threads import Thread
 from notewright.workspace import Workspace
 
 EXAMPLES = ("What is due this week?", "Add a task to call Sam on Friday", "What notes do I have?")
+PREPARING = "The model is reading its instructions, and keeps them for next time. Until then it is slower."
 
 
 class Console(QWidget):
@@ -69,6 +70,8 @@ class Console(QWidget):
         self._pages.addWidget(self._welcome)
         self.offer = Offer(model, open_settings)
         self.problem = label(role="danger")
+        self.preparing = label(PREPARING, "muted")
+        self.preparing.hide()
         self.composer = Composer()
         self.composer.submitted.connect(self._send)
         self.composer.stopped.connect(self.stop)
@@ -81,7 +84,7 @@ class Console(QWidget):
             spacing=2,
         )
         header.setContentsMargins(8, 10, 12, 2)
-        footer = column(self.offer, self.problem, self.composer)
+        footer = column(self.offer, self.preparing, self.problem, self.composer)
         footer.setContentsMargins(12, 6, 12, 12)
         layout = column(header, self._pages, footer, spacing=0)
         layout.setStretchFactor(self._pages, 1)
@@ -284,6 +287,7 @@ class Console(QWidget):
             self._model.refresh()
 
     def _model_changed(self) -> None:
+        self.preparing.setVisible(self._model.prompts_begun > 0)
         if self._model.download_progress:
             say(self.problem, "")
 

@@ -29,6 +29,7 @@ from notewright.gate.approvals import Approval
 from notewright.runs import statuses
 from notewright.runs.events import Event, Notice, Progress, Started, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Run
+from notewright.runs.tree import duration
 
 CUT_SHORT = ("cancelled", "error")
 UNDOS = {"begun": "Its changes are only partly undone.", "done": "Its changes were undone."}
@@ -222,8 +223,7 @@ class Turn(QWidget):
         self.resume.setVisible(run.status == "interrupted")
         self.again.setText("Send again from the console" if held_back else "Try again")
         self.again.setVisible(held_back or run.status == "error")
-        seconds = run.usage.get("seconds")
-        self._byline.setText(f"{run.agent} · {seconds:.1f} s" if seconds else run.agent)
+        self._byline.setText(" · ".join(filter(None, [run.agent, duration(run.usage.get("seconds", 0))])))
         self.copy.setVisible(bool(self._text))
         self.save.setVisible(bool(run.answer))
         self._footer.setVisible(run.status != "needs_approval")

@@ -115,7 +115,9 @@ class Actions(QWidget):
             self.hint.setText("Enable the mod to run this.")
         elif self._actions:
             changes = self._chosen()["changes"]
-            self.hint.setText("You are asked before it changes anything." if changes else "It only reads.")
+            self.hint.setText(
+                "You are asked before it changes anything." if changes else "It changes nothing."
+            )
         if self.turn:
             self.turn.allow_actions(not self.busy)
 
@@ -132,7 +134,6 @@ class Actions(QWidget):
         turn.decided.connect(partial(self._decide, turn))
         turn.resume_asked.connect(partial(self._continue, turn, workspace.resume))
         turn.undo_asked.connect(partial(self._continue, turn, lambda run, **_: workspace.undo(run).run))
-        turn.again_asked.connect(lambda: self._start(name, args))
         turn.trail_asked.connect(lambda: self.trail_asked.emit(turn.run.id) if turn.run else None)
         turn.note_clicked.connect(self.note_clicked)
         self._turns.addWidget(turn)
@@ -160,6 +161,7 @@ class Actions(QWidget):
                 self._failed(outcome)
                 if turn.run:
                     turn.show_run(turn.run, [])
+                    turn.again.hide()
                 else:
                     discard(turn)
                     self.turn = None
@@ -182,8 +184,8 @@ class Actions(QWidget):
     def _show_record(self, turn: Turn, record: _Record) -> None:
         turn.show_run(record.run, record.approvals)
         turn.show_undo(record.run, record.can_undo)
-        # These are for a thread's turns.
-        for each in (turn.up, turn.down, turn.save, turn.edit):
+        # These are for a thread's turns. Here Run tries again, with the form as it is now.
+        for each in (turn.up, turn.down, turn.save, turn.edit, turn.retry, turn.again):
             each.hide()
         self.grew.emit(
             next(

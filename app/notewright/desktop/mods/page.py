@@ -58,7 +58,7 @@ class ModsPage(QWidget):
         hint = label("Or drop one here. A new mod is off until you enable it.", "muted")
         side = QWidget()
         self.query = line_field("Find a mod", "", "Find a mod")
-        self.query.textChanged.connect(self._show_rows)
+        self.query.textChanged.connect(self._search)
         side.setLayout(column(self.query, self.listing, row(self.add_folder, self.add_zip), hint))
         side.setFixedWidth(280)
         self.nothing = Nothing()
@@ -185,6 +185,12 @@ class ModsPage(QWidget):
             if not self._details[name].runner.busy:
                 discard(self._details.pop(name))
         self._show_rows()
+
+    def _search(self) -> None:
+        """The buttons on show must be those of a mod that is listed."""
+        self._show_rows()
+        if self.listing.rows and self.listing.key is None:
+            self.listing.setCurrentRow(0)
 
     def _show_rows(self) -> None:
         words, rows = self.query.text().casefold().split(), map(_row, self._mods)

@@ -108,6 +108,8 @@ class ImportPage(QWidget):
                 self.changed.emit()
 
         if api := self.api:
+            # Otherwise the keyboard would land on Close.
+            self.url.setFocus()
             self.go.setEnabled(False)
             chosen = api.choose(self.operations.ticked)
             background(

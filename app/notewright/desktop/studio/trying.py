@@ -71,6 +71,8 @@ class Trying(QStackedWidget):
         self.gets = QCheckBox("Send GET requests to it without asking")
         self.private = QCheckBox("Let mods reach their hosts on this machine and its network")
         self.save = button("Connect", self._connect)
+        for edited in (self.secret.textEdited, self.gets.clicked, self.private.clicked):
+            edited.connect(lambda: self.state.setText(f"Press {self.save.text()} to keep this."))
         head = row(column(self.host, self.state, spacing=2), self.save)
         head.setStretch(0, 1)
         card = QFrame()
@@ -136,7 +138,11 @@ class Trying(QStackedWidget):
                 "allow_private": self.private.isChecked(),
             }
             connect = self._workspace.connectors.accounts.connect
-            self._change(partial(connect, Http.NAME, values, self.secret.text()), self.secret.clear)
+            self._change(partial(connect, Http.NAME, values, self.secret.text()), self._connected)
+
+    def _connected(self) -> None:
+        self.secret.clear()
+        self.state.setText("Connected.")
 
     def _enable(self) -> None:
         if found := self._found:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import QEvent, QLineF, QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPainterPath,
     QPen,
     QResizeEvent,
     QTransform,
@@ -168,10 +169,10 @@ class Canvas(QGraphicsView):
     def _box_at(self, at: QPoint) -> BoxItem | None:
         return next((each for each in self.items(at) if isinstance(each, BoxItem)), None)
 
-    def _handle_at(self, at: QPoint) -> BoxItem | None:
+    def _source_at(self, at: QPoint) -> BoxItem | None:
+        """Boxes are placed by the layout, so a drag from anywhere on one draws an edge."""
         item = self._box_at(at)
-        near = item and item.box.name != OUTPUT and QLineF(item.handle, self.mapToScene(at)).length() < REACH
-        return item if near else None
+        return item if item and item.box.name != OUTPUT else None
 
     def _thing_at(self, at: QPoint) -> str | Link | None:
         if item := self._box_at(at):
@@ -182,15 +183,13 @@ class Canvas(QGraphicsView):
         return next((each.link for each in near if each.is_near(spot)), None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        at = event.position().toPoint()
-        if event.button() == Qt.MouseButton.LeftButton and (source := self._handle_at(at)):
-            line = self._scene.addPath(
-                path_of([(source.handle.x(), source.handle.y())]), QPen(ink("accent"), 2)
-            )
+        at = self._pressed = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and (source := self._source_at(at)):
+            line = self._scene.addPath(QPainterPath(), QPen(ink("accent"), 2))
             line.setZValue(3)
             self._drag = source, line
         elif event.button() != Qt.MouseButton.RightButton:
-            self._held, self._pressed = at, at
+            self._held = at
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -199,25 +198,31 @@ class Canvas(QGraphicsView):
         at = event.position().toPoint()
         if self._drag:
             start, end = self._drag[0].handle, self.mapToScene(at)
+            self._drag[1].setVisible(self._box_at(at) is not self._drag[0])
             self._drag[1].setPath(path_of([(start.x(), start.y()), (end.x(), end.y())]))
             self.ensureVisible(QRectF(end, end), 8, 8)
         elif self._held is not None:
             self.pan(at - self._held)
             self._held = at
         else:
-            shape = Qt.CursorShape.CrossCursor if self._handle_at(at) else Qt.CursorShape.ArrowCursor
+            shape = Qt.CursorShape.PointingHandCursor if self._box_at(at) else Qt.CursorShape.ArrowCursor
             self.viewport().setCursor(shape)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        at = event.position().toPoint()
-        if self._drag:
-            (source, line), self._drag = self._drag, None
-            self._scene.removeItem(line)
-            if (target := self._box_at(at)) and target is not source:
-                self.dragged.emit(source.box.name, target.box.name, event.globalPosition().toPoint())
-        elif self._held is not None and (at - self._pressed).manhattanLength() < 5:
+        at, drag, held = event.position().toPoint(), self._drag, self._held
+        self._drag = self._held = None
+        if drag:
+            self._scene.removeItem(drag[1])
+            if target := self._box_at(at):
+                self._dropped(drag[0].box.name, target.box.name, event.globalPosition().toPoint())
+        elif held is not None and (at - self._pressed).manhattanLength() < 5:
             self.choose(self._thing_at(at), reveal=False)
-        self._held = None
+
+    def _dropped(self, source: str, target: str, at: QPoint) -> None:
+        if source == target:
+            self.choose(source, reveal=False)
+        else:
+            self.dragged.emit(source, target, at)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Mouse:

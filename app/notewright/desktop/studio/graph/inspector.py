@@ -13,13 +13,15 @@ from notewright.studio.graph.editing import Data, dotted, value_at
 from notewright.studio.graph.fields import Field, Known, fields_of
 from notewright.studio.graph.reading import Fault
 
+HOW = "Click a node to edit its fields. Drag from one node to another to connect them."
+
 
 class _Form(SchemaForm):
     """It hands on each field as it is typed, right or wrong."""
 
     def __init__(self, fields: list[Field]) -> None:
         required = [each.name for each in fields if each.required]
-        schema = {"properties": {each.name: each.schema for each in fields}, "required": required}
+        schema = {"properties": {each.name: _plain(each.schema) for each in fields}, "required": required}
         super().__init__(schema, {each.name: each.shown for each in fields})
         self.fields = fields
         for each in self.findChildren(QComboBox):
@@ -58,7 +60,7 @@ class Inspector(QWidget):
         node = value_at(data, ("nodes", name or "", "type"))
         kind = known.types.get(str(node))
         self.title.setText(f"{name} · {node}" if node else title_of(name) if name else "The scene")
-        say(self.about, kind.about if kind else "" if name else "Choose a node to edit its fields.")
+        say(self.about, kind.about.replace("`", "") if kind else "" if name else HOW)
         fields = fields_of(data, name, known)
         values = {each.name: value_at(data, each.place) for each in fields}
         if values != self._values or [each.place for each in fields] != [e.place for e in self.form.fields]:
@@ -96,3 +98,8 @@ class Inspector(QWidget):
             except BadInput as error:
                 self._unread[field.name] = f"{error} Until it is mended, the scene keeps its last value."
             say(self.form.problems[field.name], self._unread.get(field.name, ""))
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """Descriptions are Markdown, for the reference. A label would show their backticks."""
+    return schema | {"description": schema.get("description", "").replace("`", "")}

@@ -23,6 +23,7 @@ from notewright.desktop.widgets import button, column, icon_button, label, row
 from notewright.desktop.worker import Latest, background, explain
 from notewright.errors import Conflict
 from notewright.mods.mods import Summary
+from notewright.runs.run import Run
 from notewright.scenes.scene import Scene
 from notewright.studio.graph.drawing import export
 from notewright.studio.graph.fields import Known
@@ -283,14 +284,14 @@ class ScenesPage(QWidget):
     def _load_again(self, opened: Opened) -> _Loaded:
         return self._load(open_scene(opened.file, opened.id, self._workspace.catalog))
 
-    def _ran(self, run: str) -> None:
+    def _ran(self, run: Run) -> None:
         opened = self.editor.opened
 
         def show(past: Watched) -> None:
             if opened is self.editor.opened and not self.trial.busy:
                 self.editor.show_states(past.states)
 
-        background(self, lambda: watched(run, self._workspace.runs), show, self._failed)
+        background(self, lambda: watched(run.id, self._workspace.runs), show, self._failed)
 
     def _show_state(self) -> None:
         opened, draft, mod, dirty = self.editor.opened, self.editor.draft, self._mod, self.dirty

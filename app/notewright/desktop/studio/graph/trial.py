@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 
 from notewright.cancel import Cancel
 from notewright.desktop.console.turn import Turn
-from notewright.desktop.mods.actions import Actions, Work, _Record
+from notewright.desktop.mods.actions import Actions, Work
 from notewright.desktop.schema_form import SchemaForm
 from notewright.desktop.widgets import discard
 from notewright.desktop.worker import on_ui
@@ -20,8 +20,6 @@ from notewright.workspace import Workspace
 class Trial(Actions):
     started = Signal()
     node_changed = Signal(object)
-    # With the run's id, each time it stops.
-    ended = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
         self._obstacle = ""
@@ -76,10 +74,6 @@ class Trial(Actions):
             return work(listen, cancel)
 
         super()._drive(turn, watching)
-
-    def _show_record(self, turn: Turn, record: _Record) -> None:
-        super()._show_record(turn, record)
-        self.ended.emit(record.run.id)
 
 
 def _inputs(scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
