@@ -22,7 +22,7 @@ JOT = scene(
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    for module in ("page", "parts"):
+    for module in ("polling", "parts"):
         monkeypatch.setattr(f"notewright.desktop.mods.{module}.LOOK_MS", 300)
 
 

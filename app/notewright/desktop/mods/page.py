@@ -7,8 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
+from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from notewright.desktop.choosers import ask_to_open
@@ -17,15 +17,13 @@ from notewright.desktop.console.text_view import TextView
 from notewright.desktop.forms import line_field
 from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.detail import STATUSES, Detail
+from notewright.desktop.mods.polling import Polled
 from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, discard, label, row
-from notewright.desktop.worker import Latest, background, explain
+from notewright.desktop.worker import background, explain
 from notewright.errors import BadInput
 from notewright.mods.mods import Summary
 from notewright.workspace import Workspace
-
-# While the page is on show, the mods' folders are looked at this often.
-LOOK_MS = 1500
 
 
 class _Found(NamedTuple):
@@ -48,9 +46,7 @@ class ModsPage(QWidget):
         self._notes: list[str] = []
         # Each is kept, with its run and what was typed in its forms.
         self._details: dict[str, Detail] = {}
-        self._loads: Latest[_Found] = Latest(self, self._loaded)
-        self._poll = QTimer(self, singleShot=True, interval=LOOK_MS)
-        self._poll.timeout.connect(self.load)
+        self._loads: Polled[_Found] = Polled(self, self.load, self._loaded)
         self.listing = Listing("Mods")
         self.listing.picked.connect(self.choose)
         self.add_folder = button("Install folder…", partial(self._pick, "folder", ""))
@@ -92,7 +88,6 @@ class ModsPage(QWidget):
 
     def load(self) -> None:
         if self.isVisible():
-            self._poll.stop()
             self._loads.run(partial(_find, self._workspace, self._chosen))
 
     def install(self, sources: list[Path]) -> None:
@@ -125,10 +120,6 @@ class ModsPage(QWidget):
             self.load()
 
         background(self, lambda: list(self._workspace.vault.notes()), listed, lambda _: self.load())
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self._poll.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # Always as a copy: after a move, the file manager would delete the original.
@@ -163,8 +154,6 @@ class ModsPage(QWidget):
         ask_to_open(self, f"Choose a mod's {what}", kinds, lambda source: self.install([source]))
 
     def _loaded(self, found: _Found | Exception) -> None:
-        if self.isVisible():
-            self._poll.start()
         if isinstance(found, Exception):
             self.nothing.say("The mods cannot be shown", explain(found))
             self._pages.setCurrentWidget(self.nothing)

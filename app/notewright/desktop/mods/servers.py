@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -13,14 +12,14 @@ from notewright.cancel import Cancel
 from notewright.connectors.mcp.servers import Summary
 from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.adding import AddServer
+from notewright.desktop.mods.polling import Polled
 from notewright.desktop.mods.server import ServerDetail
 from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, confirm, empty_page, label, row, say
 from notewright.desktop.wording import brief
-from notewright.desktop.worker import Latest, background, explain
+from notewright.desktop.worker import background, explain
 from notewright.workspace import Workspace
 
-LOOK_MS = 1500
 # For each status: its words, its icon and the icon's colour.
 STATUSES = {
     "ready": ("Ready", "server-network", "accent"),
@@ -40,10 +39,8 @@ class ServersPage(QWidget):
         self._testing: dict[str, Cancel] = {}
         # Made one at a time and in order, before the list is read again.
         self._changes: deque[Callable[[], object]] = deque()
-        self._loads: Latest[list[Summary]] = Latest(self, self._loaded)
+        self._loads: Polled[list[Summary]] = Polled(self, self.load, self._loaded)
         self._failures: deque[Exception] = deque()
-        self._poll = QTimer(self, singleShot=True, interval=LOOK_MS)
-        self._poll.timeout.connect(self.load)
         self.listing = Listing("Servers")
         self.listing.picked.connect(self.choose)
         self.add = button("Add server…", self._ask_for_json)
@@ -81,7 +78,6 @@ class ServersPage(QWidget):
                     self._failures.append(error)
             return self._servers.list()
 
-        self._poll.stop()
         self._loads.run(work)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -90,14 +86,11 @@ class ServersPage(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self._poll.stop()
         # A server that hangs must not hold up the closing of the window.
         for cancel in self._testing.values() if self.window().isHidden() else ():
             cancel.set()
 
     def _loaded(self, found: list[Summary] | Exception) -> None:
-        if self.isVisible():
-            self._poll.start()
         if isinstance(found, Exception):
             self.trouble.say("The servers cannot be shown", explain(found))
             self._pages.setCurrentWidget(self.trouble)

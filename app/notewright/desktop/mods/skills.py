@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.listing import Listing, Row
-from notewright.desktop.mods.page import LOOK_MS
+from notewright.desktop.mods.polling import Polled
 from notewright.desktop.screens import Nothing, scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, say, show_folder
-from notewright.desktop.worker import Latest, background, explain
+from notewright.desktop.worker import background, explain
 from notewright.skills.listing import Summary
 from notewright.skills.skill import Scope
 from notewright.vault.files import explained
@@ -39,9 +39,7 @@ class SkillsPage(QWidget):
         self._workspace = workspace
         self._skills: dict[str, Summary] = {}
         self._chosen = ""
-        self._loads: Latest[list[Summary]] = Latest(self, self._loaded)
-        self._poll = QTimer(self, singleShot=True, interval=LOOK_MS)
-        self._poll.timeout.connect(self.load)
+        self._loads: Polled[list[Summary]] = Polled(self, self.load, self._loaded)
         side = self._make_side()
         self.nothing = Nothing()
         self._pages = QStackedWidget()
@@ -98,7 +96,6 @@ class SkillsPage(QWidget):
 
     def load(self) -> None:
         if self.isVisible():
-            self._poll.stop()
             self._loads.run(self._workspace.skills)
 
     def choose(self, key: str) -> None:
@@ -111,13 +108,7 @@ class SkillsPage(QWidget):
         super().showEvent(event)
         self.load()
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self._poll.stop()
-
     def _loaded(self, found: list[Summary] | Exception) -> None:
-        if self.isVisible():
-            self._poll.start()
         if isinstance(found, Exception):
             self.nothing.say("The skills cannot be shown", explain(found))
             self._pages.setCurrentIndex(0)
