@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QTextBlockFormat, QTextDocument
+from PySide6.QtGui import QDesktopServices, QTextBlockFormat, QTextCursor, QTextDocument
 
 from notewright.desktop.console.markup import answer_html, diff_html
 from notewright.desktop.console.text_view import TextView
@@ -103,3 +103,10 @@ def test_a_diff_shows_every_changed_line_in_the_themes_colours(view):
         assert colors() is theme
         shown = [block.blockFormat().background().color().name() for block in blocks(view)[1:]]
         assert shown == [theme.removed, theme.added]
+
+
+@pytest.mark.parametrize("last", [13, 130])
+def test_a_lists_numbers_have_room(view, last):
+    view.show_html(answer_html("".join(f"{n + 1}. Note\n" for n in range(last))))
+    start = view.cursorRect(QTextCursor(view.document().lastBlock())).left()
+    assert start >= view.fontMetrics().horizontalAdvance(f"{last}. ")

@@ -1,6 +1,10 @@
+from tests.desktop.test_mods import words
+
+
 def test_the_memory_screen_adds_forgets_and_brings_back(launch):
     app = launch()
     screen = app.window.memory.show_memory()
+    screen.pages.setCurrentIndex(1)
     app.qtbot.keyClicks(screen.new, "<b>My locker is 12\r")
     app.until(lambda: [row.title for row in screen.listing.rows] == ["<b>My locker is 12"])
     app.press("Forget", screen)
@@ -8,6 +12,16 @@ def test_the_memory_screen_adds_forgets_and_brings_back(launch):
     screen.pages.setCurrentIndex(2)
     app.press("Bring it back", screen)
     app.until(app.window.workspace.memory.core)
+    screen.close()
+
+
+def test_the_memory_screen_opens_on_what_is_outside_the_core_too(launch):
+    app = launch()
+    app.window.workspace.memory.add("I live in Leeds", core=False)
+    screen = app.window.memory.show_memory()
+    app.until(lambda: [row.title for row in screen.listing.rows] == ["I live in Leeds"])
+    screen.query.setText("zebra")
+    app.until(lambda: "Nothing matches" in words(screen))
     screen.close()
 
 

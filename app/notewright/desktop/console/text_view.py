@@ -1,6 +1,7 @@
 """Selectable text that is as tall as its content."""
 
 import math
+from collections.abc import Iterator
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import (
@@ -70,7 +71,6 @@ class TextView(QTextBrowser):
         if tallest is None:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(margin)
-        self.document().setIndentWidth(INDENT)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.anchorClicked.connect(self._open)
         self.highlighted.connect(self._show_address)
@@ -121,7 +121,18 @@ class TextView(QTextBrowser):
         self._colors = colors()
         self.document().setDefaultStyleSheet(_style())
         self.setHtml(self._html)
+        self.document().setIndentWidth(max([INDENT, *self._number_widths()]))
         self._fit()
+
+    def _number_widths(self) -> Iterator[int]:
+        """Qt draws a list's numbers in the indent, and cuts off what does not fit."""
+        if "<ol" not in self._html:
+            return
+        block = self.document().begin()
+        while block.isValid():
+            if listed := block.textList():
+                yield self.fontMetrics().horizontalAdvance(f"{listed.itemText(block)} ")
+            block = block.next()
 
     def _fit(self) -> None:
         size = self.document().size()

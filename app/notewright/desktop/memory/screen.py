@@ -1,4 +1,4 @@
-"""The Memory screen: the core, all subjects, recent changes, and the weekly review's suggestions."""
+"""The Memory screen: everything, the core, recent changes, and the weekly review's suggestions."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,8 +24,8 @@ from notewright.workspace import Workspace
 
 # Each page, and what it says when it is empty.
 PAGES = {
+    "Everything": "Tell the assistant something about yourself, or add it below.",
     "Core": f"Up to {CORE} preferences and facts go into every answer. Try “I prefer short answers”.",
-    "Subjects": "Tell the assistant something about yourself, or add it below.",
     "Recent changes": "What is added, replaced or forgotten can be undone here for 30 days.",
     "Suggestions": "Once a week, what you did three times or more may give a suggestion.",
 }
@@ -83,26 +83,12 @@ class MemoryScreen(QDialog):
         self.remark.hide()
         self.resize(760, 580)
 
+    @property
+    def _page(self) -> str:
+        return list(PAGES)[self.pages.currentIndex()]
+
     def refresh(self) -> None:
-        page, query, memory = self.pages.currentIndex(), self.query.text().strip(), self._memory
-
-        def work() -> Found:
-            if page == 3:
-                return Found([], self._workspace.review.open())
-            items = (memory.core, memory.active, memory.changes)[page]()
-            if page == 1:
-                items.sort(
-                    key=lambda each: (
-                        not each.doubted,
-                        each.layer in ("episodic", "procedural"),
-                        each.subject,
-                    )
-                )
-            if query and page < 2:
-                return Found([item for item, _ in memory.search(query, items)], [])
-            return Found([each for each in items if query.casefold() in each.text.casefold()], [])
-
-        self._loads.run(work)
+        self._loads.run(partial(_find, self._workspace, self._page, self.query.text().strip()))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -130,11 +116,14 @@ class MemoryScreen(QDialog):
         self.listing.show_rows(rows, chosen := self._chosen if self._chosen in keys else next(iter(keys), ""))
         self.listing.setVisible(bool(rows))
         self._nothing.setVisible(not rows)
-        self._nothing.say("Nothing here yet", list(PAGES.values())[self.pages.currentIndex()])
+        if self.query.text().strip() and self._page != "Suggestions":
+            self._nothing.say("Nothing matches", "Try other words, or another page.")
+        else:
+            self._nothing.say("Nothing here yet", PAGES[self._page])
         self._pick(chosen)
 
     def _row(self, item: Item) -> Row:
-        changes, times = self.pages.currentIndex() == 2, item.to_json()
+        changes, times = self._page == "Recent changes", item.to_json()
         lead = {"active": "Added"}.get(item.status, item.status.capitalize()) if changes else item.subject
         parts = ["Still correct?"] * item.doubted + [lead, _ORIGINS[item.origin]]
         parts.append(when(times["changed" if changes else "at"], self._workspace.clock()))
@@ -152,7 +141,7 @@ class MemoryScreen(QDialog):
         acts: list[tuple[str, Callable[[str], object]]] = []
         if suggestion:
             acts = [("Accept", review.accept), ("Reject", review.reject)]
-        elif item and self.pages.currentIndex() == 2:
+        elif item and self._page == "Recent changes":
             acts = [("Undo" if item.status == "active" else "Bring it back", memory.undo)]
         elif item:
             acts = [("Still correct", memory.confirm)] if item.doubted else []
@@ -161,7 +150,7 @@ class MemoryScreen(QDialog):
                 ("Forget", memory.forget)
             ]
         choices: list[Choice] = [(words, partial(self._do, partial(act, key))) for words, act in acts]
-        if item and self.pages.currentIndex() < 2:
+        if item and self._page in ("Everything", "Core"):
             choices.insert(item.doubted, ("Edit…", partial(self._edit, item)))
         self.choices.offer(choices)
         shown = [*suggestion.evidence[-5:], suggestion.action.get("text", "")] if suggestion else []
@@ -176,7 +165,7 @@ class MemoryScreen(QDialog):
 
     def _add(self) -> None:
         if text := self.new.text().strip():
-            core = self.pages.currentIndex() == 0
+            core = self._page == "Core"
             self._do(partial(self._memory.add, text, core=core or None), self.new.clear)
 
     def _export(self) -> None:
@@ -209,3 +198,17 @@ class MemoryScreen(QDialog):
     def _failed(self, error: Exception) -> None:
         say(self.remark, explain(error))
         set_role(self.remark, "danger")
+
+
+def _find(workspace: Workspace, page: str, query: str) -> Found:
+    memory = workspace.memory
+    if page == "Suggestions":
+        return Found([], workspace.review.open())
+    if page == "Recent changes":
+        return Found([each for each in memory.changes() if query.casefold() in each.text.casefold()], [])
+    items = memory.core() if page == "Core" else sorted(memory.active(), key=_place)
+    return Found([item for item, _ in memory.search(query, items)] if query else items, [])
+
+
+def _place(item: Item) -> tuple[bool, bool, str]:
+    return not item.doubted, item.layer in ("episodic", "procedural"), item.subject
