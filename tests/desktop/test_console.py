@@ -39,7 +39,7 @@ def test_enter_sends_and_shift_enter_starts_a_line(launch, qtbot):
 
 def test_an_example_fills_the_box(launch):
     app = launch()
-    app.click(app.console.examples[0])
+    app.click(app.console.suggestions.examples[0])
     assert app.console.composer.text() == "What is due this week?"
 
 

@@ -178,6 +178,13 @@ def test_a_remote_tier_is_marked_though_the_main_model_is_local(launch, monkeypa
     assert shown.property("role") == "remote"
 
 
+def test_the_settings_name_the_model_that_automatic_chose(launch):
+    dialog = launch().window.open_settings()
+    assert dialog.model.currentText() == "Automatic"
+    assert dialog.reason.text().startswith("Answers come from scripted.")
+    dialog.close()
+
+
 def test_a_new_theme_does_not_warm_the_model_again_but_a_new_window_does(launch):
     model, warmed = Scripted(), []
     model.warm = lambda *_: warmed.append(True)

@@ -103,6 +103,20 @@ def test_a_search_shows_the_first_mod_that_it_finds(launch, home):
     app.until(lambda: page.detail.mod["id"] == "zebra")
 
 
+def test_an_empty_thread_suggests_the_chosen_agents_own_requests(launch, home, elsewhere):
+    kit.write(home / "mods" / "a", agents=[AGENT | {"examples": [{"say": "Help me <b>pack"}]}])
+    elsewhere.enable("a", elsewhere.get("a"))
+    app = launch()
+    shown = app.console.suggestions
+    app.press("Ask in the console", show(app, "a"))
+    app.until(lambda: words(shown) == ["Ask a/helper", "Helps."])
+    [example] = [each for each in shown.examples if each.isVisible()]
+    app.click(example)
+    assert app.console.composer.text() == "Help me <b>pack"
+    app.console.composer.agent.choose("assistant")
+    assert "Ask your notes" in words(shown)
+
+
 def test_the_screen_follows_a_folder_as_it_widens_and_breaks(launch, home, elsewhere):
     app = launch()
     app.window.mods.open_screen()

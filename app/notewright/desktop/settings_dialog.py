@@ -159,6 +159,8 @@ class SettingsDialog(QDialog):
     def _show_status(self) -> None:
         status = self._state.status
         reason = status.reason if status else ""
+        if status and status.ready:
+            reason = f"Answers come from {status.name}. {reason}"
         if status and status.offer:
             reason = "No model is ready. Fetch one under Downloads, or start Ollama."
         say(self.reason, reason)

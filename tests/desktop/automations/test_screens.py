@@ -13,7 +13,7 @@ from notewright.desktop.automations.inbox import PAGE
 from notewright.desktop.theme import colors
 from notewright.settings import is_paused, set_paused
 from notewright.store.database import Database
-from notewright.workspace import Workspace
+from notewright.workspace import Workspace, starter_vault
 from tests.conftest import NOW
 from tests.desktop.driver import Held
 from tests.scripted import call
@@ -148,8 +148,11 @@ def test_the_screen_approves_runs_pauses_and_revokes_off_the_ui_thread(start, fu
     assert "Buy seeds" in detail.history.rows[0].remark
     assert "Mon 2 Mar, 09:24" in detail.facts.toPlainText()
     app.until(lambda: "Buy seeds" in (furnished / "Jobs.md").read_text(encoding="utf-8"))
+    height = detail.pause.y()
     app.press("Pause", screen)
     app.until(lambda: detail.status.text() == "Paused · You paused it.")
+    app.settle()
+    assert detail.pause.y() == height
     app.press("Resume", screen)
     app.until(lambda: detail.status.text() == "Active")
     app.press("Revoke", screen)
@@ -163,6 +166,17 @@ def test_the_screen_approves_runs_pauses_and_revokes_off_the_ui_thread(start, fu
         qtbot.keyClick(detail.history, Qt.Key.Key_Return)
     opened(app, "Ctrl+Shift+I")
     assert threading.main_thread() not in threads
+
+
+def test_the_starter_vault_s_automation_has_something_to_show(launch):
+    app = launch(vault=starter_vault())
+    app.open("Daily check.md")
+    app.until(lambda: shown(app) == ["unapproved"])
+    screen = opened(app, "Ctrl+6")
+    app.press("Review and approve…", screen)
+    app.press("Approve")
+    app.press("Run now", screen)
+    app.until(lambda: any("Return the tape measure" in row.remark for row in screen.detail.history.rows))
 
 
 def test_the_empty_screen_s_example_works_and_reminders_can_be_cancelled(launch, furnished):

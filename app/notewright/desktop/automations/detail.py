@@ -65,7 +65,8 @@ class Detail(QWidget):
         self._history_title.setContentsMargins(0, 8, 0, 0)
         buttons = row(self.approve, self.run, self.pause, self.revoke, self.go, None)
         head = column(self.title, self.status, spacing=2)
-        parts = (head, self.facts, buttons, self.problem, self._history_title, self.history)
+        # The facts come and go with what the buttons do, and must not move them under the pointer.
+        parts = (head, buttons, self.problem, self.facts, self._history_title, self.history)
         self.setLayout(column(*parts, spacing=10))
 
     @property

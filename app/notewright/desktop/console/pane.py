@@ -1,7 +1,6 @@
 """The right pane: the thread picker, the thread on show, and the composer."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,12 +13,11 @@ from notewright.desktop.console.context import Given, began_in
 from notewright.desktop.console.conversation import Conversation
 from notewright.desktop.console.keeping import Keeping
 from notewright.desktop.console.offer import Offer
+from notewright.desktop.console.suggestions import Suggestions
 from notewright.desktop.model_state import ModelState
-from notewright.desktop.screens import scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import (
     Choice,
-    WideButton,
     column,
     confirm,
     discard,
@@ -35,7 +33,6 @@ from notewright.runs.run import Run
 from notewright.runs.threads import Thread
 from notewright.workspace import Workspace
 
-EXAMPLES = ("What is due this week?", "Add a task to call Sam on Friday", "What notes do I have?")
 PREPARING = "The model is reading its instructions, and keeps them for next time. Until then it is slower."
 
 
@@ -64,10 +61,10 @@ class Console(QWidget):
         self.picker.activated.connect(self._picked)
         self.keeping = Keeping(self, workspace)
         self.more = icon_button("dots-horizontal", "Rename, export or delete this thread", self._thread_menu)
-        self.examples = [WideButton(text, "example") for text in EXAMPLES]
-        self._welcome = self._make_welcome()
+        self.suggestions = Suggestions(workspace)
+        self.suggestions.chosen.connect(self._suggest)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self._welcome)
+        self._pages.addWidget(self.suggestions)
         self.offer = Offer(model, open_settings)
         self.problem = label(role="danger")
         self.preparing = label(PREPARING, "muted")
@@ -75,6 +72,7 @@ class Console(QWidget):
         self.composer = Composer()
         self.composer.submitted.connect(self._send)
         self.composer.stopped.connect(self.stop)
+        self.composer.agent.currentTextChanged.connect(self._agent_chosen)
         self._new = icon_button("plus", "New thread", self.new_thread)
         header = row(
             self.picker,
@@ -220,20 +218,14 @@ class Console(QWidget):
         menu.addAction("Delete…", self.delete_thread).setEnabled(not self.conversation.busy)
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
-    def _make_welcome(self) -> QWidget:
-        heading = label("Ask your notes", "title")
-        body = label("Find, read and change notes and tasks.\nYou approve every change.", "muted")
-        for text in (heading, body):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        body.setContentsMargins(0, 0, 0, 10)
-        for example, words in zip(self.examples, EXAMPLES, strict=True):
-            example.clicked.connect(partial(self._suggest, words))
-        # It scrolls, so that a tall offer below never squeezes it.
-        return scrolling(column(None, heading, body, *self.examples, None, margin=24))
-
-    def _suggest(self, words: str, _checked: bool = False) -> None:
+    def _suggest(self, words: str) -> None:
         self.composer.put(words)
         self.composer.setFocus()
+
+    def _agent_chosen(self, agent: str) -> None:
+        # The picker is empty for a moment while it is filled anew.
+        if agent:
+            self.suggestions.show_agent(agent)
 
     def show_agents(self, agents: list[dict[str, Any]]) -> None:
         picker = self.composer.agent
@@ -312,7 +304,7 @@ class Console(QWidget):
 
     def _show_state(self) -> None:
         shown = self.conversation
-        self._pages.setCurrentWidget(shown if shown.turns or shown.thread_id else self._welcome)
+        self._pages.setCurrentWidget(shown if shown.turns or shown.thread_id else self.suggestions)
         self.composer.show_busy(shown.busy)
         self.more.setVisible(shown.thread_id is not None)
         titles: dict[str | None, str] = {each.id: " ".join(each.title.split()) for each in self._threads}
