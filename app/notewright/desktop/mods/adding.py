@@ -32,6 +32,8 @@ class AddServer(WorkDialog):
         )
         parts = label(warning, "muted"), self.text, row(self.name, self.replace, spacing=16)
         super().__init__(parent, "Add a server", "Add and test", self._work, *parts)
+        # A stray Enter must not run a command.
+        self.go.setDefault(False)
         self.resize(620, 440)
 
     def _work(self) -> Work:
