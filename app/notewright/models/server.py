@@ -89,12 +89,16 @@ def patience(request: Request) -> float:
 
 def lines(response: httpx.Response) -> Iterator[bytes]:
     # httpx's own iter_lines also splits at U+2028, which cuts JSON.
-    rest = b""
+    # In pieces, or a long line would be copied again for each block.
+    rest: list[bytes] = []
     for block in response.iter_bytes():
-        *whole, rest = (rest + block).split(b"\n")
-        yield from (line.strip() for line in whole if line.strip())
-    if rest.strip():
-        yield rest.strip()
+        rest.append(block)
+        if b"\n" in block:
+            *whole, last = b"".join(rest).split(b"\n")
+            rest = [last]
+            yield from (line.strip() for line in whole if line.strip())
+    if last := b"".join(rest).strip():
+        yield last
 
 
 def complaint(body: Any) -> str:
