@@ -75,7 +75,7 @@ def test_our_keys_at_the_top_or_in_metadata(own, keys):
         ("---\ndescription: a\n  b\nname: [x\nc: d\n---\nBody", ["line 5: its front matter is not valid"]),
         ("---\n- a\n---\nBody", ["`key: value`"]),
         ("---\nname: {a: b}\n---\n", ["field 'name'", "field 'description'", "no guidance"]),
-        ("---\na: " + "[" * 600 + "\n---\nBody", ["not valid YAML"]),
+        ("---\na: " + "[" * 600 + "\n---\nBody", ["over 50 levels"]),
         (TEXT.encode("cp1252"), ["not UTF-8"]),
         (TEXT + "x" * 500_000, ["larger than"]),
     ],
@@ -85,6 +85,13 @@ def test_all_faults_are_named_with_the_file(own, text, said):
     faults = read(own, text).faults
     assert len(faults) == len(said)
     assert all(words in fault and "SKILL.md" in fault for words, fault in zip(said, faults, strict=True))
+
+
+def test_a_value_stays_as_it_was_written(own):
+    skill = read(
+        own, TEXT.replace("name: cafe", "name: 007\nrequired-tools:\ndisable-model-invocation: True")
+    )
+    assert (skill.name, skill.required_tools, skill.only_by_name, skill.faults) == ("007", (), True, ())
 
 
 def test_slips_only_warn(own):

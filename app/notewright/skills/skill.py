@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from notewright.errors import BadInput
 from notewright.folders import read_text
+from notewright.vault import yaml_reading
 from notewright.vault.files import storable
 from notewright.vault.text import bare_lines
 
@@ -116,20 +117,17 @@ def parse(text: str, file: Path, scope: Scope) -> Skill:
 
 
 def _fields(front: str, file: Path, lines_before: int) -> dict[str, Any]:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     def quoted(found: re.Match[str]) -> str:
         return found[1] + json.dumps(found[3], ensure_ascii=False) + "\n" * found[3].count("\n")
 
+    text = _UNQUOTED.sub(quoted, front)
     try:
-        # Every value stays text, so `name: 2024` and `no` are as written.
-        data = YAML(typ="base", pure=True).load(_UNQUOTED.sub(quoted, front)) or {}
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"line {lines_before + mark.line + 1}: " if mark else ""
-        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise BadInput(f"{file}: {where}its front matter is not valid YAML: {problem[:200]}.") from error
+        data = yaml_reading.data_of(yaml_reading.compose(text), text, typed=False) or {}
+    except yaml_reading.PastLimit as error:
+        raise BadInput(f"{file}: its front matter is not read: {error}. Shorten it.") from error
+    except yaml_reading.Broken as error:
+        where = f"{file}: line {lines_before + error.line}"
+        raise BadInput(f"{where}: its front matter is not valid YAML: {str(error)[:200]}.") from error
     if not isinstance(data, dict):
         raise BadInput(f"{file}: its front matter must be `key: value` lines, with a space after the colon.")
     # The standard keeps `metadata` for an app's own keys. Other apps put other things under these names.

@@ -148,14 +148,17 @@ def reply_lines(text: str) -> set[int]:
 
 def front_matter(text: str) -> dict[str, Any]:
     """The note's properties; none if they are not valid YAML, or are past its limits."""
-    lines = bare_lines(text)
-    length = front_length(lines)
-    if not length:
-        return {}
     try:
-        data = load("\n".join(lines[1 : length - 1]))
+        return read_front_matter(text)
     except Broken:
         return {}
+
+
+def read_front_matter(text: str) -> dict[str, Any]:
+    """The same, but raises Broken."""
+    lines = bare_lines(text)
+    length = front_length(lines)
+    data = load("\n".join(lines[1 : length - 1])) if length else None
     return data if isinstance(data, dict) else {}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 50
+_TOO_DEEP = f"it is nested too deeply, over {MAX_DEPTH} levels"
 
 _WORDS: dict[str, Any] = {"": None, "~": None}
 _WORDS |= {
@@ -36,45 +37,64 @@ class Broken(Exception):
         self.line = line
 
 
+class PastLimit(Broken):
+    """It may be sound YAML, but there is too much of it."""
+
+
 def load(text: str, most: int = MAX_CHARACTERS) -> Any:
     return data_of(compose(text, most), text)
+
+
+def require_length(characters: int, most: int = MAX_CHARACTERS) -> None:
+    if characters > most:
+        raise PastLimit(f"it is over {most:,} characters long")
 
 
 def compose(text: str, most: int = MAX_CHARACTERS) -> Any:
     """ruamel's tree of nodes, which know where they stand in the text. None if there is nothing."""
     from ruamel.yaml import YAML
+    from ruamel.yaml.composer import MaxDepthExceededError
     from ruamel.yaml.error import YAMLError
 
-    if len(text) > most:
-        raise Broken(f"it is over {most:,} characters long")
+    require_length(len(text), most)
     # The parser takes seconds to find this out.
     if re.search(r"(?:[\[{]\s*+){100}", text):
-        raise Broken("it is nested too deeply")
+        raise PastLimit(_TOO_DEEP)
+    reader = YAML(typ="safe", pure=True)
+    # It counts the top as a level.
+    reader.max_depth = MAX_DEPTH + 1
     try:
         with warnings.catch_warnings(action="ignore"):
-            return YAML(typ="safe", pure=True).compose(text)
+            return reader.compose(text)
+    except MaxDepthExceededError:
+        raise PastLimit(_TOO_DEEP) from None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         cause = "it has a tab where YAML needs spaces" if "character '\\t'" in cause else cause
         line = min(mark.line + 1, len(text.splitlines())) if mark else 1
         raise Broken(cause.replace("'<stream end>'", "the end"), line) from None
-    except (ValueError, OverflowError, AssertionError, RecursionError):
-        raise Broken("it is nested too deeply, or has a bad escape or directive") from None
+    except (ValueError, OverflowError, AssertionError):
+        raise Broken("it has a bad escape or directive") from None
 
 
-def data_of(root: Any, text: str) -> Any:
-    left = MAX_VALUES
+def data_of(root: Any, text: str, *, most: int = MAX_VALUES, typed: bool = True) -> Any:
+    """Unless `typed`, a number, a truth or a null stays as it was written."""
+    left = most
 
     def visit(node: Any, depth: int) -> Any:
         nonlocal left
         left -= 1 + (len(node.value) // 100 if node.id == "scalar" else 0)
-        if left < 0 or depth > MAX_DEPTH:
-            raise Broken("it is too large or nested too deeply", node.start_mark.line + 1)
+        if depth > MAX_DEPTH:
+            raise PastLimit(_TOO_DEEP, node.start_mark.line + 1)
+        if left < 0:
+            cause = f"it is too large, over {most:,} values with its aliases written out"
+            raise PastLimit(cause, node.start_mark.line + 1)
         if node.id == "scalar":
             # Two escapes may be the halves of one character.
             value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            return value if node.style or text.startswith("!!str", node.start_mark.index) else _plain(value)
+            is_text = not typed or node.style or text.startswith("!!str", node.start_mark.index)
+            return value if is_text else _plain(value)
         if node.flow_style and _AS_TEXT.fullmatch(
             source := text[node.start_mark.index : node.end_mark.index]
         ):
