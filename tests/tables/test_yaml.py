@@ -40,7 +40,7 @@ def test_the_quick_reader_agrees_with_ruamel(parts):
 @SEEDED
 @given(MAPPINGS)
 def test_what_is_written_reads_back_here_and_elsewhere(data):
-    assert front_of(note_with(data)) == (data, {})
+    assert front_of(note_with(data)) == (data, {}, False)
     assert same(YAML(typ="safe", pure=True).load("\n".join(lines_of(data))), data)
 
 

@@ -8,7 +8,8 @@ from html import escape
 from notewright.rendering.inline import WEB, Inline
 from notewright.rendering.page import Page, Place
 from notewright.vault.links import split_link
-from notewright.vault.markdown import front_matter
+from notewright.vault.markdown import read_front_matter
+from notewright.vault.yaml_reading import Broken, PastLimit
 
 # YAML's aliases can make a few lines stand for thousands of values.
 _MOST = 200
@@ -17,7 +18,12 @@ _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::00|(:\d\d))")
 
 def properties_html(page: Page, place: Place, front: Sequence[str]) -> str:
     """`front` is the front matter's lines, with its two rules."""
-    values = front_matter("\n".join(front))
+    try:
+        values = read_front_matter("\n".join(front))
+    except PastLimit as error:
+        return page.as_code("\n".join(front), f"The front matter is not read: {error}.", place)
+    except Broken:
+        values = {}
     if not values:
         if all(line.strip() in ("", "{}") or line.lstrip().startswith("#") for line in front[1:-1]):
             return ""

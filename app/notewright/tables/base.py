@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from notewright.errors import BadInput, unknown
 from notewright.expressions.files import FILE_FIELDS
 from notewright.vault.text import BOM
-from notewright.vault.yaml_reading import Broken, load
+from notewright.vault.yaml_reading import Broken, PastLimit, load
 
 TYPES = ("text", "number", "checkbox", "date", "select", "list", "relation")
 AI_TYPES = ("text", "number", "checkbox", "select")
@@ -129,6 +129,8 @@ class Base:
 def parse_base(text: str, name: str, first_line: int = 1) -> Base:
     try:
         data = load(text.removeprefix(BOM))
+    except PastLimit as error:
+        raise BadInput(f"{name} is not read: {error}. Shorten it.") from None
     except Broken as error:
         line = first_line + error.line - 1
         raise BadInput(f"{name} is not valid YAML on line {line}: {error}. Mend that line.") from None

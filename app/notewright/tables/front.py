@@ -10,7 +10,16 @@ from notewright.errors import BadInput
 from notewright.tables.yaml_writing import lines_of, rewrite, same
 from notewright.vault.markdown import front_length
 from notewright.vault.text import BOM, bare_lines, splice, split_lines
-from notewright.vault.yaml_reading import Broken, load, load_simple
+from notewright.vault.yaml_reading import (
+    MAX_CHARACTERS,
+    MAX_VALUES,
+    Broken,
+    PastLimit,
+    compose,
+    data_of,
+    load_simple,
+    require_length,
+)
 
 _USUAL = re.compile(r"---\n(\w.*?)\n---\n", re.DOTALL)
 _KEY = re.compile(r"""(["']?)(.+?)\1[ \t]*:(?:\s|$)""")
@@ -21,11 +30,20 @@ class Front(NamedTuple):
     properties: dict[str, Any]
     # The cause, by the key that cannot be read. The empty key stands for lines that have none.
     broken: dict[str, str]
+    # Then none of it is read, and the empty key names the limit.
+    past_limit: bool = False
 
 
 def front_of(text: str) -> Front:
     """A fault costs only the key that it is in."""
-    usual = _USUAL.match(text)
+    try:
+        return _read(text)
+    except PastLimit as error:
+        return Front({}, {"": f"The front matter is not read: {error}. Shorten it in the note."}, True)
+
+
+def _read(text: str) -> Front:
+    usual = _USUAL.match(text, endpos=MAX_CHARACTERS)
     if usual and (simple := load_simple(usual[1].split("\n"))):
         return Front(simple, {})
     lines = bare_lines(text)
@@ -36,6 +54,7 @@ def front_of(text: str) -> Front:
             {}, {"": "The front matter does not end. Close it with a line of ---."} if unclosed else {}
         )
     inside = lines[1 : length - 1]
+    require_length(len("\n".join(inside)))
     if (simple := load_simple(inside)) is not None:
         return Front(simple, {})
     front = Front({}, {})
@@ -50,8 +69,18 @@ def front_of(text: str) -> Front:
             front.broken.setdefault(_key_of(inside[start]), cause)
     if front.broken:
         # An anchor or an open quote may reach from one key to the next.
-        with suppress(Broken):
-            return Front(_mapping(inside), {})
+        try:
+            return Front(_mapping(inside, MAX_VALUES), {})
+        except PastLimit:
+            raise
+        except Broken:
+            pass
+    return front
+
+
+def _editable(text: str) -> Front:
+    if (front := front_of(text)).past_limit:
+        raise BadInput(front.broken[""])
     return front
 
 
@@ -62,7 +91,7 @@ def note_with(properties: dict[str, Any], body: str = "") -> str:
 
 def set_property(text: str, key: str, value: Any) -> str:
     """The note with only that key's value changed. `value` is JSON data, and None empties the key."""
-    before = front_of(text)
+    before = _editable(text)
     if key not in before.broken and same(before.properties.get(key), value):
         return text
     if others := [cause for name, cause in before.broken.items() if name != key]:
@@ -70,7 +99,12 @@ def set_property(text: str, key: str, value: Any) -> str:
     wanted = before.properties | {key: value}
     for after in _tries(text, key, wanted):
         # Whatever the layout, nothing is written that does not read back as meant.
-        front = front_of(after)
+        try:
+            front = _read(after)
+        except PastLimit as error:
+            raise BadInput(
+                f"“{key}” is not set. With it the front matter could not be read: {error}."
+            ) from None
         if not front.broken and same(front.properties, wanted):
             return after
     raise BadInput(f"“{key}” cannot be set without changing other properties too. Edit it in the note.")
@@ -78,7 +112,7 @@ def set_property(text: str, key: str, value: Any) -> str:
 
 def remove_property(text: str, key: str) -> str:
     """The comments below it stay."""
-    before, lines = front_of(text), bare_lines(text)
+    before, lines = _editable(text), bare_lines(text)
     wanted = {name: value for name, value in before.properties.items() if name != key}
     for start, end in _entries(lines[1 : max(front_length(lines) - 1, 1)]):
         if _key_of(lines[start + 1]) == key:
@@ -135,11 +169,14 @@ def _key_of(line: str) -> str:
 @lru_cache(maxsize=512)
 def _entry(lines: tuple[str, ...]) -> dict[str, Any]:
     simple = load_simple(list(lines))
-    return _mapping(list(lines)) if simple is None else simple
+    # Only aliases make more values than this. Those are counted over the whole, not for each key anew.
+    most = 2 * len("\n".join(lines)) + 2
+    return _mapping(list(lines), min(most, MAX_VALUES)) if simple is None else simple
 
 
-def _mapping(lines: list[str]) -> dict[str, Any]:
-    data = load("".join(line + "\n" for line in lines))
+def _mapping(lines: list[str], most: int) -> dict[str, Any]:
+    text = "".join(line + "\n" for line in lines)
+    data = data_of(compose(text), text, most=most)
     if data is not None and not isinstance(data, dict):
         raise Broken("it is not of the form “key: value”")
     return data or {}

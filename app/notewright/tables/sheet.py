@@ -151,18 +151,22 @@ class Sheet(Files):
         return value
 
     def _property(self, path: str, key: str, kind: str) -> Any:
-        properties, broken = self.notes.visible[path].front()
-        if key in broken:
-            return Failed(broken[key])
+        properties, broken, past_limit = self.notes.visible[path].front()
+        if past_limit or key in broken:
+            return Failed(broken["" if past_limit else key])
         value = self.notes.value(properties.get(key), path, kind)
         if key == "tags" and type(value) is list:
             return [Tag(item.lstrip("#")) if type(item) is str else item for item in value]
         return value
 
     def _file_field(self, path: str, key: str) -> Any:
-        if key != "properties":
+        if key not in ("properties", "tags"):
             return self.notes.file_field(path, key)
-        properties, broken = self.notes.visible[path].front()
+        properties, broken, past_limit = self.notes.visible[path].front()
+        if past_limit:
+            return Failed(broken[""])
+        if key == "tags":
+            return self.notes.file_field(path, key)
         return {
             name: self._property(path, name, self.declared(name)) for name in properties if name not in broken
         }
