@@ -1,36 +1,12 @@
 """Input far past each limit gets a message, from a real process that may not take 1 GB."""
 
-import gzip
-import json
-import os
-import subprocess
-import sys
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
-resource = pytest.importorskip("resource")
-CAP = 10**9
+from notewright.errors import BadInput
+from notewright.tables.front import front_of, remove_property, set_property
+from tests.product.past_limits import CAP, DEEP_JSON, LAUGHS, YAML, bomb, command, endless, huge, model_server
 
-
-def command(root, *words, **variables):
-    done = subprocess.run(
-        [sys.executable, "-m", "notewright", *map(str, words), "--vault", root],
-        capture_output=True,
-        text=True,
-        env=os.environ | variables,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
-    )
-    assert "Traceback" not in done.stderr and "met a bug" not in done.stderr, done.stderr
-    return done.stdout + done.stderr
-
-
-def huge(file):
-    with file.open("wb") as stream:
-        stream.truncate(3 * CAP)
-    return file
+pytest.importorskip("resource")
 
 
 def test_a_huge_note_is_refused_and_hides_no_other(root):
@@ -46,40 +22,27 @@ def test_a_huge_note_is_refused_and_hides_no_other(root):
 
 def test_scenes_and_settings(root, tmp_path, home):
     assert "over 20 MB" in command(root, "scenes", "check", huge(tmp_path / "big.json"))
-    (deep := tmp_path / "deep.json").write_text("[" * 500_000)
+    (deep := tmp_path / "deep.json").write_text(DEEP_JSON)
     assert "nested too deeply" in command(root, "scenes", "check", deep)
     huge(home / "settings.json")
     assert "over 20 MB" in command(root, "tasks")
 
 
 def test_a_zip_that_unpacks_to_a_gigabyte(root, tmp_path):
-    with zipfile.ZipFile(
-        bomb := tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as archive:
-        archive.writestr("mod.json", json.dumps({"format": 1, "id": "bomb"}))
-        with archive.open("word/document.xml", "w") as part:
-            for _ in range(100):
-                part.write(bytes(CAP // 100))
-    assert "20 MB" in command(root, "mods", "install", bomb)
-    bomb.rename(root / "Bomb.docx")
+    assert "20 MB" in command(root, "mods", "install", file := bomb(tmp_path / "bomb.zip"))
+    file.rename(root / "Bomb.docx")
     assert "MB when unpacked" in command(root, "tool", "documents.read", '{"path": "Bomb.docx"}')
 
 
-LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(25))
-
-
-@pytest.mark.parametrize(
-    ("yaml", "fault"),
-    [
-        (LAUGHS, "too large"),
-        ("a: " + "[" * 50_000, "too deeply"),
-        ("a: {b: c}\n" * 1_500_000, "characters long"),
-    ],
-    ids=["aliases", "depth", "length"],
-)
-def test_yaml(root, yaml, fault):
+@pytest.mark.parametrize("kind", YAML)
+def test_yaml(root, kind):
+    yaml, limit = YAML[kind]
     (root / "Bad.base").write_text(yaml)
-    assert fault in command(root, "table", "Bad.base")
+    assert limit in command(root, "table", "Bad.base")
+
+    (root / "Bad.md").write_text(f"---\n{yaml}---\n")
+    (root / "Good.base").write_text("filters: price > 1\n")
+    assert limit in command(root, "table", "Good.base")
 
 
 def test_front_matter_past_the_limits_hides_no_note(root):
@@ -87,27 +50,36 @@ def test_front_matter_past_the_limits_hides_no_note(root):
     assert "Bad.md:" in command(root, "search", "fence")
 
 
+@pytest.mark.parametrize("kind", ["aliases", "brackets", "length of plain keys"])
+def test_the_limit_is_named_wherever_properties_are_missed(root, open_with, kind):
+    yaml, limit = YAML[kind]
+    text = f"---\nprice: 4\ntags: [tool]\n{yaml[:250_000].rpartition(chr(10))[0]}\n---\nMend the fence.\n"
+    (root / "Bad.md").write_text(text)
+    workspace, _ = open_with()
+
+    for number, filters in enumerate(['file.hasTag("tool")', "price > 1", 'file.ext == "md"']):
+        (root / f"{number}.base").write_text(f"filters: {filters}\nviews: [{{order: [price]}}]\n")
+        [error] = workspace.tables.open(f"{number}.base").result().errors
+        assert error.path == "Bad.md" and limit in error.message
+    with pytest.raises(BadInput, match=limit):
+        workspace.call("tables.set_cell", {"table": "2.base", "row": "Bad", "field": "price", "value": 5})
+    with pytest.raises(BadInput, match=limit):
+        remove_property(text, "price")
+    assert limit in command(root, "export", "Bad.md", root / "Bad.html") + (root / "Bad.html").read_text()
+    assert workspace.call("notes.read", {"path": "Bad.md"})["text"] == text == (root / "Bad.md").read_text()
+
+
+def test_no_edit_takes_front_matter_past_a_limit():
+    with pytest.raises(BadInput, match="over 200,000 characters"):
+        set_property("---\na: 1\n---\n", "b", "x" * 200_000)
+
+
+def test_aliases_within_the_limits_are_read():
+    front = front_of("---\na: [&x [1, 2, 3, 4], &y [*x, *x, *x, *x], &z [*y, *y, *y], [*z, *z]]\n---\n")
+    assert front.properties["a"][3][1][2][3] == [1, 2, 3, 4] and not front.broken
+
+
 @pytest.mark.parametrize(("packing", "fault"), [("identity", "over 20 MB"), ("gzip", "compressed its reply")])
 def test_a_model_that_never_stops(root, packing, fault):
-    block = b"data: " + b"x" * 100_000
-
-    class Endless(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.send_response(200)
-            self.send_header("Content-Encoding", packing)
-            self.end_headers()
-            try:
-                while True:
-                    self.wfile.write(gzip.compress(block) if packing == "gzip" else block)
-            except OSError:
-                return
-
-        def log_message(self, *args):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Endless) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/v1"
-        said = command(root, "ask", "Hello", NOTEWRIGHT_MODEL="openai:x", NOTEWRIGHT_OPENAI_URL=url)
-        server.shutdown()
-    assert fault in said
+    with model_server(lambda: endless(packing), packing) as chosen:
+        assert fault in command(root, "ask", "Hello", **chosen)
