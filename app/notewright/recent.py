@@ -9,6 +9,7 @@ from notewright.gate.grant import READ, Grant
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.runs.tree import allowed_words
+from notewright.strings import brief
 from notewright.vault.note_capabilities import moment_since
 
 NAME = "runs.recent"
@@ -59,7 +60,7 @@ def _within(theirs: Grant, grant: Grant) -> bool:
 def _account(run: Run, trail: list[dict[str, Any]], times: int, now: datetime) -> dict[str, Any]:
     started = datetime.fromisoformat(run.started).astimezone(now.tzinfo)
     made = _made(trail)
-    ending = _ENDINGS.get(run.status, run.error and f"It failed: {_brief(run.error)}")
+    ending = _ENDINGS.get(run.status, run.error and f"It failed: {brief(run.error, LONGEST)}")
     outcome = [
         ending,
         "You denied a change." * ("denied" in run.refused),
@@ -74,7 +75,7 @@ def _account(run: Run, trail: list[dict[str, Any]], times: int, now: datetime) -
         "times": times,
         "cause": _cause(run, times),
         "tools": list(dict.fromkeys(step["name"] for step in run.steps)),
-        "changes": [_brief(each["summary"], 2 * LONGEST) for each in made],
+        "changes": [brief(each["summary"], 2 * LONGEST) for each in made],
         "outcome": " ".join(filter(None, outcome)),
         "why": _why(run, trail, made),
     }
@@ -96,13 +97,13 @@ def _cause(run: Run, times: int) -> str:
     if "automation" in run.trigger:
         often = f" {times} times, and last ran" if times > 1 else " and ran"
         automation = f"The automation {run.trigger['id']} in {run.trigger['note']}"
-        return f"{automation} fired{often} “{_brief(run.message)}”"
+        return f"{automation} fired{often} “{brief(run.message, LONGEST)}”"
     if run.trigger["kind"] == "mcp":
-        return f"The MCP client {run.agent} called “{_brief(run.message)}”"
+        return f"The MCP client {run.agent} called “{brief(run.message, LONGEST)}”"
     if not run.message:
         return f"You ran the scene {run.agent}"
     where = "" if run.trigger["kind"] == "console" else f" in {run.trigger['note']}"
-    return f"You asked {run.agent}{where} “{_brief(run.message)}”"
+    return f"You asked {run.agent}{where} “{brief(run.message, LONGEST)}”"
 
 
 def _why(run: Run, trail: list[dict[str, Any]], made: list[dict[str, Any]]) -> str:
@@ -121,8 +122,3 @@ def _why(run: Run, trail: list[dict[str, Any]], made: list[dict[str, Any]]) -> s
         allowed = " or ".join(dict.fromkeys(map(allowed_words, made)))
         reasons.append(f"{'Each' if made[1:] else 'The'} change was made because {allowed}.")
     return " ".join(reasons)
-
-
-def _brief(text: str, longest: int = LONGEST) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from notewright.automations.inbox import Entry
+from notewright.strings import clipped
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +56,7 @@ def without_links(text: str) -> str:
 
 
 def _brief(text: str, most: int) -> str:
-    text = _CONTROL.sub(" ", without_links(text)).strip()
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return clipped(_CONTROL.sub(" ", without_links(text)).strip(), most)
 
 
 class Announcer:

@@ -13,6 +13,7 @@ from notewright.gate.grant import LOOK_UP, READ
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.templates import render
+from notewright.strings import as_text
 from notewright.vault.files import storable
 from notewright.vault.links import link_to
 from notewright.vault.markdown import links
@@ -114,16 +115,14 @@ def _as_markdown(result: Any) -> str:
         return "\n".join(lines + more) or "Nothing."
     if isinstance(result, dict) and not isinstance(result.get("text"), str):
         return "\n".join(f"- {key}: {_item(value)}" for key, value in result.items()) or "Done."
-    return result["text"] if isinstance(result, dict) else "Done." if result in (None, "") else _plain(result)
+    return (
+        result["text"] if isinstance(result, dict) else "Done." if result in (None, "") else as_text(result)
+    )
 
 
 def _item(value: Any) -> str:
     if not (isinstance(value, dict) and isinstance(value.get("path"), str)):
-        return " ".join(_plain(value).split())
+        return " ".join(as_text(value).split())
     due = f", due {value['due']}" if value.get("due") else ""
     text = " ".join(str(value.get("text", "")).split())
     return f"{text}{due} ({link_to(value['path'])})" if text else link_to(value["path"])
-
-
-def _plain(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -22,11 +22,12 @@ from notewright.cli.options import (
     command_line,
     open_workspace,
 )
-from notewright.cli.output import FAILED, at_terminal, confirm, one_line, read_line, say_json, tell
+from notewright.cli.output import FAILED, at_terminal, confirm, read_line, say_json, tell
 from notewright.cli.session import Session, exit_status
 from notewright.errors import BadInput, Cancelled, NotewrightError, Question
 from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
+from notewright.strings import brief
 from notewright.vault.files import is_markdown, is_note_or_document, scan
 
 if TYPE_CHECKING:
@@ -186,7 +187,7 @@ def run(
         path, blocks = _blocks_to_run(workspace, note, line)
         session = Session(workspace, as_json)
         for block in blocks:
-            tell(f"{path}:{block.line}  {one_line(block.prompt)}", "bold")
+            tell(f"{path}:{block.line}  {brief(block.prompt)}", "bold")
             try:
                 runs.append(session.carry(workspace.blocks.run, path, block, approve=yes))
             except NotewrightError as error:

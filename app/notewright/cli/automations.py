@@ -12,7 +12,6 @@ from notewright.cli.output import (
     at_terminal,
     confirm,
     minute,
-    one_line,
     say,
     say_json,
     say_rows,
@@ -20,6 +19,7 @@ from notewright.cli.output import (
 )
 from notewright.cli.session import Session, exit_status
 from notewright.runs.run import Run
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.workspace import Workspace
@@ -106,9 +106,7 @@ def history(name: Id, vault: VaultOption = None, as_json: JsonOption = False) ->
     if as_json:
         say_json([asdict(fire) for fire in fires])
     else:
-        rows = (
-            (minute(f.at), f.status + ", late" * f.late, f.run or "", one_line(f.text, 70)) for f in fires
-        )
+        rows = ((minute(f.at), f.status + ", late" * f.late, f.run or "", brief(f.text, 70)) for f in fires)
         say_rows(rows, f"{name} has not fired yet.")
 
 

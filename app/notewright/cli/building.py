@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, command_line, open_workspace
-from notewright.cli.output import FAILED, WAITING, at_terminal, confirm, one_line, say, say_json, say_rows
+from notewright.cli.output import FAILED, WAITING, at_terminal, confirm, say, say_json, say_rows
 from notewright.cli.session import Session
 from notewright.errors import BadInput
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.studio.plan import Build, Plan
@@ -64,9 +65,7 @@ def builds(
     if as_json:
         say_json(list(map(_as_data, found)))
     else:
-        say_rows(
-            ((each.id, each.status, each.mod, one_line(each.description)) for each in found), "No builds."
-        )
+        say_rows(((each.id, each.status, each.mod, brief(each.description)) for each in found), "No builds.")
 
 
 def _as_data(made: "Build") -> dict[str, Any]:

@@ -9,9 +9,10 @@ from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from notewright.cancel import Cancel
-from notewright.cli.output import console, one_line, safe, say, tell
+from notewright.cli.output import console, safe, say, tell
 from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
 from notewright.runs.run import Step
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     import rich.progress
@@ -93,7 +94,7 @@ class Live:
             case ToolStarted(name, args, depth):
                 self._clear()
                 self._preview = ""
-                tell(f"{INDENT * depth}→ {one_line(describe_call(name, args))}", "dim")
+                tell(f"{INDENT * depth}→ {brief(describe_call(name, args))}", "dim")
             case ToolFinished(step, depth):
                 if "peer" not in step:
                     self._steps.append(step)

@@ -9,8 +9,9 @@ import typer
 from notewright.cancel import Cancel
 from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption, open_workspace
-from notewright.cli.output import one_line, say, say_json, say_rows, tell
+from notewright.cli.output import say, say_json, say_rows, tell
 from notewright.runs.events import Emit
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.memory.items import Item
@@ -33,7 +34,7 @@ def _show(items: Iterable["Item"], as_json: bool, nothing: str = "") -> None:
             + ["still correct?"] * item.doubted
             + [item.status] * (item.status != "active")
         )
-        return item.id, ", ".join([item.layer, item.origin, *marks]), one_line(item.text, 100)
+        return item.id, ", ".join([item.layer, item.origin, *marks]), brief(item.text, 100)
 
     say_rows(map(row, items), nothing)
 

@@ -11,7 +11,6 @@ from notewright.cli.output import (
     FAILED,
     at_terminal,
     confirm,
-    one_line,
     say,
     say_json,
     say_rows,
@@ -20,6 +19,7 @@ from notewright.cli.output import (
 )
 from notewright.cli.session import Session
 from notewright.errors import BadInput
+from notewright.strings import brief
 
 mods = typer.Typer(name="mods", help="Add agents and tools, and write your own.")
 
@@ -35,7 +35,7 @@ def list_mods(vault: VaultOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         say_json(found)
         return
-    rows = ((m["id"], m["status"].replace("_", " "), m["version"], one_line(m["description"])) for m in found)
+    rows = ((m["id"], m["status"].replace("_", " "), m["version"], brief(m["description"])) for m in found)
     say_rows(rows, "No mods. Start one with `notewright mods new ID`.")
     for mod in found:
         for fault in mod["errors"]:
@@ -49,8 +49,8 @@ def show(target: Target, vault: VaultOption = None, as_json: JsonOption = False)
     """Show what a mod is for, what it adds and what it would be able to do."""
     with open_any_workspace(vault) as workspace:
         mod = workspace.mods.check(_target(target))
-    title = one_line(f"{mod['name']} {mod['version']} ({mod['status'].replace('_', ' ')})")
-    about = [title, one_line(mod["description"], 300), *_added(mod), f"When on, it may:\n{_terms(mod)}"]
+    title = brief(f"{mod['name']} {mod['version']} ({mod['status'].replace('_', ' ')})")
+    about = [title, brief(mod["description"], 300), *_added(mod), f"When on, it may:\n{_terms(mod)}"]
     _report(mod, as_json, "\n".join(filter(None, [*about, *mod["needs"], *mod["errors"]])))
 
 
@@ -89,9 +89,7 @@ def install(
     """Copy a mod into your mods, or upgrade the one with its id."""
     with open_any_workspace(vault) as workspace:
         mod = workspace.mods.install(source)
-    _report(
-        mod, as_json, f"Installed {mod['id']} {one_line(mod['version'])}".rstrip() + f".\n{_next_step(mod)}"
-    )
+    _report(mod, as_json, f"Installed {mod['id']} {brief(mod['version'])}".rstrip() + f".\n{_next_step(mod)}")
 
 
 @mods.command("import")
@@ -115,7 +113,7 @@ def import_api(
         if as_json:
             say_json([each.summary() for each in chosen])
         else:
-            say_rows(((o.id, o.method, one_line(o.path), one_line(o.description)) for o in chosen), "")
+            say_rows(((o.id, o.method, brief(o.path), brief(o.description)) for o in chosen), "")
     else:
         chosen = api.choose(operation or [])
         with open_any_workspace(vault) as workspace:
@@ -124,7 +122,7 @@ def import_api(
             mod, as_json, "\n".join([f"Made {mod['path']}", *_added(mod), *mod["needs"], _next_step(mod)])
         )
     for line in api.unsupported(chosen if operation else api.operations):
-        tell(f"Not supported: {one_line(line, 300)}", "yellow")
+        tell(f"Not supported: {brief(line, 300)}", "yellow")
 
 
 @mods.command()
@@ -226,11 +224,11 @@ def test(target: Target, vault: VaultOption = None, as_json: JsonOption = False)
 
 
 def _show_result(result: dict[str, Any]) -> None:
-    say(f"{'pass' if result['passed'] else 'FAIL'}  {one_line(result['name'])}")
+    say(f"{'pass' if result['passed'] else 'FAIL'}  {brief(result['name'])}")
     for line in result["failures"]:
         say(f"      {line}")
     if result["failures"] and result["answer"]:
-        say(f"      The answer was: {one_line(result['answer'], 300)}")
+        say(f"      The answer was: {brief(result['answer'], 300)}")
 
 
 def _target(words: str) -> Path | str:
@@ -246,7 +244,7 @@ def _added(mod: dict[str, Any]) -> list[str]:
 
 
 def _terms(mod: dict[str, Any]) -> str:
-    return "\n".join(f"  {one_line(line, 300)}{' (new)' * (line in mod['new'])}" for line in mod["may"])
+    return "\n".join(f"  {brief(line, 300)}{' (new)' * (line in mod['new'])}" for line in mod["may"])
 
 
 def _next_step(mod: dict[str, Any]) -> str:

@@ -13,7 +13,8 @@ from notewright.cli.options import (
     open_workspace,
     parse_args,
 )
-from notewright.cli.output import location, one_line, say, say_json, say_rows, say_value, tell
+from notewright.cli.output import location, say, say_json, say_rows, say_value, tell
+from notewright.strings import brief
 
 _BOXES = {"open": "[ ]", "in_progress": "[/]", "done": "[x]", "cancelled": "[-]"}
 
@@ -36,7 +37,7 @@ def tasks(
             (
                 _BOXES[task["status"]],
                 task["due"] or "",
-                one_line(task["text"], 70),
+                brief(task["text"], 70),
                 f"{task['path']}:{task['line']}",
             )
             for task in found
@@ -66,7 +67,7 @@ def search(
         say_json(found)
         return
     for passage in found:
-        say(f"{location(passage)}\n  {one_line(passage['text'], 240)}")
+        say(f"{location(passage)}\n  {brief(passage['text'], 240)}")
     if not found:
         tell("Nothing matches. Try other words.")
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from notewright.strings import as_text
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -19,11 +21,6 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 def safe(text: str) -> str:
     """The text with each control character spelled out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def one_line(text: str, width: int = 100) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def minute(at: str) -> str:
@@ -55,7 +52,7 @@ def say_json(value: Any) -> None:
 
 def say_value(value: Any) -> None:
     """Any JSON value, for a person to read."""
-    say(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))
+    say(as_text(value, indent=2))
 
 
 def say_rows(rows: Iterable[Sequence[str]], empty: str) -> None:

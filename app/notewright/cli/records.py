@@ -10,12 +10,13 @@ import typer
 from notewright.cli.asking import save_to_note
 from notewright.cli.live import describe_call
 from notewright.cli.options import JsonOption, VaultOption, command_line, open_workspace
-from notewright.cli.output import one_line, say, say_json, say_rows, tell
+from notewright.cli.output import say, say_json, say_rows, tell
 from notewright.cli.session import Session
 from notewright.errors import BadInput, unknown
 from notewright.runs.run import Run, Step
 from notewright.runs.statuses import UNDOS
 from notewright.runs.tree import Branch, duration, tree
+from notewright.strings import brief
 
 approvals = typer.Typer(name="approvals", help="Changes that wait for your yes.")
 runs = typer.Typer(name="runs", help="What agents did.")
@@ -107,9 +108,7 @@ def list_runs(
     if as_json:
         say_json([asdict(run) for run in found])
     else:
-        rows = (
-            (run.id, run.started[:16], run.agent, _status(run), one_line(run.message, 60)) for run in found
-        )
+        rows = ((run.id, run.started[:16], run.agent, _status(run), brief(run.message, 60)) for run in found)
         say_rows(rows, "No runs yet.")
 
 
@@ -151,13 +150,13 @@ def _calls(steps: list[Step], indent: str) -> Iterator[str]:
         outcome = step["error"] if "error" in step else json.dumps(step.get("result"), ensure_ascii=False)
         yield f"{indent}→ {describe_call(step['name'], step['args'])}"
         yield from _calls(step.get("steps", []), indent + "  ")
-        yield f"{indent}  {'It has not finished.' if step.get('open') else one_line(outcome, 300)}"
+        yield f"{indent}  {'It has not finished.' if step.get('open') else brief(outcome, 300)}"
 
 
 def _lines(branches: list[Branch], indent: str, in_full: bool) -> Iterator[str]:
     for branch in branches:
         remarks = filter(None, [duration(branch.seconds), "failed" * branch.failed])
-        yield "  ".join([indent + one_line(branch.title, 200), *remarks])
+        yield "  ".join([indent + brief(branch.title, 200), *remarks])
         for caption, text in branch.details if in_full else ():
             yield f"{indent}  {caption}:"
             yield from (f"{indent}  │ {line}" for line in text.split("\n"))

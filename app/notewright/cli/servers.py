@@ -10,8 +10,9 @@ import typer
 
 from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption
-from notewright.cli.output import FAILED, one_line, say, say_json, say_rows, tell
+from notewright.cli.output import FAILED, say, say_json, say_rows, tell
 from notewright.errors import BadInput
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.connectors.mcp.servers import Servers
@@ -39,7 +40,7 @@ def list_servers(vault: VaultOption = None, as_json: JsonOption = False) -> None
     if as_json:
         say_json(found)
         return
-    say_rows(((s["id"], s["status"], _count(s), one_line(s["command"] or s["address"])) for s in found), NONE)
+    say_rows(((s["id"], s["status"], _count(s), brief(s["command"] or s["address"])) for s in found), NONE)
     for server in found:
         for error in server["errors"]:
             tell(f"{server['id']}: {error}" if server["status"] == "broken" else error, "yellow")
@@ -148,7 +149,7 @@ def _report(server: dict[str, Any], as_json: bool) -> None:
     place = server["command"] or server["address"]
     say(f"{server['id']} ({server['status']}, {_count(server)})" + (f": {place}" if place else ""))
     if tools := server["tools"]:
-        say_rows((("", t["capability"], t["access"], one_line(t["description"], 70)) for t in tools), "")
+        say_rows((("", t["capability"], t["access"], brief(t["description"], 70)) for t in tools), "")
     for error in server["errors"]:
         tell(error, "red")
     for warning in server["warnings"]:

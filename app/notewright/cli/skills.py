@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, last_vault, open_any_workspace, open_workspace
-from notewright.cli.output import one_line, say, say_json, say_rows, tell
+from notewright.cli.output import say, say_json, say_rows, tell
 from notewright.errors import BadInput, unknown
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -45,7 +46,7 @@ def list_skills(
     if as_json:
         say_json([{key: each[key] for key in each if key not in ("text", "source")} for each in listed])
     else:
-        rows = ((each["name"], _standing(each), one_line(each["description"], 70)) for each in listed)
+        rows = ((each["name"], _standing(each), brief(each["description"], 70)) for each in listed)
         say_rows(rows, "There are no skills.")
     for each in found:
         for problem in (*each["errors"], *each["warnings"] * everything):

@@ -12,9 +12,10 @@ import typer
 from notewright.cancel import Cancel
 from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption, open_workspace
-from notewright.cli.output import at_terminal, one_line, read_line, say, say_json, say_rows, tell
+from notewright.cli.output import at_terminal, read_line, say, say_json, say_rows, tell
 from notewright.errors import BadInput, Question
 from notewright.runs.events import Emit, Progress
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.tables.importing import Options, Plan
@@ -172,7 +173,7 @@ def _lines(result: "Result") -> Iterator[list[str]]:
     def line(first: str, cells: dict[str, Any], labels: dict[str, str]) -> list[str]:
         texts = {key: "(error)" if isinstance(x, Failed) else cell_text(x) for key, x in cells.items()}
         shown = [f"{labels.get(each.id, '')} {texts.get(each.id, '')}" for each in result.columns]
-        return [one_line(text, 60) for text in [first] * bool(result.groups) + shown]
+        return [brief(text, 60) for text in [first] * bool(result.groups) + shown]
 
     labels = {key: f"{name}:" for key, name in result.view.summaries.items()}
     yield [""] * bool(result.groups) + [column.label for column in result.columns]

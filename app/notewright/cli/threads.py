@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, open_workspace
-from notewright.cli.output import at_terminal, confirm, minute, one_line, say, say_json, say_rows, tell
+from notewright.cli.output import at_terminal, confirm, minute, say, say_json, say_rows, tell
 from notewright.errors import BadInput, Cancelled
 from notewright.runs.threads import Thread
+from notewright.strings import brief
 
 threads = typer.Typer(name="threads", help="Conversations. `chat --thread ID` continues one.")
 
@@ -108,4 +109,4 @@ def export(
 
 def _row(thread: Thread) -> tuple[str, ...]:
     updated = datetime.fromisoformat(thread.updated).astimezone().isoformat()
-    return thread.id, minute(updated), thread.agent, one_line(thread.title, 60)
+    return thread.id, minute(updated), thread.agent, brief(thread.title, 60)

@@ -14,6 +14,7 @@ from notewright.connectors.accounts import Accounts, Host, Http, host_secret
 from notewright.connectors.record import Record, shown
 from notewright.errors import BadInput, Forbidden, NotewrightError
 from notewright.gate.capability import Caller, Proposal
+from notewright.strings import as_text
 from notewright.vault.files import storable
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class _Keys:
 
 
 def _text(value: Any) -> str:
-    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return storable(as_text(value))
 
 
 def _items(value: Any) -> list[str]:

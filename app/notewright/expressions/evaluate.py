@@ -9,6 +9,7 @@ from notewright.errors import BadInput
 from notewright.expressions.compiler import compiled
 from notewright.expressions.syntax import Fault
 from notewright.expressions.values import Context, decimals, to_data
+from notewright.strings import clipped
 
 
 def check(source: str, *, row: bool = False) -> None:
@@ -27,7 +28,7 @@ def evaluate(source: str, names: Mapping[str, Any], now: datetime) -> Any:
 
 
 def explain(source: str, fault: Fault) -> str:
-    shown = source if len(source) <= 80 else source[:79] + "…"
+    shown = clipped(source, 80)
     place = "" if fault.at is None else f" at character {fault.at + 1}"
     return f"In the expression “{shown}”{place}: {fault}"
 

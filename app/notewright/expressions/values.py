@@ -7,7 +7,6 @@ object.
 
 import datetime
 import decimal
-import json
 import operator
 import re
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from notewright.expressions.dates import Date, Duration, read_date, read_duratio
 from notewright.expressions.files import Display, File, Files, Link, Tag, tag_key
 from notewright.expressions.patterns import Regex
 from notewright.expressions.syntax import MAX_DEPTH, Fault
+from notewright.strings import as_text
 
 MAX_STEPS = 1_000_000
 MAX_SIZE = 1_000_000
@@ -164,7 +164,7 @@ def to_text(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(to_text, value))
     data = to_data(value)
-    return "" if data is None else data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+    return "" if data is None else as_text(data)
 
 
 def truthy(value: Any) -> bool:

@@ -15,6 +15,7 @@ from notewright.cancel import Cancel
 from notewright.errors import ModelError
 from notewright.models.base import Listener, Reply, Request, Scores, Tokens, ToolSpec
 from notewright.runs.events import ignore
+from notewright.strings import as_text
 
 # The longest silence, in seconds: time to load a model, plus time to read the prompt on a slow CPU.
 PATIENCE = 120.0
@@ -58,7 +59,7 @@ def restore(text: str) -> str:
 
 def arguments(raw: Any) -> dict[str, Any] | str:
     """A call's arguments, which may arrive as an object, as text, empty or null."""
-    text = restore(raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False))
+    text = restore(as_text(raw))
     try:
         parsed = json.loads(text.strip() or "null")
     except ValueError:

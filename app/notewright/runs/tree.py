@@ -1,8 +1,9 @@
 """A trail as a person reads it: peers hold their tools, tools their calls, and calls their approvals."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
+
+from notewright.strings import as_text
 
 ALLOWED = {
     "approval": "you approved it",
@@ -126,7 +127,7 @@ def _branch(entry: dict[str, Any]) -> Branch:
     elif kind == "end":
         title, details = f"Ended: {name.replace('_', ' ')}", [("Answer", data["answer"])]
     details.insert(0, ("Error", data.get("error")))
-    shown = [(caption, _pretty(value)) for caption, value in details if value not in (None, "")]
+    shown = [(caption, as_text(value, indent=2)) for caption, value in details if value not in (None, "")]
     return Branch(kind, title, entry["at"], entry["seconds"], bool(data.get("error")), shown)
 
 
@@ -141,7 +142,3 @@ def _request(request: dict[str, Any]) -> list[tuple[str, Any]]:
 
 def _tokens(result: dict[str, Any]) -> tuple[str, str]:
     return "Tokens", ", ".join(f"{name} {count}" for name, count in result["tokens"].items())
-
-
-def _pretty(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)

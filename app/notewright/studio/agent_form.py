@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any
 
 from notewright.agents.brain import INTRINSICS
@@ -19,6 +18,7 @@ from notewright.mods.terms import SEARCH
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT
 from notewright.scenes.scene import Scene
+from notewright.strings import numbered
 from notewright.studio.permissions import needed
 
 Entry = dict[str, Any]
@@ -186,6 +186,6 @@ def _fill(mod: Mod, entry: Entry, fields: Fields, before: Fields) -> list[Revisi
     # A file that another agent shares is not this one's to change.
     if file in mod.listing.stamps and [*map(_prompt_file, _entries(mod))].count(file) == 1:
         return [Revision(file, read_text(mod.folder / file), text)]
-    names = (f"prompts/{fields.name}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    names = (f"prompts/{each}.md" for each in numbered(fields.name, "-"))
     entry["prompt"] = next(name for name in names if not (mod.folder / name).exists())
     return [Revision(entry["prompt"], None, text)]

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from notewright.errors import BadInput, Conflict, NotewrightError
 from notewright.folders import MOST_BYTES, TOO_LARGE, read_whole
 from notewright.store.database import Database
+from notewright.strings import numbered
 from notewright.vault import files, history
 from notewright.vault.moves import Moves
 from notewright.vault.text import merge
@@ -215,7 +215,7 @@ class Vault:
     def free_name(self, path: str, remark: str) -> str:
         """A path beside the note's, such as "Plan (my copy 2).md"."""
         stem, ending = path.rpartition(".")[0], "base" if files.is_base(path) else "md"
-        names = (f"{stem} ({remark}{f' {n}' if n > 1 else ''}).{ending}" for n in count(1))
+        names = (f"{stem} ({each}).{ending}" for each in numbered(remark, " "))
         return next(name for name in names if not os.path.lexists(self.root / name))
 
     def settle(self) -> None:

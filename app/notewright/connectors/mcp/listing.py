@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from notewright.connectors.mcp.config import id_of
 from notewright.errors import BadInput
 from notewright.folders import home_dir, read_text, save_in_home
+from notewright.strings import clipped
 
 MOST_TOOLS = 300
 LONGEST_DESCRIPTION, LONGEST_REMARK = 600, 200
@@ -139,5 +140,4 @@ def _remark(schema: dict[str, Any]) -> str:
 
 
 def _brief(text: str, most: int) -> str:
-    text = "".join(filter(str.isprintable, " ".join(text[: 4 * most].split())))
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return clipped("".join(filter(str.isprintable, " ".join(text[: 4 * most].split()))), most)

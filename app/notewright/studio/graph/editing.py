@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import count
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, unknown
 from notewright.scenes.scene import EDGE, NodeType, edge
+from notewright.strings import unused
 
 Data = dict[str, Any]
 Types = Mapping[str, NodeType]
@@ -92,8 +92,7 @@ def add_node(data: Data, kind: str, types: Types) -> str:
     """Gives its name."""
     if kind not in types:
         raise BadInput(unknown("node type", kind, types))
-    names = (kind if number == 1 else f"{kind}_{number}" for number in count(1))
-    name = next(each for each in names if each not in data["nodes"])
+    name = unused(kind, data["nodes"])
     data["nodes"][name] = {"type": kind}
     return name
 

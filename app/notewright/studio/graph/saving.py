@@ -4,8 +4,6 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +19,7 @@ from notewright.mods.revisions import as_json
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT, ID, find_faults, read_json
 from notewright.scenes.scene import Scene, misfits
+from notewright.strings import numbered
 from notewright.studio.graph.editing import Data
 from notewright.studio.graph.opening import Opened, bare, bytes_of, held_by, open_scene, text_of
 from notewright.studio.graph.reading import data_of, unbound
@@ -57,7 +56,7 @@ def new_scene(name: str, catalog: Catalog) -> Opened:
         raise BadInput(f"There is a scene {name!r} already. Choose another name.")
     data = {"format": FORMAT, "id": name, "args": {"type": "object", "properties": {}}}
     data |= {"nodes": {"text": {"type": "template", "text": "Hello."}}, "output": "$text"}
-    file = next(_free(home_dir() / "scenes", name, ".json"))
+    file = _free(home_dir() / "scenes", name, ".json")
     with explained(f"make {file}"), drafted(file, as_json(data).encode()) as draft:
         put_new(draft, file)
     catalog.refresh()
@@ -75,7 +74,7 @@ def _write(opened: Opened, file: Path, text: str) -> Path:
     agents.remove(
         next(each for each in agents if isinstance(each, dict) and each.get("id") == bare(opened.id))
     )
-    own = next(_free(file.parent / "scenes", _slug(bare(opened.id)), ".json"))
+    own = _free(file.parent / "scenes", _slug(bare(opened.id)), ".json")
     with drafted(own, text.encode()) as draft:
         put_new(draft, own)
     try:
@@ -108,9 +107,9 @@ def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:32]
 
 
-def _free(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
-    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
-    return (path for path in paths if not os.path.lexists(path))
+def _free(folder: Path, stem: str, suffix: str = "") -> Path:
+    paths = (folder / f"{each}{suffix}" for each in numbered(stem, "-"))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:

@@ -15,9 +15,9 @@ from notewright.mods.mods import Mods, Summary
 from notewright.mods.revisions import Revision, as_json, slug
 from notewright.runs.run import Run
 from notewright.scenes.scene import edge
+from notewright.strings import unused
 from notewright.studio.openapi.document import Data, as_dict, as_list
 from notewright.studio.openapi.importing import REQUEST
-from notewright.studio.openapi.spec import unused
 
 RunScene = Callable[[Path, Any], tuple[Run, Any]]
 

@@ -12,8 +12,9 @@ from notewright.mods.mods import Mods, Summary
 from notewright.mods.revisions import as_json, slug
 from notewright.scenes.check import FORMAT
 from notewright.scenes.scene import misfits
+from notewright.strings import unused
 from notewright.studio.openapi.document import Data
-from notewright.studio.openapi.spec import MOST_CHOSEN, Api, Argument, Operation, unused
+from notewright.studio.openapi.spec import MOST_CHOSEN, Api, Argument, Operation
 
 REQUEST = "http.request"
 # What example requests say where the file gives no example.

@@ -1,9 +1,8 @@
 """What an OpenAPI file offers: its operations, address and way to sign in, and what is unsupported."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from notewright.connectors.accounts import KEY_NAME, Host
 from notewright.connectors.requests import FORM
 from notewright.errors import BadInput, unknown
 from notewright.mods.revisions import slug
+from notewright.strings import unused
 from notewright.studio.openapi.document import (
     MOST_NAMES,
     Data,
@@ -87,10 +87,6 @@ class Api:
             notes = [f"it is left out, as {each.obstacle}"] if each.obstacle else each.notes
             lines += [f"{each.id}: {note}." for note in notes]
         return list(dict.fromkeys(lines))
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name}_{n}") not in taken)
 
 
 def read_spec(file: Path) -> Api:
