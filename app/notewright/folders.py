@@ -1,10 +1,12 @@
-"""Where the app keeps its files, and how it reads and saves one. The settings are slower to import."""
+"""Where the app keeps its files, and how it reads, saves and locks one. The settings are slower to import."""
 
 import errno
 import hashlib
 import os
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -80,3 +82,15 @@ def save_in_home(name: str, text: str) -> None:
             draft.replace(home / name)
     except OSError as error:
         raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
+
+
+@contextmanager
+def locked(file: Path, seconds: float, busy: NotewrightError) -> Iterator[None]:
+    """One process at a time is inside. `busy` is raised if another stays there for that long."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(file, timeout=seconds, mode=0o600):
+            yield
+    except Timeout as error:
+        raise busy from error

@@ -78,8 +78,7 @@ def write_transcript(text: str, file: Path, root: Path) -> None:
         raise BadInput(f"There is no folder {file.parent}. Make it first, or choose another.")
     if file.exists() and file.resolve().is_relative_to(root):
         raise BadInput(f"{file.name} is in the vault, where an export replaces nothing. Choose another name.")
-    with files.explained(f"write {file}"), files.drafted(file, text.encode()) as draft:
-        draft.replace(file)
+    files.write_whole(file, text.encode())
 
 
 def approval_text(approval: Approval) -> str:

@@ -1,12 +1,12 @@
 """A run that went wrong, as a case for `mods test`."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput
+from notewright.mods.revisions import as_json
 from notewright.runs.run import Run, every_step
 from notewright.vault import files
 from notewright.vault.vault import Vault
@@ -44,6 +44,4 @@ def case_of(
 
 
 def save_case(case: dict[str, Any], file: Path) -> None:
-    data = json.dumps(case, indent=2, ensure_ascii=False) + "\n"
-    with files.explained(f"write {file}"), files.drafted(file, files.storable(data).encode()) as draft:
-        draft.replace(file)
+    files.write_whole(file, files.storable(as_json(case)).encode())

@@ -14,7 +14,7 @@ from notewright.errors import BadInput
 from notewright.mods.files import MANIFEST
 from notewright.mods.mod import Mod
 from notewright.scenes.scene import edge
-from notewright.vault.files import drafted
+from notewright.vault.files import write_whole
 
 _PART = re.compile(
     r"scenes/.*\.json|(?:prompts|skills)/.*\.(?:md|txt)|(?:readme|licen[cs]e)(?:\.md|\.txt)?", re.I
@@ -40,8 +40,7 @@ def export(mod: Mod, target: Path, tests: bool, secrets: Sequence[str]) -> dict[
                 raise BadInput(f"{mod.folder / path} holds one of your saved secrets. Take it out first.")
             # With no date or owner of the person's.
             archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
-    with drafted(target, packed.getvalue()) as draft:
-        draft.replace(target)
+    write_whole(target, packed.getvalue())
     return {"path": str(target), "files": kept, "left_out": [p for p in mod.listing.stamps if p not in kept]}
 
 

@@ -21,7 +21,7 @@ from notewright.mods.mod import Mod
 from notewright.mods.records import Record, read_records, records_file
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.packs import Pack
-from notewright.vault.files import stamp_of
+from notewright.vault.files import stamp_at
 
 # In an installed mod's folder, so that the key goes when the folder does, however that happens.
 KEY_FILE = ".key"
@@ -58,14 +58,14 @@ class Installed:
         self._folders: dict[str, Path] | None = None
         self._records: dict[str, Record] | None = None
         # An upgrade of the app writes this file anew, and may bring stricter checks.
-        self._app = repr([_stamp(__file__), list(catalog.built_in), list(catalog.node_types)])
+        self._app = repr([stamp_at(__file__), list(catalog.built_in), list(catalog.node_types)])
 
     def refresh(self) -> object:
         with self._lock:
             self._folders = self._records = None
             for read in self._read.values():
                 read.fresh = False
-        return _stamp(records_file()), _stamp(mods_dir())
+        return stamp_at(records_file()), stamp_at(mods_dir())
 
     def names(self) -> dict[str, Path]:
         """Each mod's folder. One in the home replaces a bundled one of the same id."""
@@ -89,7 +89,7 @@ class Installed:
         return found
 
     def _id(self, folder: str) -> str:
-        stamp = _stamp(f"{folder}/{MANIFEST}")
+        stamp = stamp_at(f"{folder}/{MANIFEST}")
         if folder not in self._ids or self._ids[folder][0] != stamp:
             self._ids[folder] = stamp, Manifest.of(Path(folder)).id
         return self._ids[folder][1]
@@ -207,11 +207,3 @@ class Installed:
 def require_sound(name: str, faults: list[str]) -> None:
     if faults:
         raise BadInput("\n".join([f"The mod {name} has faults:", *faults]))
-
-
-def _stamp(path: Path | str) -> object:
-    try:
-        facts = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return facts.st_ino, stamp_of(facts)

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from notewright.errors import BadInput, NotewrightError
-from notewright.folders import home_dir, make_private, read_text, save_in_home
+from notewright.folders import home_dir, locked, make_private, read_text, save_in_home
 from notewright.mods.terms import Terms
 from notewright.settings import describe
 from notewright.vault.files import explained
@@ -44,12 +43,10 @@ def read_records() -> dict[str, Record]:
 @contextmanager
 def changing_records() -> Iterator[dict[str, Record]]:
     """One process at a time changes the mods. The records are saved unless the block fails."""
+    busy = NotewrightError("Another process is changing the mods. Try again.")
     with explained(f"change the mods in {home_dir()}"):
         make_private(home_dir())
-        try:
-            with FileLock(home_dir() / "mods.lock", timeout=LOCK_SECONDS):
-                records = read_records()
-                yield records
-                save_in_home(records_file().name, _RECORDS.dump_json(records, indent=2).decode())
-        except Timeout as error:
-            raise NotewrightError("Another process is changing the mods. Try again.") from error
+        with locked(home_dir() / "mods.lock", LOCK_SECONDS, busy):
+            records = read_records()
+            yield records
+            save_in_home(records_file().name, _RECORDS.dump_json(records, indent=2).decode())

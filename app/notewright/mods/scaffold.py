@@ -1,12 +1,12 @@
 """A small working mod for an author to start from."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput
 from notewright.folders import shipped
 from notewright.mods.files import MANIFEST, put
+from notewright.mods.revisions import as_json
 from notewright.vault.files import explained
 
 PROMPT = "You tell the user about their late work. Be brief and kind.\n"
@@ -27,7 +27,7 @@ def scaffold(folder: Path) -> None:
             put(folder / ".schemas" / schema.name, schema.read_bytes())
         put(folder / "prompts" / f"{folder.name}.md", PROMPT.encode())
         for path, data in _files(folder.name).items():
-            put(folder / path, (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode())
+            put(folder / path, as_json(data).encode())
 
 
 def _files(name: str) -> dict[str, Any]:

@@ -82,8 +82,7 @@ def export(page: Page, path: str, file: Path) -> list[Problem]:
     data = (
         as_pdf(page, path, text) if suffix == ".pdf" else as_html(page, path, text).encode(errors="replace")
     )
-    with files.explained(f"write {file}"), files.drafted(file, data) as draft:
-        draft.replace(file)
+    files.write_whole(file, data)
     return page.problems
 
 

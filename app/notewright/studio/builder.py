@@ -4,17 +4,16 @@ import json
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from notewright.agents.runner import Runner
 from notewright.automations.schedule import parse_schedule
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
+from notewright.folders import locked
 from notewright.mods import files
 from notewright.mods.mods import Mods
 from notewright.mods.revisions import as_json
@@ -215,14 +214,10 @@ class Builder:
         )
         return build
 
-    @contextmanager
-    def _holding(self, id: str) -> Iterator[None]:
+    def _holding(self, id: str) -> AbstractContextManager[None]:
         self.get(id)
-        try:
-            with FileLock(self._state.path.with_name(f"build-{id}.lock"), timeout=0, mode=0o600):
-                yield
-        except Timeout:
-            raise BadInput("That build is under way in another window or command.") from None
+        busy = BadInput("That build is under way in another window or command.")
+        return locked(self._state.path.with_name(f"build-{id}.lock"), 0, busy)
 
 
 @contextmanager

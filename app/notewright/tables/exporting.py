@@ -26,8 +26,7 @@ def export(result: Result, file: Path) -> None:
         raise BadInput(f"Cannot export to {file.name}. End the name in .csv or .xlsx.")
     # Without the BOM, Excel takes UTF-8 for Windows-1252.
     data = to_xlsx(result) if suffix == ".xlsx" else to_csv(result).encode("utf-8-sig")
-    with files.explained(f"save {file}"), files.drafted(file, data) as draft:
-        draft.replace(file)
+    files.write_whole(file, data)
 
 
 def to_csv(result: Result, newline: str = "\r\n") -> str:

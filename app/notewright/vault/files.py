@@ -115,6 +115,15 @@ def stamp_of(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
 
 
+def stamp_at(path: Path | str) -> tuple[int, str] | None:
+    """What changes when the file is changed or replaced. None if it is not there."""
+    try:
+        seen = os.stat(path)  # noqa: PTH116 - asked each second for each mod, and a Path is slow to make
+    except OSError:
+        return None
+    return seen.st_ino, stamp_of(seen)
+
+
 def is_settled(stat: os.stat_result) -> bool:
     """Whether the file is old enough that a second change would alter its stamp."""
     return abs(time.time() - stat.st_mtime) > 2
@@ -205,6 +214,12 @@ def drafted(file: Path, data: bytes) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(file: Path, data: bytes) -> None:
+    """Make or replace a file in one step. A note is written by `Vault.write` instead."""
+    with explained(f"write {file}"), drafted(file, data) as draft:
+        draft.replace(file)
 
 
 def is_draft(name: str) -> bool:

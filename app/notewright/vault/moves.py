@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import locked
 from notewright.store.database import Database, to_json
 from notewright.vault import files
 from notewright.vault.history import PERSON, RELINK, UNDO
@@ -126,14 +127,10 @@ class Moves:
 
     @contextmanager
     def _locked(self, seconds: float = 60) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        try:
-            with FileLock(self._state.path.with_name("move.lock"), timeout=seconds):
-                self._recover()
-                yield
-        except Timeout as error:
-            raise NotewrightError("Another rename is still under way in this vault. Try again.") from error
+        busy = NotewrightError("Another rename is still under way in this vault. Try again.")
+        with locked(self._state.path.with_name("move.lock"), seconds, busy):
+            self._recover()
+            yield
 
     def _make(self, plan: Plan, who: str, run: str | None) -> Plan:
         for path in plan.edits:

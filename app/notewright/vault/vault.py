@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from notewright.errors import BadInput, Conflict, NotewrightError
-from notewright.folders import MOST_BYTES, TOO_LARGE, read_whole
+from notewright.folders import MOST_BYTES, TOO_LARGE, locked, read_whole
 from notewright.store.database import Database
 from notewright.strings import numbered
 from notewright.vault import files, history
@@ -339,17 +339,11 @@ class Vault:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        try:
-            with self._writing, FileLock(self._state.path.with_name("write.lock"), timeout=LOCK_SECONDS):
-                # Before another write covers the traces.
-                self.history.settle()
-                yield
-        except Timeout as error:
-            raise NotewrightError(
-                "Another Notewright process is writing to this vault. Try again."
-            ) from error
+        busy = NotewrightError("Another Notewright process is writing to this vault. Try again.")
+        with self._writing, locked(self._state.path.with_name("write.lock"), LOCK_SECONDS, busy):
+            # Before another write covers the traces.
+            self.history.settle()
+            yield
 
     def _announce(self, paths: set[str], moves: Sequence[tuple[str, str]] = ()) -> None:
         calls = [partial(follow, *move) for move in moves for follow in self.followers]

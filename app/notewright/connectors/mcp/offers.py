@@ -4,7 +4,6 @@ import json
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from notewright.connectors.mcp.config import KEY, Server, config_file, id_of, origin_of, read_config
@@ -13,7 +12,7 @@ from notewright.connectors.mcp.listing import Listing, Tool, listings_file, read
 from notewright.errors import BadInput
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import OUTSIDE, READ
-from notewright.vault.files import stamp_of
+from notewright.vault.files import stamp_at
 
 PREFIX = "mcp."
 
@@ -68,7 +67,7 @@ class Offers(Mapping[str, Capability]):
     def now(self) -> Reading:
         """The same object for as long as nothing changes."""
         with self._lock:
-            stamp = _stamp(config_file()), _stamp(listings_file())
+            stamp = stamp_at(config_file()), stamp_at(listings_file())
             if stamp != self._reading.stamp:
                 self._reading = self._read(stamp)
                 servers = {name: each.server for name, each in self._reading.entries.items()}
@@ -124,11 +123,3 @@ class Offers(Mapping[str, Capability]):
         # In our words and not the server's, since it is shown among a mod's permissions.
         about = f"Use {tool_id} on your MCP server {name}."
         return Capability(f"{PREFIX}{name}.{tool_id}", about, effects, Args, function, tool.args)
-
-
-def _stamp(file: Path) -> object:
-    try:
-        facts = file.stat()
-    except OSError:
-        return None
-    return facts.st_ino, stamp_of(facts)

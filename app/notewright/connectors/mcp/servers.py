@@ -15,7 +15,7 @@ from notewright.connectors.mcp.listing import Listing, listing_of, read_listings
 from notewright.connectors.mcp.offers import PREFIX, Entry, Offers
 from notewright.connectors.mcp.secrets import Secrets
 from notewright.errors import BadInput, Cancelled, NotewrightError, unknown
-from notewright.folders import home_dir, make_private, save_in_home
+from notewright.folders import home_dir, locked, make_private, save_in_home
 from notewright.gate.grant import OUTSIDE, READ
 from notewright.runs.events import Emit, Notice, Progress, ignore
 from notewright.settings import is_paused
@@ -154,15 +154,11 @@ def _sound(name: str, data: Any) -> Server:
 
 @contextmanager
 def _locked() -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
+    busy = NotewrightError("Another process is changing the servers. Try again.")
     with explained(f"change the servers in {home_dir()}"):
         make_private(home_dir())
-        try:
-            with FileLock(home_dir() / "mcp.lock", timeout=LOCK_SECONDS):
-                yield
-        except Timeout as error:
-            raise NotewrightError("Another process is changing the servers. Try again.") from error
+        with locked(home_dir() / "mcp.lock", LOCK_SECONDS, busy):
+            yield
 
 
 @contextmanager

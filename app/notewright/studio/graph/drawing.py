@@ -12,7 +12,7 @@ from notewright.runs.events import NodeState
 from notewright.runs.tree import duration
 from notewright.studio.graph.editing import OUTPUT, Link
 from notewright.studio.graph.layout import GAP_DOWN, HEIGHT, Box, Graph, Point
-from notewright.vault.files import drafted, explained
+from notewright.vault.files import write_whole
 
 RADIUS, PADDING = 9, 12
 MOST_PIXELS = 40_000_000
@@ -155,5 +155,4 @@ def export(graph: Graph, title: str, faulty: Collection[str], states: States, fi
         if scale < 0.5:
             raise BadInput("The graph is too large for a PNG that could be read. Export it as SVG.")
         data = vl_convert.svg_to_png(svg, scale=scale)
-    with explained(f"write {file}"), drafted(file, data) as draft:
-        draft.replace(file)
+    write_whole(file, data)
