@@ -29,7 +29,7 @@ def written(file, text):
 
 
 def cases(root):
-    """(kind, input, words that the command must say, the command, its variables). Files are made on the way."""
+    """(kind, input, what must be said, the command, its variables). Files are made on the way."""
 
     def tool(name, file, **more):
         return "tool", name, json.dumps({"path": file.name, **more})

@@ -29,7 +29,8 @@ def test_scenes_and_settings(root, tmp_path, home):
 
 
 def test_a_zip_that_unpacks_to_a_gigabyte(root, tmp_path):
-    assert "20 MB" in command(root, "mods", "install", file := bomb(tmp_path / "bomb.zip"))
+    file = bomb(tmp_path / "bomb.zip")
+    assert "20 MB" in command(root, "mods", "install", file)
     file.rename(root / "Bomb.docx")
     assert "MB when unpacked" in command(root, "tool", "documents.read", '{"path": "Bomb.docx"}')
 
