@@ -20,7 +20,7 @@ def set_paused(paused: bool) -> None:
     switch = home_dir() / "paused"
     try:
         make_private(switch.parent)
-        switch.touch() if paused else switch.unlink(missing_ok=True)
+        switch.touch(0o600) if paused else switch.unlink(missing_ok=True)
     except OSError as error:
         raise NotewrightError(f"Cannot change {switch}: {error.strerror}.") from error
 

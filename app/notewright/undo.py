@@ -95,7 +95,7 @@ class Undo:
         """Conflict, with nothing changed, if a later edit stands in the way."""
         from filelock import FileLock
 
-        with FileLock(self._state.path.with_name("undo.lock")):
+        with FileLock(self._state.path.with_name("undo.lock"), mode=0o600):
             run = self._undoable(run_id)
             steps = self._plan(run)
             run = self._begin(run)

@@ -310,7 +310,7 @@ class Wiring:
         self.state.drop_copies(now - 30 * 86_400)
         self.vault.sweep()
         with suppress(OSError):
-            self._tidied.touch()
+            self._tidied.touch(0o600)
             os.utime(self._tidied, (now, now))
 
     def _follow_settings(self) -> None:

@@ -254,7 +254,9 @@ def starter_vault() -> Path:
             make_private(target.parent)
             with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                 source = shipped("resources") / "starter"
-                shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile).rename(target)
+                copy = shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile)
+                copy.chmod(0o700)
+                copy.rename(target)
     except OSError as error:
         raise NotewrightError(f"Cannot copy the starter vault to {target}: {error}.") from error
     return target

@@ -99,6 +99,7 @@ def embedded(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
     with suppress(OSError):
         make_private(file.parent)
         with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            Path(scratch, file.name).touch(0o600)
             np.save(Path(scratch, file.name), vectors)
             Path(scratch, file.name).replace(file)
     return vectors

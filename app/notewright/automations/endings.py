@@ -154,7 +154,7 @@ class Endings:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        lock = FileLock(self._state.path.with_name("fires.lock"))
+        lock = FileLock(self._state.path.with_name("fires.lock"), mode=0o600)
         try:
             with self._ending, lock.acquire(LOCK_SECONDS, poll_interval=0.005):
                 yield

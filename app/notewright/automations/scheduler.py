@@ -45,7 +45,7 @@ class Scheduler:
         self._reminders = reminders
         self._tidy = tidy
         self._prepare = prepare
-        self._lease = FileLock(fires.state.path.with_name("scheduler.lock"), thread_local=False)
+        self._lease = FileLock(fires.state.path.with_name("scheduler.lock"), mode=0o600, thread_local=False)
         self._stop = Cancel()
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()

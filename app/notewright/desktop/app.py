@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -200,13 +201,21 @@ def main(app: Application, vault: Path | None, hidden: bool, early: EarlyWindow 
     return 0
 
 
+class _PrivateLog(RotatingFileHandler):
+    """A trace may quote a note."""
+
+    def _open(self) -> TextIOWrapper:
+        Path(self.baseFilename).touch(0o600)
+        return super()._open()
+
+
 @contextmanager
 def _logging() -> Iterator[None]:
     with ExitStack() as stack:
         # With no home to write in, errors still reach standard error.
         with suppress(OSError):
             make_private(home_dir())
-            file = RotatingFileHandler(home_dir() / "window.log", "a", 1_000_000, 1, "utf-8", delay=True)
+            file = _PrivateLog(home_dir() / "window.log", "a", 1_000_000, 1, "utf-8", delay=True)
             file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
             logging.getLogger().addHandler(file)
             stack.callback(file.close)

@@ -26,6 +26,7 @@ class Door(QObject):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._answer)
         with suppress(OSError):
+            self._file.touch(0o600)
             self._file.write_text(this_process())
             self._watcher.addPath(str(self._file))
 

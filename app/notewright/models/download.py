@@ -14,6 +14,7 @@ import httpx
 
 from notewright.cancel import Cancel
 from notewright.errors import ModelError
+from notewright.folders import make_private
 from notewright.models import child, web
 from notewright.models.catalogue import Entry, Source, catalogue, models_dir, size_text
 from notewright.runs.events import Emit, Notice, Progress
@@ -65,7 +66,7 @@ def pull_embedder(emit: Emit, cancel: Cancel, source: Source | None = None) -> N
 def _alone(name: str, emit: Emit, cancel: Cancel) -> Iterator[None]:
     """Keep other processes from fetching the same thing, and explain a disk's failure."""
     try:
-        models_dir().mkdir(parents=True, exist_ok=True)
+        make_private(models_dir())
         lock = filelock.FileLock(models_dir() / f"{name}.lock")
         while True:
             try:

@@ -157,7 +157,8 @@ class Installed:
                 return []
         faults = read.mod.check()
         with suppress(OSError):
-            file.parent.mkdir(exist_ok=True)
+            file.parent.mkdir(0o700, exist_ok=True)
+            file.touch(0o600)
             file.unlink(missing_ok=True) if faults else file.write_bytes(sound)
         return faults
 

@@ -159,7 +159,7 @@ class Mods:
         with changing_records():
             if self.unused_id(name) != name:
                 raise BadInput(f"There is a mod {name!r} already. Choose another name.")
-            mods_dir().mkdir(exist_ok=True)
+            mods_dir().mkdir(0o700, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
                 write_revisions(
                     folder := Path(scratch, name), [Revision(p, None, t) for p, t in texts.items()]
@@ -203,7 +203,7 @@ class Mods:
             self._catalog.refresh()
             if name := self._installed.name_at(source):
                 return self._summary(name)
-            mods_dir().mkdir(exist_ok=True)
+            mods_dir().mkdir(0o700, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
                 # The copy is what is checked, so nothing can change between the check and the move.
                 mod = self._copy(source, Path(scratch))
@@ -344,7 +344,7 @@ def _as_in(source: Path, copy: Mod, lines: list[str]) -> list[str]:
 
 def _set_aside(folder: Path, name: str) -> None:
     kept = home_dir() / "mods-old" / name
-    kept.parent.mkdir(exist_ok=True)
+    kept.parent.mkdir(0o700, exist_ok=True)
     if folder.is_symlink():
         # What it leads to is not ours, and stays where it is.
         folder.unlink()

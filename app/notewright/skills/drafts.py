@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from notewright.errors import BadInput, Conflict, Question, unknown
+from notewright.folders import make_private
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import WRITE
 from notewright.skills.scopes import Scopes, in_force, skills_in
@@ -80,6 +81,9 @@ class Drafts:
             file = other.file if other else folder / name / FILE
             if (taken := os.path.lexists(file)) and not replace:
                 raise BadInput(f"There is a skill at {file} already. To replace it, accept with --replace.")
+            if scope == "user":
+                with explained(f"make {folder}"):
+                    make_private(folder)
             with explained(f"write {file}"), drafted(file, draft.text.encode()) as new:
                 if taken:
                     olds = (file.with_name(f"{FILE}.old{number}") for number in count(1))

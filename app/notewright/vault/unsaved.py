@@ -44,7 +44,7 @@ class Unsaved:
         from filelock import FileLock
 
         told = []
-        with FileLock(self._state.path.with_name("unsaved.lock")):
+        with FileLock(self._state.path.with_name("unsaved.lock"), mode=0o600):
             for path, owner, base, text in self._state.query("SELECT path, owner, base, text FROM unsaved"):
                 if is_alive(owner):
                     continue

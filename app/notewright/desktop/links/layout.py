@@ -33,4 +33,5 @@ class Layout(BaseModel):
 
     def save(self, file: Path) -> None:
         with suppress(OSError), files.drafted(file, self.model_dump_json().encode()) as draft:
+            draft.chmod(0o600)
             draft.replace(file)

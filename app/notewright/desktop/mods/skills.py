@@ -184,7 +184,7 @@ class SkillsPage(QWidget):
 
         def make() -> None:
             with explained(f"make {folder}"):
-                folder.mkdir(parents=True, exist_ok=True)
+                folder.mkdir(0o700 if scope == "user" else 0o777, parents=True, exist_ok=True)
 
         def ended(error: Exception | None) -> None:
             say(self.problem, explain(error) if error else show_folder(str(folder)))

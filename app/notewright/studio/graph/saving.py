@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from notewright.errors import BadInput, Conflict
-from notewright.folders import home_dir
+from notewright.folders import home_dir, make_private
 from notewright.mods import files
 from notewright.mods.files import MANIFEST
 from notewright.mods.installed import mods_dir
@@ -57,8 +57,10 @@ def new_scene(name: str, catalog: Catalog) -> Opened:
     data = {"format": FORMAT, "id": name, "args": {"type": "object", "properties": {}}}
     data |= {"nodes": {"text": {"type": "template", "text": "Hello."}}, "output": "$text"}
     file = _free(home_dir() / "scenes", name, ".json")
-    with explained(f"make {file}"), drafted(file, as_json(data).encode()) as draft:
-        put_new(draft, file)
+    with explained(f"make {file}"):
+        make_private(file.parent)
+        with drafted(file, as_json(data).encode()) as draft:
+            put_new(draft, file)
     catalog.refresh()
     return open_scene(file, "", catalog)
 
@@ -116,7 +118,7 @@ def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:
     """Into a new mod, in one step. A bundled mod is copied whole, since its scenes use its other parts."""
     source = opened.pack.name if opened.pack else bare(opened.id)
     with changing_records():
-        mods_dir().mkdir(exist_ok=True)
+        mods_dir().mkdir(0o700, exist_ok=True)
         place = mods_dir() / mods.unused_id(f"my-{_slug(source)}")
         with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
             folder = Path(scratch, place.name)
