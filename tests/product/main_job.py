@@ -1,5 +1,6 @@
-"""Run by test_privacy.py in a network namespace: the window, a real model, search and an automation."""
+"""Run by test_privacy.py under strace: the window, a real model, search and an automation."""
 
+import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -34,6 +35,7 @@ def use():
     [window] = windows()
     window.tabs.open("Ask.md")
     window.sidebar.search.query.setText("boiler")
+    logging.getLogger(__name__).error("A line for the window's log.")
     print("The window is open.", flush=True)
     QTimer.singleShot(3000, window.quit)
 
