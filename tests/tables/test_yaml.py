@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -39,6 +39,7 @@ def test_the_quick_reader_agrees_with_ruamel(parts):
 
 @SEEDED
 @given(MAPPINGS)
+@example({':"': None})
 def test_what_is_written_reads_back_here_and_elsewhere(data):
     assert front_of(note_with(data)) == (data, {}, False)
     assert same(YAML(typ="safe", pure=True).load("\n".join(lines_of(data))), data)

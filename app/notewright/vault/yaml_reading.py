@@ -27,6 +27,9 @@ _ITEM = re.compile(r"( *)-(?: +|$)")
 _SIMPLE = r""""[^"\\]*"|'[^']*'|\w(?:[\w ./-]*\w)?"""
 _FLOW = re.compile(rf"\[ *(?:(?:{_SIMPLE}) *(?:, *(?:{_SIMPLE}) *)*)?\]")
 _HARD = object()
+# Text copied from a web page has these in its indentation, or after a key or a dash.
+_NO_BREAK = re.compile(r"^ *(?:- +)?(?:[\w.-]+:|-)?\xa0", re.MULTILINE)
+_NO_BREAK_CAUSE = "it has a no-break space where YAML needs a plain one"
 
 
 class Broken(Exception):
@@ -69,6 +72,8 @@ def compose(text: str, most: int = MAX_CHARACTERS) -> Any:
     except MaxDepthExceededError:
         raise PastLimit(_TOO_DEEP) from None
     except YAMLError as error:
+        if found := _NO_BREAK.search(text):
+            raise Broken(_NO_BREAK_CAUSE, text.count("\n", 0, found.start()) + 1) from None
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         cause = "it has a tab where YAML needs spaces" if "character '\\t'" in cause else cause
@@ -91,6 +96,7 @@ def data_of(root: Any, text: str, *, most: int = MAX_VALUES, typed: bool = True)
             cause = f"it is too large, over {most:,} values with its aliases written out"
             raise PastLimit(cause, node.start_mark.line + 1)
         if node.id == "scalar":
+            _require_plain_spaces(node, text)
             # Two escapes may be the halves of one character.
             value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             is_text = not typed or node.style or text.startswith("!!str", node.start_mark.index)
@@ -105,10 +111,20 @@ def data_of(root: Any, text: str, *, most: int = MAX_VALUES, typed: bool = True)
         for key, item in node.value:
             if key.id != "scalar":
                 raise Broken("a key is not plain text", key.start_mark.line + 1)
+            _require_plain_spaces(key, text)
             found.setdefault(key.value, visit(item, depth + 1))
         return found
 
     return None if root is None else visit(root, 0)
+
+
+def _require_plain_spaces(scalar: Any, text: str) -> None:
+    """With such a space, a key and its value would be read as one piece of text."""
+    if not scalar.style and "\xa0" in scalar.value:
+        start = scalar.start_mark.index
+        found = _NO_BREAK.search(text, start - scalar.start_mark.column, scalar.end_mark.index)
+        if found and found.end() > start:
+            raise Broken(_NO_BREAK_CAUSE, text.count("\n", 0, found.start()) + 1)
 
 
 def load_simple(lines: list[str]) -> dict[str, Any] | None:
