@@ -1,6 +1,7 @@
 """Problems that are the person's to know about. Any other exception is a bug."""
 
 import difflib
+import json
 from collections.abc import Iterable
 
 
@@ -52,6 +53,20 @@ class NoModel(ModelError):
 
 class Cancelled(Exception):
     """The person stopped the work."""
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """The parser says what it expected. For the usual slips, say what is there."""
+    before, here = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    slips = {
+        "It is empty": not before and not here,
+        "Remove the comma before the closing bracket": before.endswith(",") and here.startswith(("}", "]")),
+        "JSON cannot hold comments": here.startswith(("//", "/*", "#")),
+        "Remove the lines of ``` around it": here.startswith("```"),
+        'Use straight double quotes, as in "this"': here.startswith(("'", "“", "”", "„", "‘", "’")),
+        "Use a plain space in place of the no-break space": here.startswith("\xa0"),
+    }
+    return next((words for words, found in slips.items() if found), error.msg)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

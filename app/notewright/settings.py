@@ -1,10 +1,12 @@
 """The person's settings."""
 
+import json
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, NotewrightError, json_fault
 from notewright.folders import home_dir, make_private, read_text, save_in_home
 
 Tier = Literal["deep", "general", "mini"]
@@ -92,9 +94,10 @@ class Settings(BaseModel):
         if not path.exists():
             return cls()
         try:
-            return cls.model_validate_json(read_text(path))
+            return cls.model_validate_json(text := read_text(path))
         except ValidationError as error:
-            raise BadInput(f"{path}: {describe(error)}. Mend the file or delete it.") from error
+            fault = _not_json(text) or describe(error)
+            raise BadInput(f"{path}: {fault}. Mend the file or delete it.") from error
 
     def reload(self) -> bool:
         """Take in what other processes have saved. Whether there was anything."""
@@ -122,3 +125,12 @@ def describe(error: ValidationError) -> str:
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault["loc"] else fault["msg"]
         for fault in error.errors()
     )
+
+
+def _not_json(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        try:
+            json.loads(text)
+        except json.JSONDecodeError as error:
+            return f"line {error.lineno}, column {error.colno}: not JSON. {json_fault(error)}"
+    return ""

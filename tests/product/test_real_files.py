@@ -8,6 +8,7 @@ import pytest
 
 from notewright.errors import BadInput, NotewrightError
 from notewright.settings import Settings
+from notewright.tables.front import front_of
 
 
 def mixed(text):
@@ -134,3 +135,49 @@ def test_read_only_files_and_loops(root, home, open_with):
     with pytest.raises(NotewrightError, match="Self"):
         workspace.call("notes.append", {"path": "Self.md", "text": "x"})
     assert (root / "Self.md").is_symlink()
+
+
+def test_a_no_break_space_hides_no_field_of_a_task(root, open_with):
+    (file := root / "Note.md").write_text("- [ ] Visit 📅\xa02026-03-01\xa0⏫\n", encoding="utf-8")
+    workspace, _ = open_with()
+    [task] = workspace.call("tasks.list", {"due": "overdue"})
+    assert (task["text"], task["due"], task["priority"]) == ("Visit", "2026-03-01", "high")
+    workspace.call("tasks.update", {"text": "Visit", "due": "2026-04-01"})
+    assert file.read_text(encoding="utf-8") == "- [ ] Visit 📅\xa02026-04-01\xa0⏫\n"
+
+
+@pytest.mark.parametrize("line", ["  a:\xa0b", "\xa0\xa0a: b", "  -\xa0b", "  - a:\xa0b", "a:\xa0b\nc: d"])
+def test_a_no_break_space_in_yaml_is_named(root, open_with, line):
+    (root / "T.base").write_text(f"formulas:\n{line}\n", encoding="utf-8")
+    with pytest.raises(BadInput, match="line 2: it has a no-break space"):
+        open_with()[0].tables.open("T.base")
+
+
+def test_a_no_break_space_in_a_value_stays():
+    front = front_of("---\na: Prix:\xa04\xa0€\nb: |\n  Prix:\xa04\n---\n")
+    assert (front.properties, front.broken) == ({"a": "Prix:\xa04\xa0€", "b": "Prix:\xa04\n"}, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": 1,}', "comma"),
+        ('{"a": 1 // why\n}', "comments"),
+        ("```json\n{}\n```", "```"),
+        ("{“a”: 1}", "straight double quotes"),
+        ('{"a":\xa01}', "no-break space"),
+    ],
+)
+def test_slips_in_json_are_named(home, tmp_path, open_with, text, cause):
+    workspace, _ = open_with()
+    for file in (tmp_path / "scene.json", home / "mcp.json", home / "settings.json"):
+        file.write_text(text, encoding="utf-8")
+    assert cause in workspace.check_scene(tmp_path / "scene.json")[0]
+    for read in (workspace.servers.list, Settings.load):
+        with pytest.raises(BadInput, match=cause):
+            read()
+
+
+def test_a_bad_id_is_told_the_rule(install, open_with):
+    file = install("late report", {"text": {"type": "template", "text": "Hi."}}, "$text")
+    assert "a letter, then letters" in open_with()[0].check_scene(file)[0]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from notewright.automations.schedule import Schedule, parse_schedule
 from notewright.blocks.parse import DEFAULT_AGENT
-from notewright.errors import BadInput, unknown
+from notewright.errors import BadInput, json_fault, unknown
 from notewright.vault.markdown import outline
 from notewright.vault.text import bare_lines
 
@@ -163,6 +163,8 @@ def _with_action(block: Block, values: dict[str, str]) -> Block:
         args = json.loads(call[2] or "{}")
         # Python also reads NaN and half of a surrogate pair, which no run can store or print.
         json.dumps(args, allow_nan=False, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise BadInput(f"The arguments of {call[1]} are not JSON. {json_fault(error)}.") from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The arguments of {call[1]} are not JSON: {error}.") from error
     if not isinstance(args, dict):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from jsonschema import Draft202012Validator, SchemaError
 
-from notewright.errors import BadInput, unknown
+from notewright.errors import BadInput, json_fault, unknown
 from notewright.folders import read_text
 from notewright.scenes.packs import Pack
 from notewright.scenes.patterns import pattern_fault
@@ -76,7 +76,7 @@ def parse_json(text: str, file: Path) -> Any:
             raise ValueError("a \\u escape is only half of a character. Write the character itself")
     except json.JSONDecodeError as error:
         raise BadInput(
-            f"{file}: line {error.lineno}, column {error.colno}: not JSON. {error.msg}."
+            f"{file}: line {error.lineno}, column {error.colno}: not JSON. {json_fault(error)}."
         ) from error
     except RecursionError as error:
         raise BadInput(f"{file}: it is nested too deeply.") from error

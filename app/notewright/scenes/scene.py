@@ -150,9 +150,15 @@ def misfits(schema: dict[str, Any], value: Any) -> list[Misfit]:
 
 def _misfits(checker: Draft202012Validator, value: Any) -> list[Misfit]:
     return [
-        (".".join(map(str, error.absolute_path)), error.message[:300], error.instance)
+        (".".join(map(str, error.absolute_path)), _worded(error), error.instance)
         for error in checker.iter_errors(value)
     ]
+
+
+def _worded(error: Any) -> str:
+    """Few can read a pattern, so what the field is for is said too."""
+    about = error.schema.get("description") if error.validator == "pattern" else None
+    return f"{error.message[:300]}. {about}" if about else str(error.message[:300])
 
 
 def in_a_line(wrong: list[Misfit]) -> str:

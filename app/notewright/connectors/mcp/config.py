@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, json_fault
 from notewright.folders import home_dir, read_text
 from notewright.settings import describe
 
@@ -198,7 +198,7 @@ def _parse(text: str, where: str) -> Any:
         json.dumps(data, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise BadInput(f"{where} is not JSON at {place}: {error.msg}.") from None
+        raise BadInput(f"{where} is not JSON at {place}: {json_fault(error)}.") from None
     except (ValueError, RecursionError):
         raise BadInput(f"{where} holds half a character, or is nested too deeply.") from None
     return data

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, json_fault
 from notewright.folders import read_text
 from notewright.vault import yaml_reading
 from notewright.vault.files import explained, storable
@@ -62,7 +62,7 @@ def load(file: Path) -> Data:
     try:
         data = as_dict(json.loads(text) if text.lstrip().startswith("{") else _yaml(file, text))
     except json.JSONDecodeError as error:
-        raise BadInput(f"{file}: line {error.lineno}: not JSON. {error.msg}.") from None
+        raise BadInput(f"{file}: line {error.lineno}: not JSON. {json_fault(error)}.") from None
     except yaml_reading.Broken as error:
         raise BadInput(f"{file}: line {error.line}: its YAML cannot be read: {error}.") from None
     except (RecursionError, ValueError):
