@@ -1,7 +1,6 @@
 """Typing, chat, schedules and outside edits, all at once in the real window, for half an hour.
 
-The model is scripted, so that the time goes to the app. Each writer numbers its lines, and at the end every
-one must be on disk exactly once.
+Each writer numbers its lines, and at the end every one must be on disk exactly once.
 """
 
 import argparse
@@ -25,17 +24,11 @@ from notewright.vault.times import local_time
 from tests import runtimes
 from tests.benchmarks.automations import table
 from tests.benchmarks.knowledge import made_up
-from tests.desktop.driver import Driver
-from tests.scripted import Scripted, call
+from tests.desktop import driver
 
 DESKS = ["Desk 1.md", "Desk 2.md", "Desk 3.md"]
+READS = ["What is due today?", "What do my notes say about {}?", "What is 17 times 23?"]
 JOB = "```automation\nid: pulse\nevery: 5 sec\nkeep: 20\ndo: tool clock.now{}\nnotify: never\n```\n"
-
-
-class Forgetful(Scripted):
-    def chat(self, request, cancel, listen):
-        self.requests.clear()
-        return super().chat(request, cancel, listen)
 
 
 class Soak:
@@ -46,8 +39,8 @@ class Soak:
             (root / name).write_text("Outside\n\nTyped\n")
         (root / "Log.md").write_text("")
         (root / DESKS[0]).write_text(f"Outside\n\n{JOB}\nTyped\n")
-        self.model, self.bot = Forgetful(), QtBot(None)
-        self.app = Driver(self.bot, root, self.model)
+        self.bot, self.turns = QtBot(None), Counter()
+        self.app = driver.Driver(self.bot, root, None)
         self.workspace = self.app.window.workspace
         self.workspace.rules.add("assistant", "notes.append", "")
         self.app.now = local_time()
@@ -64,12 +57,15 @@ class Soak:
         self.bot.keyClick(view, Qt.Key.Key_Return)
 
     def chat(self):
-        if self.written["agent"] % 20 == 0:
+        """Every other request is a write."""
+        if self.turns.total() % 20 == 0:
             self.app.console.new_thread()
             self.app.settle()
-        self.model.replies[:] = [call("append_note", title="Log", text=self.mark("agent")), "Added."]
-        turn = self.app.ask("Put the next line in the log")
-        assert turn.run.status == "done", turn.run
+        if self.turns.total() % 2:
+            request = self.chance.choice(READS).format(self.chance.choice(self.others).stem)
+        else:
+            request = f'Add "{self.mark("agent")}" to the Log note'
+        self.turns[self.app.ask(request).run.status] += 1
 
     def edit_outside(self):
         """To a note that is being typed in, and to some other."""
@@ -101,31 +97,32 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--notes", type=int, default=5000)
+    parser.add_argument("--model", default="bundled:smollm2-1.7b")
     options, errors, rows = parser.parse_args(), [], []
     runtimes.embedder()
+    driver.PATIENCE = 600_000
     qt_api.set_qt_api("pyside6")
     (handler := logging.Handler(logging.WARNING)).emit = lambda record: errors.append(record.getMessage())
     logging.getLogger().addHandler(handler)
     sys.excepthook = lambda *fault: (errors.append(repr(fault[1])), sys.__excepthook__(*fault))
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(NOTEWRIGHT_HOME=f"{scratch}/home", QT_QPA_PLATFORM="offscreen")
+        os.environ.update(NOTEWRIGHT_HOME=f"{scratch}/home", NOTEWRIGHT_MODEL=options.model)
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
         application, process = QApplication([]), psutil.Process()
         soak = Soak(made_up(Path(scratch), options.notes))
         for part in range(1, 7):
             soak.go_on(options.minutes * 10)
             soak.app.settle()
-            megabytes = process.memory_info().rss // 10**6
-            rows.append(
-                [f"{options.minutes * part / 6:g}", megabytes, process.num_threads(), process.num_fds()]
-            )
+            own, *children = (each.memory_info().rss // 10**6 for each in [process, *process.children()])
+            used = own, sum(children), process.num_threads(), process.num_fds()
+            rows.append([f"{options.minutes * part / 6:g}", *map(str, used)])
         fires = soak.workspace.state.query(
             "SELECT status, count(*) FROM runs WHERE automation NOT NULL GROUP BY 1"
         )
         soak.app.close()
-        table(["Minute", "Memory, MB", "Threads", "Open files"], [list(map(str, row)) for row in rows])
-        print(
-            f"Lines written: {dict(soak.written)}. Fires: {fires}. Errors: {errors}. Lost: {soak.faults()}."
-        )
+        table(["Minute", "The window, MB", "Its children, MB", "Threads", "Open files"], rows)
+        print(f"Lines written: {dict(soak.written)}. Requests: {dict(soak.turns)}. Fires: {fires}.")
+        print(f"Errors: {errors}. Lost: {soak.faults()}.")
         application.shutdown()
 
 

@@ -6,7 +6,7 @@ A piece begins where a top-level block or list item does. Nothing above it chang
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ _TYPES = {
 _INTERRUPTS = re.compile(r"(?:[-*+]|\d{1,9}[.)]|#{1,6}) ")
 # A line's own length decides whether a piece may begin there, so a change moves no piece but its own.
 _ONE_IN, _ENOUGH_LINES = 4, 32
-_MOST_CACHED = 16_000
+# Characters, since each key typed in a long paragraph leaves another copy of it.
+_MOST_CACHED = 2_500_000
 
 
 class Span(NamedTuple):
@@ -79,7 +80,7 @@ def pieces(
             return
         # The next piece's first line goes along, to see whether it does begin a block.
         text = _joined(lines[start : end + 1])
-        spans, last_start = (_cached if len(text) < _MOST_CACHED else _parse)(text)
+        spans, last_start = _cached(text)
         if end == len(lines) or last_start == end - start:
             yield Piece(start, end, tuple(span for span in spans if span.first < end - start))
             start, end = end, end + 1
@@ -120,7 +121,21 @@ def _parse(text: str) -> tuple[tuple[Span, ...], int]:
     return tuple(spans), last_start
 
 
-_cached = lru_cache(maxsize=4096)(_parse)
+class _Cache:
+    def __init__(self) -> None:
+        self._parsed: dict[str, tuple[tuple[Span, ...], int]] = {}
+        self._size = 0
+
+    def __call__(self, text: str) -> tuple[tuple[Span, ...], int]:
+        if (found := self._parsed.get(text)) is None:
+            if self._size > _MOST_CACHED:
+                self._parsed, self._size = {}, 0
+            found = self._parsed[text] = _parse(text)
+            self._size += len(text)
+        return found
+
+
+_cached = _Cache()
 
 
 @cache
