@@ -24,7 +24,7 @@ def parse_options(argv):
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description="Measure the agent.")
     add = parser.add_argument
     add("--parts", type=_names, help="of agent,bfcl,tools (default: all; bfcl only with --bfcl)")
-    add("--set", choices=[*cases.SETS, *cases.TABLE_SETS, "all"], default="all")
+    add("--set", choices=[*cases.AGENT_SETS, "all"], default="all")
     add("--sides", type=_names, default=list(SIDES), help="of guided,baseline (default: both)")
     add("--kind", type=_names, help="only these kinds of request")
     add("--only", type=_names, metavar="IDS", help="only these requests")
@@ -51,9 +51,7 @@ def parse_options(argv):
 def choose(options):
     """Each part's requests, in the order that they run."""
     sources = {
-        "agent": lambda: cases.load(
-            *(cases.SETS + cases.TABLE_SETS if options.set == "all" else [options.set])
-        ),
+        "agent": lambda: cases.load(*(cases.AGENT_SETS if options.set == "all" else [options.set])),
         "bfcl": lambda: bfcl.load(options.bfcl, options.bfcl_cases, options.bfcl_seed),
         "tools": lambda: crowd.cases(options.seed) if "guided" in options.sides else [],
     }

@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 # A Wednesday. No task falls due from Sunday to the next Wednesday, so "this week" has one meaning.
 NOW = datetime(2026, 5, 13, 10, 30).astimezone()
 SETS = ("tuning", "kept_aside")
-TABLE_SETS = ("table_tuning", "table_aside")
+AGENT_SETS = (*SETS, "more_tuning", "table_tuning", "table_aside")
 # A short name for each task in the vault, and the pattern that tells it from the others.
 TASKS = json.loads((HERE / "requests/task_names.json").read_text(encoding="utf-8"))
 

@@ -5,9 +5,9 @@ from collections import Counter
 from notewright.folders import shipped
 from tests.benchmarks import crowd
 from tests.benchmarks.cases import (
+    AGENT_SETS,
     PRISTINE,
     SETS,
-    TABLE_SETS,
     TASKS,
     has,
     interleave,
@@ -19,7 +19,7 @@ from tests.benchmarks.cases import (
 from tests.benchmarks.judge import Turn, judge
 
 # Failures name ids only, so that nobody who tunes sees a request that is kept aside.
-CASES = load(*SETS, *TABLE_SETS, "extra_tools")
+CASES = load(*AGENT_SETS, "extra_tools")
 
 
 def plain(text):
