@@ -17,10 +17,27 @@ ROOT = Path(__file__).parents[1]
 EDGE = {"type": "string", "pattern": r"^\$[^\s.0-9$][^\s.]*(\.[^\s.]+)*$"}
 AFTER = check.NAMES | {"description": "Nodes to evaluate first, for their side effects."}
 HEAD = """\
-# Reference
+# Nodes and capabilities
 
-`make reference` writes this page from the code. [Scenes](scenes.md) and [mods](mods.md) explain the parts.
+`make reference` writes this page from the code, and [Writing mods](mods.md) explains the parts.
 A `*` marks what is required."""
+DETAILS = """\
+An argument is a string unless it says otherwise. Notes, tasks and days may be [named
+loosely](syntax.md#dates-times-and-names).
+
+- `tasks.list` takes as `due` one of `overdue`, `today`, `week` (today and the next six days), `any` and
+  `none`, or a day, a period or a limit such as `by Friday`. `matching` is words, a `#tag`, a note or a
+  folder. `done` includes cancelled tasks.
+- `tasks.add` goes to `note`, else the note that the run is inside, else `Inbox.md` in the run's folder.
+  `tasks.delete` leaves subtasks. A `priority` is `highest`, `high`, `medium`, `normal`, `low` or
+  `lowest`, and a `due` of `none` clears the date.
+- `notes.create` never overwrites, and `notes.edit` needs `old` to occur once. `notes.rename` takes as
+  `to` a folder, a path or a bare title, and gives `{path, from, links, notes, left}`.
+- `knowledge.search` gives up to 100 of `{path, line, text, score, title, heading, place}`. Scores compare
+  only within a query. `documents.read` gives `{path, title, parts: [{place, text}]}`, where `place` is a
+  page, sheet or slide.
+- `runs.recent` gives the newest 30 as `{id, agent, status, started, when, times, cause, tools, changes,
+  outcome, why}`. A run that is kept to a branch sees only runs that were kept to it too."""
 
 
 def generated(catalog):
@@ -123,7 +140,10 @@ def page(catalog):
             f"`{name}`",
             each.description,
             ", ".join(sorted(each.effects - {"read"})) or "read",
-            "; ".join(f"{key} ({type_of(arg)})" for key, arg in named(each.args.model_json_schema())),
+            ", ".join(
+                f"{key} ({type_of(arg)})".removesuffix(" (string)")
+                for key, arg in named(each.args.model_json_schema())
+            ),
         ]
         for name, each in sorted(catalog.capabilities.items())
     )
@@ -136,7 +156,7 @@ def page(catalog):
         for name, scene in sorted(catalog.built_in.items())
         if scene.kind == "action"
     )
-    parts += ["## Capabilities", table(["Name", "Does", "Effects", "Arguments"], capabilities)]
+    parts += ["## Capabilities", DETAILS, table(["Name", "Does", "Effects", "Arguments"], capabilities)]
     parts += ["## Built-in tools", table(["Id", "Arguments", "A mod must be allowed"], tools)]
     parts += ["## mod.json", keys(manifest.shape({}))]
     parts += [
