@@ -8,7 +8,7 @@ from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
 from notewright.knowledge import worker
 from notewright.knowledge.document_capabilities import capabilities
-from notewright.knowledge.documents import SUFFIXES
+from notewright.knowledge.documents import _KINDS
 from notewright.store.state import open_state
 from notewright.vault.files import DOCUMENT_SUFFIXES
 from notewright.vault.vault import Vault
@@ -35,7 +35,7 @@ def call(root, home):
 
 
 def test_the_vault_lists_the_kinds_that_can_be_read():
-    assert set(DOCUMENT_SUFFIXES) == SUFFIXES
+    assert set(DOCUMENT_SUFFIXES) == set(_KINDS)
 
 
 @pytest.mark.parametrize(

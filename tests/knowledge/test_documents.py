@@ -23,9 +23,10 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
 from notewright.errors import BadInput
-from notewright.knowledge.documents import SUFFIXES, Part, extract
+from notewright.knowledge.documents import Part, extract
 from notewright.knowledge.formats import limits
 from notewright.knowledge.formats.cells import shown
+from notewright.vault.files import DOCUMENT_SUFFIXES
 
 
 def lines(file):
@@ -374,7 +375,7 @@ def test_an_encrypted_office_file(put, samples, suffix):
     refused(put("Locked" + suffix, locked.getvalue()), "is encrypted")
 
 
-@pytest.mark.parametrize("suffix", sorted(SUFFIXES))
+@pytest.mark.parametrize("suffix", DOCUMENT_SUFFIXES)
 def test_empty_and_misnamed_files(put, samples, suffix):
     refused(put("Empty" + suffix, b""), "is empty")
     picture = io.BytesIO()

@@ -11,10 +11,8 @@ from watchdog.events import EventsLostEvent, FileDeletedEvent
 from notewright.cancel import Cancel
 from notewright.errors import Cancelled
 from notewright.knowledge import reading, worker
-from notewright.knowledge.documents import SUFFIXES
 from notewright.settings import Settings
 from notewright.vault import watcher
-from notewright.vault.files import DOCUMENT_SUFFIXES
 from tests.knowledge.indexes import install_embedder, opened, paths, put, until
 from tests.models.servers import mock_server
 
@@ -102,7 +100,6 @@ def test_skipped_patterns_and_dot_folders(index, root, settings, pattern, left):
 
 
 def test_documents_are_searched_and_bad_ones_named(index, root):
-    assert set(DOCUMENT_SUFFIXES) == SUFFIXES
     put(root, {"Prices.csv": "Item,Price\nKayak,300\n", "Work/Bad.pdf": b"%PDF-1.4 torn", "~$Lock.docx": "x"})
     [hit] = index.search("kayak")
     assert (hit["title"], hit["text"]) == ("Prices.csv", "Item: Kayak; Price: 300")

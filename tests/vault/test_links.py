@@ -1,7 +1,7 @@
 import pytest
 
 from notewright.vault.links import Links, split_link
-from notewright.vault.sections import block_ids, excerpt, lines_of
+from notewright.vault.sections import block_ids, lines_of
 
 PATHS = [
     "Plan.md",
@@ -102,6 +102,5 @@ def test_the_lines_that_a_part_means(part, lines):
     assert lines_of("\ufeff" + NOTE.replace("\n", "\r\n"), part) == lines
 
 
-def test_an_embedded_item_is_not_indented():
-    assert excerpt(NOTE, "^rye") == "- rye ^rye\n  - dark"
+def test_block_ids_are_listed_in_order():
     assert list(block_ids(NOTE)) == ["para", "rye", "fence", "quote"]

@@ -8,8 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from notewright.expressions.dates import Duration
+from notewright.expressions.fields import field
 from notewright.expressions.files import FILE_FIELDS, File, Link
-from notewright.expressions.functions import GLOBALS, METHOD_NAMES, call, field, method_for
+from notewright.expressions.functions import GLOBALS, METHOD_NAMES, call, method_for
 from notewright.expressions.patterns import Regex
 from notewright.expressions.syntax import Fault, Node, parse, unknown, unquote
 from notewright.expressions.values import LIGHT, ORDER, Context, decimals, kind, operate, to_text, truthy

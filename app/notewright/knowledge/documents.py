@@ -23,7 +23,6 @@ _KINDS = {
     ".htm": ("page", "a web page"),
     ".txt": ("plain", "text"),
 }
-SUFFIXES = frozenset(_KINDS)
 
 _OFFICE = {".docx": "word/", ".xlsx": "xl/", ".pptx": "ppt/"}
 # Begins both the Office files of before 2007 and today's encrypted ones.

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from notewright.store.database import Database
-from notewright.vault.words import STOP_WORDS, stem, words_of
+from notewright.vault.words import stems
 
 if TYPE_CHECKING:
     from notewright.models.embedder import Embedder
@@ -24,8 +24,7 @@ class Request(NamedTuple):
 
 @lru_cache(maxsize=16)
 def request_of(embedder: "Embedder | None", text: str) -> Request:
-    stems = {stem(word) for word in words_of(text[:LONGEST]) if word not in STOP_WORDS}
-    words = " ".join(sorted(f"{crc32(each.encode(errors='replace')):x}" for each in stems))
+    words = " ".join(sorted(f"{crc32(each.encode(errors='replace')):x}" for each in stems(text[:LONGEST])))
     return Request(
         words, embedder.embed([text[:LONGEST]])[0].astype(np.float32).tobytes() if embedder else None
     )

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 
 from notewright.errors import BadInput
 from notewright.rendering import pictures
+from notewright.rendering.medium import web_link
 from notewright.rendering.page import Page, Place
 from notewright.rendering.painter import paint
 from notewright.rendering.pictures import Picture
@@ -77,7 +78,7 @@ class Inline:
             return f"<{opener.tag}>{inner}</{opener.tag}>" if opener.tag != "mark" else _marked(inner)
         address = str(opener.attrs["href"])
         if WEB.match(address):
-            return _web_link(address, inner or escape(address))
+            return web_link(address, inner or escape(address))
         if _SCHEME.match(address):
             return f'{inner} <span class="caption">({escape(unquote(address))})</span>'
         name, _, part = address.partition("#")
@@ -120,7 +121,7 @@ class Inline:
             case "wikilink":
                 return self.wikilink(*split_link(text))
         pieces = enumerate(_ADDRESS.split(text))
-        return "".join(_web_link(each, escape(each)) if n % 2 else escape(each) for n, each in pieces)
+        return "".join(web_link(each, escape(each)) if n % 2 else escape(each) for n, each in pieces)
 
     def wikilink(self, name: str, part: str, label: str) -> str:
         # A citation gives its line in its label: `[[Home/Car|Car:7]]`.
@@ -198,10 +199,6 @@ def task_item(page: Page, status: str, html: str, path: str, task: Task | None) 
         box = page.medium.action("tick", json.dumps([path, task.line, task.raw]), box)
     words = f'<span class="done">{html}</span>' if status in "xX-" else html
     return f'<li class="task">{box}{words}'
-
-
-def _web_link(address: str, html: str) -> str:
-    return f'<a href="{escape(address)}" rel="noreferrer">{html}</a>'
 
 
 def _marked(html: str) -> str:

@@ -49,7 +49,7 @@ class Medium:
 
     def remote(self, url: str, html: str) -> str:
         """What stands for an image that has not been fetched."""
-        return f'<a href="{escape(url)}" rel="noreferrer">{html}</a>'
+        return web_link(url, html)
 
     def is_folded(self, key: str, at_first: bool) -> bool:
         return False
@@ -57,3 +57,7 @@ class Medium:
     def mark(self, name: str, html: str) -> str:
         """Make the start of a line's content a place that `#name` leads to."""
         return f'<a id="{name}"></a>{html}'
+
+
+def web_link(address: str, html: str) -> str:
+    return f'<a href="{escape(address)}" rel="noreferrer">{html}</a>'

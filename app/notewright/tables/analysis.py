@@ -20,7 +20,7 @@ from notewright.tables.tables import Tables
 from notewright.tables.telling import title_of_table
 from notewright.vault.dates import MONTHS
 from notewright.vault.vault import Vault
-from notewright.vault.words import STOP_WORDS, stem, words_of
+from notewright.vault.words import stems, words_of
 
 MOST_ROWS, MOST_GROUPS = 1000, 30
 # Iglewicz and Hoaglin's rule: a modified z-score beyond 3.5.
@@ -52,12 +52,10 @@ def analyse(
 ) -> dict[str, Any]:
     path = _source(vault, grant, source or request)
     columns, rows, remarks = _read(vault, tables, grant, path)
-    said, numbers = _stems(request), [each for each in columns if each.type == "number"]
+    said, numbers = stems(request), [each for each in columns if each.type == "number"]
     if not numbers:
         raise BadInput(f"{path} has no column of numbers.")
-    measure = max(
-        numbers, key=lambda each: (len(_stems(each.label) & said), bool(_stems(each.label) & _MONEY))
-    )
+    measure = max(numbers, key=lambda each: (len(stems(each.label) & said), bool(stems(each.label) & _MONEY)))
     dated = next((each for each in columns if each.type == "date"), None)
     name, by = _labels(columns, rows, said)
     entries = [
@@ -89,9 +87,9 @@ def analyse(
         )
     if not entries:
         raise BadInput(f"{path} has no {measure.label}{f' {period}' if period else ''}.")
-    unsaid = said - _stems(" ".join([path, *(each.label for each in columns)]))
+    unsaid = said - stems(" ".join([path, *(each.label for each in columns)]))
     values = {cell_text(row.get(each.id)) for each in columns if each.type in _TEXTS for row in rows}
-    if meant := sorted(each for each in values if (own := _stems(each)) and own <= unsaid):
+    if meant := sorted(each for each in values if (own := stems(each)) and own <= unsaid):
         remarks.append(f"The total is not only that of “{meant[0]}”.")
     named = {
         "title": title_of_table(path),
@@ -170,10 +168,6 @@ def _row(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}
-
-
 def _day(value: Any) -> date | None:
     with suppress(ValueError):
         return date.fromisoformat(str(value if isinstance(value, date) else cell_json(value))[:10])
@@ -192,7 +186,7 @@ def _source(vault: Vault, grant: Grant, words: str) -> str:
     if whole := [path for path in paths if path in words]:
         return max(whole, key=len)
     fits = {
-        path: (len((own := _stems(title_of_table(path))) & _stems(words)) / max(len(own), 1), len(own))
+        path: (len((own := stems(title_of_table(path))) & stems(words)) / max(len(own), 1), len(own))
         for path in paths
     }
     best = [path for path in paths if fits[path][0] and fits[path] == max(fits.values())] or paths
@@ -234,7 +228,7 @@ def _labels(
     texts = [each for each in columns if each.type in _TEXTS]
     kinds = {each: len({cell_text(row.get(each.id)) for row in rows}) for each in texts}
     name = max(texts, key=kinds.__getitem__, default=None)
-    groups = [each for each in texts if _stems(each.label) & said] or [
+    groups = [each for each in texts if stems(each.label) & said] or [
         each for each in texts if each is not name and kinds[each] > 1
     ]
     return name, min(groups, key=kinds.__getitem__, default=name)

@@ -20,10 +20,11 @@ from notewright.tables import periods, telling
 from notewright.tables.base import Sort, field_of
 from notewright.tables.conditions import OPERATORS, OPPOSITES, Condition
 from notewright.tables.fields import YES_NO, number_of
-from notewright.tables.ordering import folded, identity, sort_key
+from notewright.tables.ordering import identity, sort_key
 from notewright.tables.result import Column, Failed, Result, Row, cell_json, cell_text, row_json
 from notewright.tables.table import Table
 from notewright.tables.telling import counted, title_of_table
+from notewright.vault.words import fold
 
 TOTALS = ("count", "sum", "average", "min", "max")
 MOST_LISTED = 50
@@ -264,15 +265,15 @@ def _in_period(column: Column, operator: str, word: str, items: list[Any], today
 def _names(item: Any) -> set[str]:
     if isinstance(item, Link):
         return {
-            folded(each) for each in (item.name, item.target, Link(item.target).name, item.path or "") if each
+            fold(each) for each in (item.name, item.target, Link(item.target).name, item.path or "") if each
         }
-    return {folded(cell_text(item)).strip()}
+    return {fold(cell_text(item)).strip()}
 
 
 def _by_words(
     column: Column, operator: str, word: str, items: list[Any], remarks: list[str]
 ) -> tuple[Test, str]:
-    wanted = folded(split_link(word)[0] if word.endswith("]]") else word)
+    wanted = fold(split_link(word)[0] if word.endswith("]]") else word)
     if column.id in ("tags", "file.tags"):
         wanted = wanted.lstrip("#")
     # Links to one note may differ in their labels, and any of those will do.
@@ -284,7 +285,7 @@ def _by_words(
     fits = {key for key, names in spelt.items() if any(_TEXT[operator](name, wanted) for name in names)}
     if not fits and operator == "is" and (column.type == "relation" or column.id == "file.name"):
         part = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
-        fits = {key for key, item in distinct.items() if part.search(folded(cell_text(item)))}
+        fits = {key for key, item in distinct.items() if part.search(fold(cell_text(item)))}
         names = sorted(cell_text(distinct[key]) for key in fits)
         if len(names) > 1:
             message = f"Which {column.label} do you mean by “{word}”: {', '.join(names[:6])}?"

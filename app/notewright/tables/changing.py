@@ -11,12 +11,11 @@ from notewright.tables import periods, telling
 from notewright.tables.asking import items_of
 from notewright.tables.edits import Edit
 from notewright.tables.notes import DATE
-from notewright.tables.ordering import folded
 from notewright.tables.result import cell_text
 from notewright.tables.table import Table
 from notewright.vault.files import title_of
 from notewright.vault.naming import none_fits, unquoted, which
-from notewright.vault.words import words_of
+from notewright.vault.words import fold, words_of
 
 Worked = tuple[Edit, dict[str, Any]]
 
@@ -63,7 +62,7 @@ def _named(table: Table, edit: Edit) -> dict[str, Any]:
 
 def _key(item: Any) -> str:
     name = Link(item.target).name if isinstance(item, Link) else cell_text(item)
-    return folded(split_link(name)[0] if name.endswith("]]") else name).lstrip("#")
+    return fold(split_link(name)[0] if name.endswith("]]") else name).lstrip("#")
 
 
 def _holding(words: str, names: Mapping[str, str]) -> list[str]:

@@ -1,7 +1,6 @@
 """The order of cells, and which of them are the same."""
 
 import re
-import unicodedata
 from collections.abc import Hashable
 from datetime import datetime
 from decimal import Decimal
@@ -11,23 +10,15 @@ from notewright.expressions.dates import Date, Duration
 from notewright.expressions.files import File, Link, Tag, tag_key
 from notewright.expressions.values import is_empty, kind, to_text
 from notewright.tables.result import Failed, cell_text
+from notewright.vault.words import fold
 
 _DIGITS = re.compile("([0-9]+)")
 _BACKWARDS = bytes(range(255, -1, -1))
 
 
-def folded(text: str) -> str:
-    """Without case or accents."""
-    if text.isascii():
-        return text.lower()
-    return "".join(
-        each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
-    ).casefold()
-
-
 def natural(text: str) -> bytes:
     """Puts "Part 2" before "part 10"."""
-    parts = _DIGITS.split(folded(text))
+    parts = _DIGITS.split(fold(text))
     for place in range(1, len(parts), 2):
         parts[place] = parts[place].zfill(20)
     return "".join(parts).encode(errors="replace")

@@ -25,7 +25,6 @@ from notewright.tables.facts import Store
 from notewright.tables.fields import label_of, obsidian_types, stored
 from notewright.tables.front import note_with, set_property
 from notewright.tables.notes import Notes
-from notewright.tables.ordering import folded
 from notewright.tables.places import Source
 from notewright.tables.result import Column, Result
 from notewright.tables.sheet import Sheet
@@ -34,6 +33,7 @@ from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.shelf import out_of_scope
 from notewright.vault.vault import Change, Vault
+from notewright.vault.words import fold
 
 
 @dataclass
@@ -300,4 +300,4 @@ def _uncollected() -> Iterator[None]:
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", folded(name)).strip()
+    return re.sub(r"[\s_-]+", " ", fold(name)).strip()

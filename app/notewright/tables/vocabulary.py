@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from notewright.vault.matching import SLIP, slip
-from notewright.vault.words import STOP_WORDS, UNSPACED, fold, stem
+from notewright.vault.words import STOP_WORDS, WORD, fold, stem
 
 # A longer value is prose, which nobody names.
 MOST_WORDS = 12
 MOST_VALUES = 6
-
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
 
 class Term(NamedTuple):
@@ -32,7 +30,7 @@ class Word(NamedTuple):
 
 
 def words_in(text: str) -> list[Word]:
-    found = ((each, fold(each[0])) for each in _WORD.finditer(text))
+    found = ((each, fold(each[0])) for each in WORD.finditer(text))
     return [Word(each.start(), each.end(), word, stem(word)) for each, word in found]
 
 

@@ -5,12 +5,12 @@ import re
 from datetime import date, timedelta
 from functools import lru_cache
 
-_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-WEEKDAYS = {name[:size]: day for day, name in enumerate(_DAY_NAMES) for size in (3, 9)}
+WEEKDAYS = {name[:size]: day for day, name in enumerate(DAY_NAMES) for size in (3, 9)}
 WEEKDAYS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
 MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}
 
@@ -33,7 +33,7 @@ _SHORT = {
     **{"eow": "end of week", "eom": "end of month", "eoy": "end of year", "nxt": "next", "wk": "week"},
     **{"wks": "weeks", "upcoming": "coming", "an": "a", "beginning": "start"},
 }
-_SPELT = (*_DAY_NAMES, *_MONTH_NAMES, "today", "tomorrow", "tonight", "yesterday", "weekend")
+_SPELT = (*DAY_NAMES, *_MONTH_NAMES, "today", "tomorrow", "tonight", "yesterday", "weekend")
 # Words in their own right that lie one slip from a date word.
 _NOT_SLIPS = frozenset(("sundry", "sundae", "toady", "toddy", "monody", "weakend", "augusta", "augusto"))
 # These are dates only after a word such as "on" or "next".

@@ -7,6 +7,7 @@ from typing import Literal
 
 from notewright.errors import BadInput, Conflict, Question
 from notewright.gate.capability import Caller
+from notewright.vault.dates import DAY_NAMES
 from notewright.vault.files import title_of
 from notewright.vault.markdown import TAG
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
@@ -19,7 +20,6 @@ from notewright.vault.words import fold, words_of
 Prefer = Literal["open", "done", "any"]
 
 _PLACE = re.compile(r"(.+?\.md):(\d{1,9})(?:: (.+))?", re.IGNORECASE)
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _candidate(found: Found, today: date) -> Candidate:
     if task.due:
         ahead = (task.due - today).days
         context += [{-1: "yesterday", 0: "today tonight", 1: "tomorrow"}.get(ahead, "")]
-        context += ["overdue" if ahead < 0 else "", _DAYS[task.due.weekday()] if abs(ahead) < 8 else ""]
+        context += ["overdue" if ahead < 0 else "", DAY_NAMES[task.due.weekday()] if abs(ahead) < 8 else ""]
     return Candidate(re.sub(r"\]\([^)]*\)", "]", task.text), " ".join(context))
 
 

@@ -1,7 +1,6 @@
 """The part of a note that a link's `#Heading` or `#^block` means."""
 
 import re
-import textwrap
 import unicodedata
 
 from notewright.errors import Conflict
@@ -39,16 +38,6 @@ def lines_of(text: str, part: str) -> tuple[int, int] | None:
             (each.line - 1 for each in inside if each.line > first and each.level <= heading.level), last
         )
     return (first, last) if names else (first + 1, last)
-
-
-def excerpt(text: str, part: str = "") -> str | None:
-    """The Markdown that an embed shows: that part, or all but the front matter. None if there is none."""
-    span = lines_of(text, part)
-    if span is None:
-        return None
-    shown = "\n".join(outline(text).lines[span[0] - 1 : span[1]])
-    # An inner list item would be code by itself.
-    return textwrap.dedent(shown) if "^" in part else shown
 
 
 def block_ids(text: str) -> dict[str, int]:

@@ -243,18 +243,15 @@ def mark_open(line_text: str) -> str:
     return _set_box(set_field(set_field(line_text, "done", None), "cancelled", None), " ")
 
 
-def mark_done(line_text: str, today: date, newline: str = "\n") -> str:
-    """Tick and date the task. A recurring one comes back as two lines, its next occurrence first.
-
-    They are parted by the line's own end, or by `newline` if it has none.
-    """
+def mark_done(line_text: str, today: date) -> str:
+    """Tick and date the task. A recurring one comes back as two lines, its next occurrence first."""
     if _task(line_text).status == "done":
         return line_text
     done = _set_box(set_field(mark_open(line_text), "done", today.isoformat()), "x")
     following = next_occurrence(line_text, today)
     if following is None:
         return done
-    return following + (end_of(line_text) or newline) + done.removeprefix(BOM)
+    return following + (end_of(line_text) or "\n") + done.removeprefix(BOM)
 
 
 def toggled(line_text: str, today: date) -> str:

@@ -9,7 +9,7 @@ import apsw
 
 # Chinese, Japanese and Thai put no spaces between words, so each character stands alone.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _APOSTROPHE = re.compile(r"['’]s\b|(?<=\w)['’](?=\w)")
 
 
@@ -46,12 +46,13 @@ def fold(text: str) -> str:
     """Without case and accents."""
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    # Case goes last, since such signs as "№" and "℃" come apart into capitals.
+    letters = unicodedata.normalize("NFKD", text).casefold()
     return "".join(each for each in letters if not unicodedata.combining(each))
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_APOSTROPHE.sub("", fold(text))))
+    return tuple(WORD.findall(_APOSTROPHE.sub("", fold(text))))
 
 
 @cache
@@ -68,3 +69,8 @@ def stem(word: str) -> str:
     with _stemming:
         [token] = _porter()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
     return str(token[-1])
+
+
+def stems(text: str) -> set[str]:
+    """Of the words that carry meaning."""
+    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}

@@ -16,7 +16,7 @@ from notewright.errors import BadInput, Question
 from notewright.gate.capability import Caller
 from notewright.vault.dates import parse_period
 from notewright.vault.files import explained
-from notewright.vault.words import STOP_WORDS, stem, words_of
+from notewright.vault.words import stems
 
 if TYPE_CHECKING:
     from notewright.connectors.offered import FreeArgs, PeriodArgs, ReadEventsArgs
@@ -53,7 +53,7 @@ class CalendarReading:
 
     def read(self, caller: Caller, args: "ReadEventsArgs") -> list[dict[str, Any]]:
         found = self.between(self.period(caller, args.when or "today"), caller.cancel)
-        return [each.to_json() for each in found if _stems(args.matching) <= _stems(each.title)]
+        return [each.to_json() for each in found if stems(args.matching) <= stems(each.title)]
 
     def free(self, caller: Caller, args: "FreeArgs") -> list[dict[str, Any]]:
         account, now, (first, last) = (
@@ -122,10 +122,10 @@ class CalendarReading:
                 if each.id == words
             ]
         else:
-            wanted = _stems(words)
-            wanted = wanted - _stems("meeting event appointment invitation invite") or wanted
+            wanted = stems(words)
+            wanted = wanted - stems("meeting event appointment invitation invite") or wanted
             near = self.between(self.period(caller, when) if when else (now, now + AHEAD), caller.cancel)
-            firsts = {each.uid: each for each in reversed(near) if wanted and wanted <= _stems(each.title)}
+            firsts = {each.uid: each for each in reversed(near) if wanted and wanted <= stems(each.title)}
             found = list(firsts.values())[::-1][:8]
         if not found:
             raise Question(f"I found no coming event for “{words}”. What is its title?", (), "event")
@@ -137,10 +137,6 @@ class CalendarReading:
         if not found[0].stored.url:
             raise BadInput(f"“{found[0].title}” is in a feed or a file, which can only be read.")
         return found[0]
-
-
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}
 
 
 def _feed(place: str, cancel: Cancel) -> Stored:
