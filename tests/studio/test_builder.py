@@ -3,8 +3,10 @@ import json
 import pytest
 
 from notewright.errors import BadInput, Cancelled
+from notewright.mods.installed import mods_dir
+from notewright.mods.revisions import as_json
 from notewright.studio.assembly import assemble
-from notewright.studio.builder import _as_folder
+from notewright.studio.builder import DOING, _as_folder
 from notewright.studio.plan import WITHOUT_TOOL, Build, Job, Plan
 from notewright.studio.planning import settled, tools_on_offer
 from tests.scripted import call
@@ -154,3 +156,34 @@ def test_a_stopped_build_goes_on_after_a_restart(open_with, done, status):
     workspace, _ = open_with(*replies[done:])
     assert [each.status for each in workspace.builder.all()] == [status]
     assert finish(workspace.builder).status == "deployed"
+
+
+def test_a_folder_of_that_name_among_the_mods_is_passed_over(open_with):
+    (mods_dir() / "late_list").mkdir(parents=True)
+    (mods_dir() / "late_list/mod.json").write_text('{"id": "other"}')
+    workspace, _, build = planned(open_with, "List late tasks", "list_tasks", PROMPT, SAYS, CASE, *LISTS)
+    build = workspace.builder.advance(workspace.builder.accept(build.id).id)
+    assert (build.status, build.error, build.mod) == ("deployed", "", "late_list_2")
+
+
+@pytest.mark.parametrize(("theirs", "status"), [("Sightings", "deployed"), ("Garden", "failed")])
+def test_a_mod_that_came_meanwhile_counts_only_if_it_is_the_same(open_with, theirs, status):
+    case = {"request": "Add that I saw a wren", "about": "wren"}
+    replies = ["append_note", PROMPT, SAYS, case]
+    workspace, _, build = planned(open_with, "Log birds in my Sightings note", *replies)
+
+    def stop_before_testing(event):
+        if event.what == DOING["testing"]:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        workspace.builder.advance(workspace.builder.accept(build.id).id, emit=stop_before_testing)
+    build, made = workspace.builder.get(build.id), {}
+    for path, data in build.files.items():
+        made[path] = as_json(data) if path == "mod.json" else as_json(data).replace("Sightings", theirs)
+    workspace.mods.add(build.mod, made)
+
+    build = workspace.builder.advance(build.id)
+
+    assert (build.status, "has taken the id" in build.error) == (status, status == "failed")
+    assert {path: (mods_dir() / build.mod / path).read_text() for path in made} == made

@@ -4,7 +4,6 @@ A second thread that parses in between finds half the rules. So a parser that th
 made every table before it is handed out.
 """
 
-from copy import deepcopy
 from importlib import import_module
 
 import pytest
@@ -25,7 +24,8 @@ def tables_made_by(monkeypatch):
     def tables(parser):
         rulers = {"core": parser.core.ruler, "block": parser.block.ruler, "inline": parser.inline.ruler}
         rulers["pairs"] = parser.inline.ruler2
-        return deepcopy(urls | {name: ruler.__cache__ for name, ruler in rulers.items()})
+        found = urls | {name: ruler.__cache__ for name, ruler in rulers.items()}
+        return {name: set(table or ()) for name, table in found.items()}
 
     def made_by(parser):
         before = tables(parser)

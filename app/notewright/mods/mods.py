@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from notewright.mods.scaffold import scaffold
 from notewright.mods.warnings import find_warnings
 from notewright.runs.events import Emit, ignore
 from notewright.scenes.catalog import Catalog
+from notewright.strings import numbered
 from notewright.vault.files import explained, is_text, swap
 
 # A mod as lists show it. See `_summary`.
@@ -148,16 +149,21 @@ class Mods:
         scaffold(folder)
         return self.check(folder)
 
-    def unused_id(self, wanted: str) -> str:
+    def is_unused(self, name: str) -> bool:
+        """Whether a new mod could have this id."""
         self._catalog.refresh()
-        taken = {name for source in self._catalog.sources for name in source.names()}
-        names = (wanted if number == 1 else f"{wanted[:35]}-{number}" for number in count(1))
-        return next(name for name in names if name not in taken and not os.path.lexists(mods_dir() / name))
+        taken = any(name in source.names() for source in self._catalog.sources)
+        return not taken and not os.path.lexists(mods_dir() / name)
+
+    def unused_id(self, wanted: str) -> str:
+        if self.is_unused(wanted):
+            return wanted
+        return next(filter(self.is_unused, islice(numbered(wanted[:35], "-"), 1, None)))
 
     def add(self, name: str, texts: dict[str, str]) -> Summary:
         """Make a new mod of these files, if it is sound. It is off."""
         with changing_records():
-            if self.unused_id(name) != name:
+            if not self.is_unused(name):
                 raise BadInput(f"There is a mod {name!r} already. Choose another name.")
             mods_dir().mkdir(exist_ok=True)
             with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:

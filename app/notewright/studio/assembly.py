@@ -1,13 +1,12 @@
 """A mod's files from a plan. The model only supplies words, so what comes out is always valid."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain, count
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from notewright.agents import fill
 from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.mods.files import MANIFEST
-from notewright.mods.revisions import slug
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio.permissions import needed
@@ -16,12 +15,6 @@ from notewright.studio.plan import WITHOUT_TOOL, WRITE, Job, Plan
 # What comes before the words to keep, in "add that the key is lost".
 _LOG_IT = r"/^(please )?(add|log|note|record|save|put)( down)?( that|:)? /i"
 _INSTRUCTION = "{{ job }}:\n\n{{ message }}\n\n{{ context }}"
-
-
-def free_id(name: str, taken: Collection[str]) -> str:
-    """Unlike a mod's id alone, it is also an agent's, which people type bare."""
-    stem = slug(name, "_", "agent")[:35]
-    return next(each for each in chain([stem], (f"{stem}_{n}" for n in count(2))) if each not in taken)
 
 
 def note_argument(tool: Scene) -> str:

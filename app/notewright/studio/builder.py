@@ -15,16 +15,18 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
 from notewright.folders import locked
 from notewright.mods import files
+from notewright.mods.installed import mods_dir
 from notewright.mods.mods import Mods
-from notewright.mods.revisions import as_json
+from notewright.mods.revisions import as_json, slug
 from notewright.mods.terms import Terms
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.scenes.catalog import Catalog
 from notewright.store.database import Database
+from notewright.strings import numbered
 from notewright.studio import planning, trials
-from notewright.studio.assembly import assemble, automation_note, free_id
-from notewright.studio.plan import WITHOUT_TOOL, Build, Plan, Status
-from notewright.vault.files import storable
+from notewright.studio.assembly import assemble, automation_note
+from notewright.studio.plan import WITHOUT_TOOL, Build, Plan, RunScene, Status
+from notewright.vault.files import explained, read_bytes, storable
 from notewright.vault.vault import Vault
 
 LONGEST_DESCRIPTION = 1000
@@ -36,8 +38,6 @@ DOING: dict[Status, str] = {
     "generated": "Writing its test cases",
     "testing": "Testing it on a copy of the vault",
 }
-# Runs one of the builder's scenes, and gives its output.
-RunScene = Callable[[str, dict[str, Any]], Any]
 
 
 class Builder:
@@ -134,14 +134,13 @@ class Builder:
         else:
             with _as_folder(build) as folder:
                 build.results = trials.try_out(folder, self._mods, self._vault.root, emit, cancel)
-                self._install(build, folder)
+            self._install(build)
             self._write_notes(build)
             build.status = "deployed"
 
     def _generate(self, build: Build, run: RunScene) -> None:
         plan, catalog = build.plan, self._catalog
-        taken = {*catalog.names(), *(mod["id"] for mod in self._mods.list())}
-        build.mod = free_id(plan.name, taken)
+        build.mod = self._free_id(plan.name)
         words = run(
             "build_generate", {"description": build.description, "jobs": [j.text for j in plan.doable]}
         )
@@ -151,16 +150,22 @@ class Builder:
             if faults := self._mods.check(folder)["errors"]:
                 raise BadInput("\n".join(fault.replace(f"{folder}/", "") for fault in faults))
 
-    def _install(self, build: Build, folder: Path) -> None:
+    def _free_id(self, name: str) -> str:
+        """The mod's id is also its agent's, which people type bare, so no scene may have it either."""
+        ids, scenes = numbered(slug(name, "_", "agent")[:35], "_"), self._catalog.names()
+        return next(each for each in ids if each not in scenes and self._mods.is_unused(each))
+
+    def _install(self, build: Build) -> None:
         if build.results and not any(each["passed"] for each in build.results):
             raise BadInput("It passed none of its test cases. Change the plan, and build it again.")
-        for mod in self._mods.list():
-            if mod["id"] == build.mod:
-                # Installing would replace it. A crash may have come between installing and saying so.
-                if Path(mod["path"], files.MANIFEST).read_bytes() == (folder / files.MANIFEST).read_bytes():
-                    return
+        texts, place = _texts(build), mods_dir() / build.mod
+        if self._mods.is_unused(build.mod):
+            self._mods.add(build.mod, texts)
+            return
+        # It may be this very mod: a crash can come between installing and saying so.
+        with explained(f"read {place}"):
+            if any(read_bytes(place / path) != text.encode() for path, text in texts.items()):
                 raise BadInput(f"Another mod has taken the id {build.mod} meanwhile. Build it again.")
-        self._mods.install(folder)
 
     def _write_notes(self, build: Build) -> None:
         """Those that the plan showed. None that is there is touched."""
@@ -220,10 +225,14 @@ class Builder:
         return locked(self._state.path.with_name(f"build-{id}.lock"), 0, busy)
 
 
+def _texts(build: Build) -> dict[str, str]:
+    return {path: storable(as_json(data)) for path, data in build.files.items()}
+
+
 @contextmanager
 def _as_folder(build: Build) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, build.mod).resolve()
-        for path, data in build.files.items():
-            files.put(folder / path, storable(as_json(data)).encode())
+        for path, text in _texts(build).items():
+            files.put(folder / path, text.encode())
         yield folder

@@ -1,5 +1,6 @@
 """What the builder means to make, and a build's way from a description to a mod."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -10,6 +11,8 @@ from notewright.mods.files import is_plain_path
 from notewright.scenes.catalog import Catalog
 
 Status = Literal["planning", "planned", "generating", "generated", "testing", "deployed", "failed"]
+# Runs one of the builder's scenes, and gives its output.
+RunScene = Callable[[str, dict[str, Any]], Any]
 
 # What a job has in place of a tool, each in a person's words.
 WRITE, TALK, UNABLE = "write", "talk", "unable"

@@ -1,6 +1,6 @@
 """A plan from a description. Code finds the jobs, and the planner scene chooses a real tool for each."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from notewright.agents.decider import matter
@@ -9,7 +9,7 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio import wording
 from notewright.studio.assembly import note_argument
-from notewright.studio.plan import TALK, WITHOUT_TOOL, Job, Plan
+from notewright.studio.plan import TALK, WITHOUT_TOOL, Job, Plan, RunScene
 from notewright.vault.vault import Vault
 
 
@@ -23,34 +23,18 @@ def tools_on_offer(catalog: Catalog) -> list[Scene]:
     ]
 
 
-def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[str, Any], Any]) -> Plan:
+def plan_for(description: str, vault: Vault, catalog: Catalog, run: RunScene) -> Plan:
     tools = {tool.id: tool for tool in tools_on_offer(catalog)}
     every, rest = wording.take_schedule(description)
     verbs = (tool.description.lower().partition(" ")[0] for tool in tools.values())
     texts = wording.jobs_in(rest, verbs)
     if not texts:
         raise BadInput("The description says when, but not what to do.")
-    # A job is worded otherwise than a request, so those examples come first.
-    choices = {each.name: (each.description, [*each.examples]) for each in matter("job").choices}
-    for name, tool in tools.items():
-        choices[name] = (
-            tool.description,
-            [*choices.get(name, ("", []))[1], *(e["say"] for e in tool.examples)],
-        )
-    offered: list[dict[str, Any]] = [
-        {"name": name, "description": about, "examples": says}
-        for name, (about, says) in choices.items()
-        if name in tools or name in WITHOUT_TOOL
-    ]
-    notes = vault.notes()
-    named = [wording.note_in(text, notes) for text in texts]
-    for number in range(1, len(texts)):
-        if named[number - 1] and not named[number]:
-            texts[number] = wording.naming(texts[number], named[number - 1])
-            named[number] = wording.note_in(texts[number], [named[number - 1]])
+    texts, named = wording.with_notes(texts, vault.notes())
     library = wording.folders_in(description, vault.folders())
     spoken_of = wording.spoken_of(rest) | ({"notes"} if any(named) else set())
     spoken_of |= {"notes", "folder"} if library else set()
+    offered = _choices(tools)
     asked = [
         {
             "text": text,
@@ -60,12 +44,28 @@ def plan_for(description: str, vault: Vault, catalog: Catalog, run: Callable[[st
     ]
     found = run("build_plan", {"description": rest, "jobs": asked})
     jobs = [Job(text=text, tool=pick["choice"]) for text, pick in zip(texts, found["picks"], strict=True)]
-    for number, job in enumerate(jobs):
+    for job, note in zip(jobs, named, strict=True):
         # A schedule's request names its own note.
         if job.tool in tools and note_argument(tools[job.tool]) and not every:
-            job.note = named[number]
+            job.note = note
     name = " ".join(found["name"].replace("-", " ").split()).capitalize() or "My agent"
     return Plan(name=name, jobs=jobs, library=library, every=every)
+
+
+def _choices(tools: dict[str, Scene]) -> list[dict[str, Any]]:
+    """All that the planner may choose for a job, each with examples."""
+    # A job is worded otherwise than a request, so those examples come first.
+    choices = {each.name: (each.description, [*each.examples]) for each in matter("job").choices}
+    for name, tool in tools.items():
+        choices[name] = (
+            tool.description,
+            [*choices.get(name, ("", []))[1], *(e["say"] for e in tool.examples)],
+        )
+    return [
+        {"name": name, "description": about, "examples": says}
+        for name, (about, says) in choices.items()
+        if name in tools or name in WITHOUT_TOOL
+    ]
 
 
 def _fits(name: str, tool: Scene | None, note: str, spoken_of: Collection[str]) -> bool:

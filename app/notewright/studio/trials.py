@@ -1,7 +1,6 @@
 """Test cases for a built agent, and running them where they can do no harm."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,13 @@ from notewright.scenes.catalog import Catalog
 from notewright.scenes.scene import Scene
 from notewright.studio.assembly import tool_name
 from notewright.studio.permissions import needed
-from notewright.studio.plan import WITHOUT_TOOL, Build, Job
+from notewright.studio.plan import WITHOUT_TOOL, Build, Job, RunScene
 
 SHOWN = 4
 SAMPLE = "The shelf is two metres long. Ines will paint it green in May.\n"
 
 
-def write_cases(build: Build, catalog: Catalog, run: Callable[[str, Any], Any]) -> list[Case]:
+def write_cases(build: Build, catalog: Catalog, run: RunScene) -> list[Case]:
     """One for each job, or for a schedule its own request. None holds anything from the person's notes."""
     plan, cases = build.plan, []
     jobs = range(len(plan.doable))
@@ -43,7 +42,7 @@ def write_cases(build: Build, catalog: Catalog, run: Callable[[str, Any], Any]) 
     return cases
 
 
-def _written(build: Build, job: Job, tool: Scene | None, run: Callable[[str, Any], Any]) -> Case:
+def _written(build: Build, job: Job, tool: Scene | None, run: RunScene) -> Case:
     """The tester's request, and the task or note that it names."""
     subject = fill.subject(tool) if tool and not job.note else None
     shots, notes = [] if job.note else _shots(tool, subject), {}

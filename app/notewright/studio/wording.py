@@ -145,8 +145,23 @@ def note_in(job: str, notes: Iterable[str]) -> str:
     return f"{next(filter(None, new.groups())).strip()}.md" if new else ""
 
 
-def naming(job: str, note: str) -> str:
-    """In "add to my Shopping note and read it", the second job is about that note too."""
+def with_notes(jobs: Iterable[str], notes: Collection[str]) -> tuple[list[str], list[str]]:
+    """The jobs, and the note that each names or "".
+
+    In "add to my Shopping note and read it", the second job is about that note too, and is made to say so.
+    """
+    texts, named, note = [], [], ""
+    for job in jobs:
+        last, note = note, note_in(job, notes)
+        if last and not note:
+            job = _naming(job, last)
+            note = note_in(job, [last])
+        texts.append(job)
+        named.append(note)
+    return texts, named
+
+
+def _naming(job: str, note: str) -> str:
     title = PurePosixPath(note).stem
     return re.sub(r"\b(?:it|(?:the|that) (?:note|list|log))\b", lambda _: f"the {title} note", job, count=1)
 
