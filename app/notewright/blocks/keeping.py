@@ -18,6 +18,7 @@ from notewright.runs.statuses import UNDOS, ending
 from notewright.runs.threads import Threads
 from notewright.vault import files
 from notewright.vault.markdown import REPLY_HEADER, fences
+from notewright.vault.places import without_unfit
 from notewright.vault.tasks import parse_task
 
 LIVE = ("ask", "automation", "tasks", "base")
@@ -47,7 +48,7 @@ def inert(text: str) -> str:
 
 def name_for(words: str) -> str:
     """A note's or a file's name, from a message or a thread's title."""
-    plain = " ".join(re.sub(r'[\x00-\x1f\x7f\\/*?"<>:|#^\[\]@]', " ", words).split())
+    plain = without_unfit(words.replace("@", " "))
     cut = plain if len(plain) <= NAME_LENGTH else plain[:NAME_LENGTH].rsplit(" ", 1)[0]
     return cut.strip(". ") or "Answer"
 

@@ -107,7 +107,6 @@ def format_date(date: Date, pattern: str) -> str:
     """Moment.js patterns, in English."""
     at = date.at
     month, day = _MONTHS.split()[at.month - 1], _DAYS.split()[at.isoweekday() % 7]
-    ending = "th" if 10 < at.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(at.day % 10, "th")
     tokens = {
         "YYYY": f"{at.year:04}",
         "GGGG": f"{at.isocalendar().year:04}",
@@ -117,7 +116,7 @@ def format_date(date: Date, pattern: str) -> str:
         "MMM": month[:3],
         "DDDD": f"{at.timetuple().tm_yday:03}",
         "DDD": str(at.timetuple().tm_yday),
-        "Do": f"{at.day}{ending}",
+        "Do": ordinal(at.day),
         "dddd": day,
         "ddd": day[:3],
         "dd": day[:2],
@@ -132,6 +131,11 @@ def format_date(date: Date, pattern: str) -> str:
         tokens |= {letter * 2: f"{number:02}", letter: str(number)}
     names = "|".join(sorted(tokens, key=len, reverse=True))
     return re.sub(rf"\[([^\[\]]*)\]|{names}", lambda m: tokens[m[0]] if m[1] is None else m[1], pattern)
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def _counted(count: float, unit: str) -> str:

@@ -1,7 +1,6 @@
 """A change that has been worked out but not made, and the names of new notes."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,12 +13,12 @@ from notewright.gate.capability import Caller, Proposal
 from notewright.vault import edits
 from notewright.vault.history import PERSON
 from notewright.vault.links import path_key
+from notewright.vault.places import title_as_name, unreserved
 from notewright.vault.reverting import revert
 from notewright.vault.shelf import Shelf
 from notewright.vault.vault import Change, Vault
 
 # Windows keeps these names for devices.
-_DEVICE = re.compile(r"(?i)^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,8 @@ def take_back(vault: Vault, changes: Sequence[Change]) -> list[Change]:
 
 
 def file_name(title: str) -> str:
-    """Without what Windows forbids in a name, or what would break a [[link]] to it."""
-    title = re.sub(r"[/\\|:]", "-", re.sub(r":\s", " - ", title))
-    title = " ".join(re.sub(r'[\x00-\x1f\x7f*?"<>#^\[\]]', " ", title).split())
-    title = title.encode(errors="ignore")[:150].decode(errors="ignore").strip(". ")
-    return _DEVICE.sub(r"\g<0>_", title) or "Untitled"
+    name = title_as_name(title).encode(errors="ignore")[:150].decode(errors="ignore").strip(". ")
+    return unreserved(name) or "Untitled"
 
 
 class Names:

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import shutil
 from itertools import count
 from pathlib import Path
@@ -11,7 +10,7 @@ from notewright.errors import BadInput
 from notewright.vault import files
 from notewright.vault.links import path_key
 from notewright.vault.obsidian import obsidian_settings
-from notewright.vault.places import RESERVED, check_inside
+from notewright.vault.places import RESERVED, check_inside, without_unfit
 
 _LONGEST_STEM = 180
 
@@ -71,7 +70,7 @@ def attach(root: Path, note: str, name: str, content: bytes | Path) -> str:
 
 def _fit(name: str) -> tuple[str, str]:
     """The stem and ending of a name that every system and every link can hold."""
-    name = " ".join(re.sub(r'[\x00-\x1f\x7f\\/*?"<>:|#^\[\]]', " ", files.storable(name)).split()).strip(". ")
+    name = without_unfit(files.storable(name)).strip(". ")
     stem, suffix = posixpath.splitext(name)
     stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore").strip() or "Attachment"
     return f"_{stem}" if RESERVED.match(stem) else stem, suffix

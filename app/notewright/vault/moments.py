@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 
-from notewright.expressions.dates import Date, format_date
+from notewright.expressions.dates import Date, format_date, ordinal
 
 _TOKEN = re.compile(
     r"\[([^\[\]]*)\]|\\(.)|LTS?|L{1,4}|l{1,4}|(?:DDD|[MDdQWw])o|M{1,4}|D{1,4}|d{1,4}|YYYY|YY?|gggg|gg|GGGG|GG"
@@ -36,9 +36,7 @@ def _value(at: datetime, token: str) -> str:
     if token in _LONG:
         return format_moment(at, _LONG[token])
     if token.endswith("o"):
-        number = int(_value(at, token[:-1]))
-        ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-        return f"{number}{ending}"
+        return ordinal(int(_value(at, token[:-1])))
     match token[0]:
         case "g" | "w":
             # The local week begins on Sunday, and the first is the one with 1 January in it.

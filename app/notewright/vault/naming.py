@@ -13,7 +13,7 @@ from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
 from notewright.vault.links import path_key, resolve_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
-from notewright.vault.places import RESERVED
+from notewright.vault.places import title_as_name, unreserved
 from notewright.vault.shelf import Shelf, out_of_scope
 from notewright.vault.words import words_of
 
@@ -184,16 +184,12 @@ def new_path(shelf: Shelf, caller: Caller, words: str) -> str:
         folder, title = existing or folder, title[:-3]
     else:
         folder, title = (existing, title) if existing else (caller.grant.folder, name)
-    # What Windows forbids in a name, and what would break a [[link]] to it.
-    title = re.sub(r"[/|:]", "-", re.sub(r":\s", " - ", title))
-    title = " ".join(re.sub(r'[\x00-\x1f\x7f*?"<>#^\[\]]', " ", title).split()).strip(". ")
+    title = title_as_name(title).strip(". ")
     if not title:
         raise Question("What should the note be called?", (), "path")
     if len(title.encode(errors="replace")) > 240:
         raise BadInput("That title is too long for a file name. Choose a shorter one.")
-    if reserved := RESERVED.match(title):
-        title = f"{reserved[0]}_{title[reserved.end() :]}"
-    path = shelf.check(caller.grant, posixpath.join(folder, title + ".md"), write=True)
+    path = shelf.check(caller.grant, posixpath.join(folder, unreserved(title) + ".md"), write=True)
     for taken in shelf.vault.notes(folder):
         if path_key(taken) == path_key(path):
             raise BadInput(f"{taken} exists already. Choose another title, or add to that note.")

@@ -12,7 +12,7 @@ from notewright.vault.links import path_key
 from notewright.vault.relinking import after_move
 
 _UNFIT = re.compile(r'[\x00-\x1f\x7f\\*?"<>:|#^\[\]]')
-RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+RESERVED = re.compile(r"(?i)^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 def is_there(root: Path, path: str) -> bool:
@@ -29,6 +29,21 @@ def missing_folder(root: Path, path: str) -> str:
     while (path := posixpath.dirname(path)) and not os.path.lexists(root / path):
         missing = path
     return missing
+
+
+def without_unfit(words: str) -> str:
+    """With a space for what Windows forbids in a name, or what would break a [[link]] to it."""
+    return " ".join(_UNFIT.sub(" ", words).replace("/", " ").split())
+
+
+def title_as_name(title: str) -> str:
+    """As `without_unfit`, but a slash, a bar or a colon leaves a dash."""
+    return without_unfit(re.sub(r"[/\\|:]", "-", re.sub(r":\s", " - ", title)))
+
+
+def unreserved(name: str) -> str:
+    """Windows keeps names such as "con" for its devices."""
+    return RESERVED.sub(r"\g<0>_", name)
 
 
 def check_name(name: str) -> None:

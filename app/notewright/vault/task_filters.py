@@ -142,10 +142,6 @@ def _pattern(literal: str) -> Callable[[str], bool]:
 
 
 def _period(words: str, today: date) -> tuple[date, date]:
-    def months(year: int, first: int, count: int) -> tuple[date, date]:
-        last = first + count - 1
-        return date(year, first, 1), date(year, last, calendar.monthrange(year, last)[1])
-
     with suppress(ValueError, OverflowError):
         if found := re.fullmatch(r"(\d{4}-\d\d-\d\d) (\d{4}-\d\d-\d\d)", words):
             start, end = sorted(map(date.fromisoformat, found.groups()))
@@ -157,11 +153,8 @@ def _period(words: str, today: date) -> tuple[date, date]:
             first, count = (
                 (int(found[2]), 1) if found[2] else (3 * int(found[3]) - 2, 3) if found[3] else (1, 12)
             )
-            return months(int(found[1]), first, count)
-        if found := re.fullmatch(r"(?i)(last|this|next) quarter", words):
-            step = ("last", "this", "next").index(found[1].lower()) - 1
-            year, quarter = divmod(today.year * 4 + (today.month - 1) // 3 + step, 4)
-            return months(year, 3 * quarter + 1, 3)
+            year, last = int(found[1]), first + count - 1
+            return date(year, first, 1), date(year, last, calendar.monthrange(year, last)[1])
         if period := parse_period(words, today):
             return period
     raise BadInput(f"“{words}” is not a day or a period.")
