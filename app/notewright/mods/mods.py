@@ -14,7 +14,7 @@ from typing import Any
 from notewright.cancel import Cancel
 from notewright.connectors.accounts import KINDS, Accounts, how_to_connect, how_to_set_up
 from notewright.errors import BadInput
-from notewright.folders import home_dir
+from notewright.folders import home_dir, make_private
 from notewright.mods import exporting, files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
 from notewright.mods.installed import BUNDLED, KEY_FILE, Installed, mods_dir, require_sound, verdict_file
@@ -146,6 +146,9 @@ class Mods:
         folder = mods_dir() / target if isinstance(target, str) else target.resolve()
         if not is_id(name := target if isinstance(target, str) else folder.name):
             raise BadInput(f"{name!r} cannot name a mod. {ID_RULE}")
+        if isinstance(target, str):
+            with explained(f"make {folder}"):
+                make_private(mods_dir())
         scaffold(folder)
         return self.check(folder)
 
