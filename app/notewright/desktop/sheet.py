@@ -93,6 +93,18 @@ QTabBar[role="pages"]::tab:selected { color: $text; border-bottom-color: $accent
 QTabBar[role="pages"]::tab:focus { color: $accent; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 
+TabStrip::pane { border: none; border-top: 1px solid $border; top: -1px; background: $base; }
+TabStrip > QTabBar::tab {
+    background: transparent; color: $muted; padding: 9px 6px 8px 14px; min-width: 84px; max-width: 200px;
+    border: none; border-right: 1px solid $border; border-top: 2px solid transparent;
+}
+TabStrip > QTabBar::tab:hover { color: $text; }
+TabStrip > QTabBar::tab:selected { background: $base; color: $text; border-top-color: $accent; }
+TabStrip > QTabBar::tear { width: 0; border: none; }
+TabStrip QTabBar QToolButton { background: $window; padding: 1px; }
+TabStrip QTabBar QToolButton#close { background: transparent; margin-right: 4px; }
+TabStrip QTabBar QToolButton#close:hover { background: $hover; }
+
 QTreeView[role="side"], QListView[role="side"] {
     background: transparent; border: none; outline: none; selection-background-color: transparent;
     show-decoration-selected: 0;

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from notewright.desktop.links.picker import Index
+from notewright.desktop.plain import plain
 from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import WideButton, column, label, tip
@@ -27,7 +28,6 @@ from notewright.gate.grant import Grant
 from notewright.vault.files import title_of
 from notewright.vault.finding import Found, all_tasks
 from notewright.vault.history import PERSON
-from notewright.vault.links import by_label
 from notewright.vault.task_filters import LEVELS
 from notewright.vault.tasks import PRIORITIES, set_field, toggled, with_task
 from notewright.vault.vault import Change
@@ -175,7 +175,7 @@ class TasksPane(QWidget):
         self._hint.setVisible(not items)
 
     def _item(self, head: QTreeWidgetItem, found: Found, today: date) -> QTreeWidgetItem:
-        task, words = found.task, by_label(found.task.text).replace("[[", "").replace("]]", "")
+        task, words = found.task, plain(found.task.text)
         item = QTreeWidgetItem(head, [words])
         day = f"{task.due:%a} {task.due.day} {task.due:%b}" if task.due and task.due != today else ""
         day += f" {task.due.year}" if task.due and task.due.year != today.year else ""

@@ -16,6 +16,7 @@ from notewright.desktop.console.pane import Console
 from notewright.desktop.door import Door
 from notewright.desktop.editor.preview_actions import PreviewActions
 from notewright.desktop.editor.tabs import NoteTabs
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.links.parts import LinkParts
 from notewright.desktop.memory.parts import MemoryParts
 from notewright.desktop.menus import action
@@ -122,10 +123,8 @@ class MainWindow(QMainWindow):
         return dialog
 
     def choose_vault(self) -> None:
-        dialog = QFileDialog(self, "Open a folder of notes", str(self.workspace.vault.root.parent))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+        beside = self.workspace.vault.root.parent
+        dialog = file_dialog(self, "Open a folder of notes", beside, QFileDialog.FileMode.Directory)
         dialog.fileSelected.connect(lambda folder: self.vault_chosen.emit(Path(folder)))
         dialog.open()
 

@@ -4,24 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence, QShortcut
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
-    QLabel,
     QStackedLayout,
-    QTabBar,
-    QTabWidget,
-    QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from notewright.desktop.editor.leaving import Leaving
 from notewright.desktop.editor.other import OtherPage
 from notewright.desktop.editor.page import NotePage
+from notewright.desktop.editor.read_queue import ReadQueue
+from notewright.desktop.editor.tab_strip import Page, TabStrip
 from notewright.desktop.opening import document_file, launch, reach
-from notewright.desktop.theme import colors, icon
-from notewright.desktop.widgets import icon_button, label, literal, row, tip
+from notewright.desktop.widgets import empty_page
 from notewright.desktop.worker import background, explain, on_ui, wait_for_ui
 from notewright.runs.run import Run
 from notewright.vault.files import is_base, is_markdown
@@ -31,26 +27,6 @@ from notewright.workspace import Workspace
 
 # A note and a line.
 Place = tuple[str, int]
-
-_SHEET = """
-QTabWidget::pane {{ border: none; border-top: 1px solid {c.border}; top: -1px; background: {c.base}; }}
-QTabWidget > QTabBar::tab {{
-    background: transparent; color: {c.muted}; padding: 9px 6px 8px 14px; min-width: 84px; max-width: 200px;
-    border: none; border-right: 1px solid {c.border}; border-top: 2px solid transparent;
-}}
-QTabWidget > QTabBar::tab:hover {{ color: {c.text}; }}
-QTabWidget > QTabBar::tab:selected {{ background: {c.base}; color: {c.text}; border-top-color: {c.accent}; }}
-QTabBar QToolButton {{ background: {c.window}; padding: 1px; }}
-QTabBar QToolButton#close {{ background: transparent; margin-right: 4px; }}
-QTabBar QToolButton#close:hover {{ background: {c.hover}; }}
-QWidget#empty {{ background: {c.base}; }}
-"""
-
-
-class _Bar(QTabBar):
-    def minimumTabSizeHint(self, index: int) -> QSize:
-        """Many tabs scroll, where Qt would first cut every name to a few letters."""
-        return self.tabSizeHint(index)
 
 
 class NoteTabs(QWidget):
@@ -71,26 +47,21 @@ class NoteTabs(QWidget):
         super().__init__(parent)
         self.setAccessibleName("Notes")
         self._workspace = workspace
-        # Notes are read one at a time, so tabs open in the order asked.
-        self._opening: list[tuple[str, Callable[[Note | Exception], None]]] = []
+        self._reads = ReadQueue(workspace.vault, self)
         self._shut = self._returning = False
-        self._shown: NotePage | OtherPage | None = None
+        self._shown: Page | None = None
         self.make_table: Callable[[str, int | None], OtherPage] = partial(OtherPage, picture="table")
         self._restoring: list[Place] = []
-        self._tabs = QTabWidget()
-        self._tabs.setTabBar(
-            _Bar(self._tabs, movable=True, elideMode=Qt.TextElideMode.ElideRight, usesScrollButtons=True)
-        )
-        self._tabs.tabBar().setDrawBase(False)
-        self._tabs.tabBar().setAccessibleName("Open notes")
-        self._tabs.currentChanged.connect(self._switched)
-        self._leaving = Leaving(self._tabs, lambda: self._shut)
-        self._picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-        self._empty = self._make_empty()
+        self.strip = TabStrip()
+        self.strip.currentChanged.connect(self._switched)
+        self.strip.close_asked.connect(self._close)
+        self._leaving = Leaving(self.strip, lambda: self._shut)
+        hint = "Press Ctrl+O to find one, or Ctrl+N to make one."
+        self._empty = empty_page("file-document-edit-outline", "No note is open", hint)
+        self._empty.setObjectName("page")
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self._empty)
-        self._stack.addWidget(self._tabs)
-        self._restyle()
+        self._stack.addWidget(self.strip)
         saving = QShortcut(QKeySequence.StandardKey.Save, self, self.save_all)
         saving.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._unsubscribe = workspace.vault.subscribe(on_ui(self, self._files_changed))
@@ -111,7 +82,7 @@ class NoteTabs(QWidget):
         page = next(same, None) or self._add_other(path, line)
         if view:
             page.show_view(view)
-        self._tabs.setCurrentWidget(page)
+        self.strip.setCurrentWidget(page)
         if focus:
             page.setFocus()
 
@@ -127,7 +98,7 @@ class NoteTabs(QWidget):
 
         def arrive(page: NotePage) -> None:
             self._returning = True
-            self._tabs.setCurrentWidget(page)
+            self.strip.setCurrentWidget(page)
             self._returning = False
             if _place_of(page) != place:
                 page.point_out(place[1])
@@ -145,7 +116,7 @@ class NoteTabs(QWidget):
         order = [path for path, _ in places]
 
         def arrived(line: int, note: Note | Exception) -> None:
-            if not self._opening:
+            if not self._reads.busy:
                 self._restoring = []
             if isinstance(note, Note) and note.path not in self.open_paths():
                 earlier = order[: order.index(note.path)]
@@ -160,40 +131,28 @@ class NoteTabs(QWidget):
 
         self._restoring = list(places)
         for path, line in sorted(places, key=lambda place: place[0] != current):
-            self._enqueue(path, partial(arrived, line))
+            self._reads.read(path, partial(arrived, line))
 
     def place(self) -> Place | None:
-        page = self._tabs.currentWidget()
-        return _place_of(page) if isinstance(page, NotePage | OtherPage) else None
+        page = self.strip.current()
+        return _place_of(page) if page else None
 
     def places(self) -> list[Place]:
         return list((dict(self._restoring) | dict(map(_place_of, self._files()))).items())
 
     def is_opening(self) -> bool:
-        return bool(self._opening)
+        return self._reads.busy
 
     def turn(self, step: int) -> None:
-        if self._tabs.count():
-            self._tabs.setCurrentIndex((self._tabs.currentIndex() + step) % self._tabs.count())
+        if self.strip.count():
+            self.strip.setCurrentIndex((self.strip.currentIndex() + step) % self.strip.count())
             self.focus_editor()
 
-    def show_actions(self, *actions: QAction) -> None:
-        """As buttons before the tabs."""
-        corner, buttons = QWidget(), [QToolButton() for _ in actions]
-        for each, action in zip(buttons, actions, strict=True):
-            each.setDefaultAction(action)
-            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = row(*buttons, spacing=0)
-        layout.setContentsMargins(6, 0, 4, 4)
-        corner.setLayout(layout)
-        self._tabs.setCornerWidget(corner, Qt.Corner.TopLeftCorner)
-
     def pages(self) -> list[NotePage]:
-        widgets = map(self._tabs.widget, range(self._tabs.count()))
-        return [page for page in widgets if isinstance(page, NotePage)]
+        return [page for page in self.strip.pages() if isinstance(page, NotePage)]
 
     def current_page(self) -> NotePage | None:
-        page = self._tabs.currentWidget()
+        page = self.strip.currentWidget()
         return page if isinstance(page, NotePage) else None
 
     def current_path(self) -> str | None:
@@ -204,7 +163,7 @@ class NoteTabs(QWidget):
         return [page.path for page in self._files()]
 
     def close_current(self) -> None:
-        if isinstance(page := self._tabs.currentWidget(), NotePage | OtherPage):
+        if page := self.strip.current():
             self._close(page)
 
     def close_path(self, path: str) -> None:
@@ -217,7 +176,7 @@ class NoteTabs(QWidget):
             page.blocks.run_at_cursor()
 
     def focus_editor(self) -> None:
-        if page := self._tabs.currentWidget():
+        if page := self.strip.currentWidget():
             page.setFocus()
 
     def save_all(self) -> None:
@@ -234,6 +193,7 @@ class NoteTabs(QWidget):
         def settled(leaving: bool) -> None:
             if leaving and not self._shut:
                 self._shut = True
+                self._reads.close()
                 self._unsubscribe()
                 for page in self.pages():
                     page.buffer.release()
@@ -247,46 +207,16 @@ class NoteTabs(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self._colors != colors():
-            self._restyle()
-        elif event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
+        if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
             # The person may be on their way to another program that has the note open.
             self.save_all()
 
-    def _restyle(self) -> None:
-        self._colors = colors()
-        self.setStyleSheet(_SHEET.format(c=self._colors))
-        self._picture.setPixmap(icon("file-document-edit-outline", "border").pixmap(64, 64))
-
-    def _make_empty(self) -> QWidget:
-        empty = QWidget()
-        empty.setObjectName("empty")
-        column = QVBoxLayout(empty)
-        column.setSpacing(8)
-        column.addStretch(2)
-        column.addWidget(self._picture)
-        for text, role in (
-            ("No note is open", "title"),
-            ("Press Ctrl+O to find one, or Ctrl+N to make one.", "muted"),
-        ):
-            words = label(text, role)
-            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            column.addWidget(words)
-        column.addStretch(3)
-        return empty
-
     def _others(self) -> list[OtherPage]:
-        return [
-            page for page in map(self._tabs.widget, range(self._tabs.count())) if isinstance(page, OtherPage)
-        ]
+        return [page for page in self.strip.pages() if isinstance(page, OtherPage)]
 
-    def _files(self) -> list[NotePage | OtherPage]:
+    def _files(self) -> list[Page]:
         """The tabs that show a whole file."""
-        pages: list[NotePage | OtherPage] = [
-            *self.pages(),
-            *(each for each in self._others() if not each.line),
-        ]
-        return sorted(pages, key=self._tabs.indexOf)
+        return [page for page in self.strip.pages() if isinstance(page, NotePage) or not page.line]
 
     def _page_of(self, path: str) -> NotePage | None:
         return next((page for page in self.pages() if page.path == path), None)
@@ -309,32 +239,15 @@ class NoteTabs(QWidget):
             else:
                 then(self._page_of(note.path) or self._add(note))
 
-        if (page := self._page_of(path)) and not self._opening:
+        if (page := self._page_of(path)) and not self._reads.busy:
             then(page)
         else:
-            self._enqueue(path, arrived)
-
-    def _enqueue(self, path: str, then: Callable[[Note | Exception], None]) -> None:
-        self._opening.append((path, then))
-        if len(self._opening) == 1:
-            self._read_next()
-
-    def _read_next(self) -> None:
-        background(
-            self, partial(self._workspace.vault.read_disk, self._opening[0][0]), self._opened, self._opened
-        )
-
-    def _opened(self, outcome: Note | Exception) -> None:
-        _, then = self._opening.pop(0)
-        if self._opening:
-            self._read_next()
-        if not self._shut:
-            then(outcome)
+            self._reads.read(path, arrived)
 
     def _present(self, page: NotePage, line: int | None, focus: bool) -> None:
         if page is self._shown and line not in (None, _place_of(page)[1]):
             self.left.emit(_place_of(page))
-        self._tabs.setCurrentWidget(page)
+        self.strip.setCurrentWidget(page)
         if line is not None:
             page.point_out(line)
         if focus:
@@ -345,15 +258,14 @@ class NoteTabs(QWidget):
         page.close_asked.connect(partial(self._close, page))
         page.view.link_opened.connect(lambda target: self.follow_link(page.path, target))
         page.view.copyAvailable.connect(self.selection_changed)
-        page.buffer.changed.connect(partial(self._label, page))
+        page.buffer.changed.connect(partial(self.strip.label, page))
         page.buffer.copied.connect(self.open)
         page.buffer.message.connect(self.message)
         page.blocks.message.connect(self.message)
         page.blocks.model_needed.connect(self.model_needed)
         page.blocks.continue_in_console.connect(self.continue_in_console)
         page.table_opened.connect(self.open_table)
-        self._insert(page, index)
-        self._label(page)
+        self.strip.insert(page, index)
         # It may have changed between being read and being attached.
         page.buffer.check()
         self.page_added.emit(page)
@@ -362,38 +274,12 @@ class NoteTabs(QWidget):
     def _add_other(self, path: str, line: int | None, index: int = -1) -> OtherPage:
         page = self.make_table(path, line)
         page.message.connect(self.message)
-        self._tabs.setTabIcon(self._insert(page, index), icon(page.picture))
+        self.strip.insert(page, index)
         return page
 
-    def _insert(self, page: NotePage | OtherPage, index: int) -> int:
-        closer = icon_button("close", f"Close {page.title}", partial(self._close, page))
-        closer.setObjectName("close")
-        closer.setIconSize(QSize(14, 14))
-        closer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        index = self._tabs.insertTab(index, page, literal(page.title))
-        self._tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, closer)
-        return index
-
-    def _label(self, page: NotePage) -> None:
-        """The close button is a dot while the note is unsaved."""
-        index, bar = self._tabs.indexOf(page), self._tabs.tabBar()
-        closer = bar.tabButton(index, QTabBar.ButtonPosition.RightSide)
-        if isinstance(closer, QToolButton):
-            self._tabs.setTabText(index, literal(page.title))
-            self._tabs.setTabToolTip(index, tip(page.path))
-            closer.setAccessibleName(f"Close {page.title}")
-            stuck = page.buffer.trouble not in ("", "read_only")
-            unsaved = stuck or page.view.note.isModified()
-            closer.setIcon(
-                icon("circle-medium", "danger" if stuck else "accent") if unsaved else icon("close")
-            )
-            closer.setToolTip("Not saved yet. Close" if unsaved else "Close")
-            bar.setAccessibleTabName(index, f"{page.title}, not saved" if unsaved else page.title)
-
     def _switched(self) -> None:
-        self._stack.setCurrentWidget(self._tabs if self._tabs.count() else self._empty)
-        page = self._tabs.currentWidget()
-        before, self._shown = self._shown, page if isinstance(page, NotePage | OtherPage) else None
+        self._stack.setCurrentWidget(self.strip if self.strip.count() else self._empty)
+        before, self._shown = self._shown, self.strip.current()
         if before and before is not self._shown and not self._returning:
             self.left.emit(_place_of(before))
         self.current_changed.emit(self.current_path())
@@ -407,7 +293,7 @@ class NoteTabs(QWidget):
         self.moved.emit(old, new)
         for each in self._others():
             each.move_to(after_move(each.path, old, new))
-            self._tabs.setTabText(self._tabs.indexOf(each), literal(each.title))
+            self.strip.label(each)
         for page in self.pages():
             path = after_move(page.path, old, new)
             if path == page.path or not is_markdown(path):
@@ -415,14 +301,14 @@ class NoteTabs(QWidget):
             if other := self._page_of(path):
                 # It shows the file that was replaced, and is about to show this one.
                 if page is self._shown:
-                    self._tabs.setCurrentWidget(other)
+                    self.strip.setCurrentWidget(other)
                 if not page.buffer.dirty:
                     self._close(page)
                 continue
             page.path, page.title = path, PurePosixPath(path).stem
             page.view.setAccessibleName(f"Note: {page.title}")
             page.buffer.move_to(path)
-            self._label(page)
+            self.strip.label(page)
             if page is self._shown:
                 self.current_changed.emit(path)
 
@@ -437,11 +323,11 @@ class NoteTabs(QWidget):
     def _failed(self, error: Exception) -> None:
         self.message.emit(explain(error))
 
-    def _close(self, page: NotePage | OtherPage) -> None:
+    def _close(self, page: Page) -> None:
         def settled(leaving: bool) -> None:
-            if leaving and page in (*self.pages(), *self._others()):
+            if leaving and page in self.strip.pages():
                 (page.buffer if isinstance(page, NotePage) else page).release()
-                self._tabs.removeTab(self._tabs.indexOf(page))
+                self.strip.removeTab(self.strip.indexOf(page))
                 self.page_closed.emit(_place_of(page))
                 page.deleteLater()
                 self.focus_editor()
@@ -451,7 +337,7 @@ class NoteTabs(QWidget):
         self._leaving.settle(lambda: [each for each in self.pages() if each is page], settled)
 
 
-def _place_of(page: NotePage | OtherPage) -> Place:
+def _place_of(page: Page) -> Place:
     if isinstance(page, OtherPage):
         return page.path, page.line or 1
     return page.path, page.view.textCursor().blockNumber() + 1

@@ -1,7 +1,6 @@
 """The sidebar's backlinks, outline and tags."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakSet
 
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from notewright.desktop.editor.page import NotePage
 from notewright.desktop.links.state import LinkState
+from notewright.desktop.plain import LINK, plain
 from notewright.desktop.search.hits import HitList, Result
 from notewright.desktop.search.snippet import Snippet
 from notewright.desktop.side_tree import SideTree
@@ -18,30 +18,18 @@ from notewright.desktop.theme import colors
 from notewright.desktop.widgets import column, label, say, tip
 from notewright.desktop.worker import Latest, explain
 from notewright.vault.files import title_of
-from notewright.vault.links import split_link
 from notewright.vault.overview import Backlink
 
 MOST_BACKLINKS = 300
 VALUE = Qt.ItemDataRole.UserRole
-_LINK = re.compile(r"!?\[\[[^\[\]]+\]\]|!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)")
-_MARKS = re.compile(r"^(?:\s*(?:#{1,6}\s|>|[-*+]\s|\[.\]\s))+|\*\*|==|~~|`")
-
-
-def plain(text: str) -> str:
-    """A line as a reader sees it."""
-
-    def words(link: re.Match[str]) -> str:
-        name, part, shown = split_link(link[0])
-        return link[1] if link[1] is not None else shown or " › ".join(filter(None, (name, part)))
-
-    return _MARKS.sub("", _LINK.sub(words, text))
 
 
 class _Pane(QWidget):
-    """It does no work while it is out of sight."""
+    """Rows below a hint. `look` brings them up to date, and is not called while they are out of sight."""
 
-    def __init__(self, rows: QWidget) -> None:
+    def __init__(self, rows: QWidget, look: Callable[[], None]) -> None:
         super().__init__()
+        self._look = look
         self.hint = label(role="muted")
         self.hint.setContentsMargins(6, 2, 6, 2)
         layout = column(self.hint, rows, spacing=4)
@@ -50,17 +38,18 @@ class _Pane(QWidget):
         self.setFocusProxy(rows)
         # Changes come in bursts.
         self._timer = QTimer(self, singleShot=True, interval=300)
-        self._timer.timeout.connect(self.look)
+        self._timer.timeout.connect(self.look_now)
 
-    def look(self) -> None:
-        raise NotImplementedError
+    def look_now(self) -> None:
+        if self.isVisible():
+            self._look()
 
     def look_soon(self) -> None:
         if self.isVisible() and not self._timer.isActive():
             self._timer.start()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.look()
+        self._look()
 
 
 class _Rows(SideTree):
@@ -116,17 +105,16 @@ class OutlinePane(_Pane):
 
     def __init__(self) -> None:
         self.rows = _Rows("Outline")
-        super().__init__(self.rows)
+        super().__init__(self.rows, self._update)
         self._page: NotePage | None = None
         self._watched: WeakSet[NotePage] = WeakSet()
         self.rows.chosen.connect(lambda line: self._page and self.chosen.emit(self._page.path, line))
 
     def follow(self, page: NotePage | None) -> None:
         self._page = page
-        if self.isVisible():
-            self.look()
+        self.look_now()
 
-    def look(self) -> None:
+    def _update(self) -> None:
         page = self._page
         if page and page not in self._watched:
             self._watched.add(page)
@@ -154,13 +142,13 @@ class TagsPane(_Pane):
 
     def __init__(self, state: LinkState) -> None:
         self.rows = _Rows("Tags")
-        super().__init__(self.rows)
+        super().__init__(self.rows, self._update)
         self._state = state
         self.rows.chosen.connect(self.chosen.emit)
         state.outdated.connect(self.look_soon)
         state.changed.connect(self._show)
 
-    def look(self) -> None:
+    def _update(self) -> None:
         self._state.want()
         self._show()
 
@@ -182,7 +170,7 @@ class BacklinksPane(_Pane):
 
     def __init__(self, state: LinkState) -> None:
         self.hits = HitList("Backlinks", lines=2)
-        super().__init__(self.hits)
+        super().__init__(self.hits, self._update)
         self._state = state
         self._path: str | None = None
         self._latest: Latest[list[Backlink]] = Latest(self, self._found)
@@ -196,10 +184,9 @@ class BacklinksPane(_Pane):
         self._latest.drop()
         self.hits.show_results([])
         say(self.hint, "Looking…" if path else "Open a note to see which others link to it.")
-        if self.isVisible():
-            self.look()
+        self.look_now()
 
-    def look(self) -> None:
+    def _update(self) -> None:
         self._state.want()
         self._find()
 
@@ -221,7 +208,7 @@ class BacklinksPane(_Pane):
 def _result(found: Backlink) -> Result:
     text, link = found.text, found.link
     whole = next(
-        (each.span() for each in _LINK.finditer(text) if each.start() <= link.start < each.end()), None
+        (each.span() for each in LINK.finditer(text) if each.start() <= link.start < each.end()), None
     )
     start, end = whole or (link.start, link.end)
     before, words = plain(text[max(start - 200, 0) : start]).lstrip(), plain(text[start:end]) or link.name

@@ -47,7 +47,7 @@ class LinkParts(QObject):
         sidebar.add_page("Outline", "format-list-text", self.outline)
         sidebar.add_page("Backlinks", "link-variant", self.backlinks)
         sidebar.add_page("Tags", "tag-outline", self.tags)
-        window.tabs.show_actions(self.travel.back, self.travel.forward)
+        window.tabs.strip.show_actions(self.travel.back, self.travel.forward)
         self._file = window.workspace.state.path.with_name("window.json")
         self._layout = Layout.load(self._file)
         # Whether the vault has been open before, so that no note need be chosen for the person.

@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QStandardPaths, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QObject, QStandardPaths
 
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.menus import action, add_to_menu
 from notewright.desktop.worker import background, explain
 
@@ -42,19 +42,11 @@ class Reading(QObject):
         if page is None:
             return
         folder = self._folder if self._folder.is_dir() else Path.home()
-        dialog = QFileDialog(
-            self._window, f"Export as {kind.upper()}", str(folder), f"{kind.upper()} (*.{kind})"
-        )
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(kind)
-        dialog.selectFile(f"{page.title}.{kind}")
-        fetched = dict(page.reading.fetched) if page.reading else {}
-        dialog.fileSelected.connect(partial(self._export, page.path, fetched))
-        dialog.open()
+        export = partial(self._export, page.path, dict(page.reading.fetched) if page.reading else {})
+        save_as(self._window, f"Export as {kind.upper()}", folder / f"{page.title}.{kind}", export)
 
-    def _export(self, path: str, fetched: dict[str, bytes], name: str) -> None:
-        workspace, tell, file = self._window.workspace, self._window.status.tell, Path(name)
+    def _export(self, path: str, fetched: dict[str, bytes], file: Path) -> None:
+        workspace, tell = self._window.workspace, self._window.status.tell
         self._folder = file.parent
 
         def work() -> str:

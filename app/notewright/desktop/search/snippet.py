@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+from notewright.desktop.plain import plain, unmarked
 from notewright.knowledge.query import parse
 from notewright.vault.matching import SLIP, slip
 from notewright.vault.text import split_lines
@@ -16,7 +17,8 @@ Span = tuple[int, int]
 # Accents and vowel signs that are stored apart from their letters.
 _SIGNS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0670\u0900-\u0963"
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_SIGNS}]|(?<=\w)['’](?=\w))+")
-_MARKUP = re.compile(r"^(?:\s*(?:#{1,6}\s|>|[-*+]\s|\[[ xX/-]\]\s))+|^\s*(?:```.*|[-|: ]{3,}$)|\*\*|`")
+# A fence, a rule, or the line below a table's head.
+_WORDLESS = re.compile(r"\s*(?:```.*|[-|: ]{3,})")
 _MARKER = re.compile(r"\s*(?:#{1,6}|[-*+])\s")
 _WIKILINK = re.compile(r"!?\[\[([^\[\]]+)\]\]")
 # Matches count as one group if they begin within this many characters.
@@ -36,14 +38,14 @@ def snippet(hit: dict[str, Any], query: str) -> Snippet:
     lines: list[tuple[int, str]] = []
     after_heading = False
     for number, raw in enumerate(split_lines(hit["text"]), hit["line"]):
-        plain = _plain(raw)
+        shown = _shown(raw, query)
         # The row has the title already. A top heading says the same, unless the query's words are in it.
-        if not lines and (plain == hit["title"] or (raw.startswith("# ") and not _matches(plain, query))):
+        if not lines and (shown == hit["title"] or (raw.startswith("# ") and not _matches(shown, query))):
             continue
-        if plain:
+        if shown:
             # Headings, items and paragraphs would otherwise run together.
             new = lines and (after_heading or _MARKER.match(raw) or number > lines[-1][0] + 1)
-            lines.append((number, f"· {plain}" if new and lines[-1][1][-1].isalnum() else plain))
+            lines.append((number, f"· {shown}" if new and lines[-1][1][-1].isalnum() else shown))
             after_heading = raw.startswith("#")
     text = " ".join(line for _, line in lines)
     found = _matches(text, query)
@@ -63,8 +65,14 @@ def marks(text: str, query: str) -> list[Span]:
     return _joined(text, _matches(text, query))
 
 
-def _plain(line: str) -> str:
-    return " ".join(_WIKILINK.sub(r"\1", _MARKUP.sub("", line.strip("\ufeff\r\n"))).split())
+def _shown(raw: str, query: str) -> str:
+    line = raw.strip("\ufeff\r\n")
+    if _WORDLESS.fullmatch(line):
+        return ""
+    text, whole = plain(line), _WIKILINK.sub(r"\1", unmarked(line))
+    # The query's words may be in a link's target, which its label hides.
+    hidden = text != whole and len(_matches(whole, query)) > len(_matches(text, query))
+    return " ".join((whole if hidden else text).split())
 
 
 def _matches(text: str, query: str) -> list[tuple[int, int, str]]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.editor.other import OtherPage
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.tables import menus
 from notewright.desktop.tables.cards import Board, Cards
 from notewright.desktop.tables.field_dialog import FieldDialog
@@ -103,20 +104,14 @@ class TablePage(OtherPage):
             self.state.with_fields(lambda fields: ViewDialog(self, self.state, shown, fields).open())
 
     def export(self, kind: str) -> None:
-        def save(name: str) -> None:
+        def save(file: Path) -> None:
             if shown := self.state.shown:
-                work, tell = partial(exporting.export, shown.result, Path(name)), self.message.emit
+                work, tell = partial(exporting.export, shown.result, file), self.message.emit
                 background(
-                    self, work, lambda _: tell(f"Exported to {name}"), lambda error: tell(explain(error))
+                    self, work, lambda _: tell(f"Exported to {file}"), lambda error: tell(explain(error))
                 )
 
-        dialog = QFileDialog(self, "Export the view", str(Path.home()), f"{kind.upper()} (*.{kind})")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(kind)
-        dialog.selectFile(f"{PurePosixPath(self.path).stem}.{kind}")
-        dialog.fileSelected.connect(save)
-        dialog.open()
+        save_as(self, "Export the view", Path.home() / f"{self.title}.{kind}", save)
 
     def _make_tools(self) -> QWidget:
         self.filter = icon_button("filter-variant", "Filter and sort", self.edit_view)

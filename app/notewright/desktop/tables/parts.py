@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QTreeWidgetItem, QWidget
 
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.editor.other import OtherPage
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.menus import action, add_to_menu
 from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import icon
@@ -65,11 +66,10 @@ class TableParts(QObject):
         dialog.open()
 
     def choose_import(self) -> None:
-        dialog = QFileDialog(
-            self._window, "Import a table", str(Path.home()), "Spreadsheets (*.csv *.tsv *.xlsx)"
+        kinds = "Spreadsheets (*.csv *.tsv *.xlsx)"
+        dialog = file_dialog(
+            self._window, "Import a table", Path.home(), QFileDialog.FileMode.ExistingFile, kinds
         )
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.fileSelected.connect(lambda name: self.import_file(Path(name)))
         dialog.open()
 

@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from notewright.desktop.editor.lines import Kind
 from notewright.desktop.editor.page import NotePage
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.menus import action, add_to_menu, menu_named
 from notewright.desktop.worker import background, explain
 from notewright.desktop.writing.finding import FindBar
@@ -152,9 +153,7 @@ class WritingParts(QObject):
         page.view.attached.connect(partial(add_attachment, self._workspace, page))
 
     def _choose_file(self, page: NotePage) -> None:
-        dialog = QFileDialog(page, "Attach files", str(Path.home()))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog = file_dialog(page, "Attach files", Path.home(), QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(lambda names: page.view.attached.emit(list(map(Path, names))))
         dialog.open()
 
