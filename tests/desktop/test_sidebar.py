@@ -12,7 +12,7 @@ def item(app, text):
 def new_note(app, name):
     app.shortcut("Ctrl+N")
     dialog = app.dialog()
-    dialog.setTextValue(name)
+    dialog.field.setText(name)
     app.press("Create", dialog)
     app.settle()
 
@@ -56,7 +56,8 @@ def test_a_bad_name_is_explained_and_changes_nothing(launch, furnished, name):
     before = {path: path.read_bytes() for path in furnished.parent.rglob("*.md")}
     app = launch()
     new_note(app, name)
-    assert app.dialog().text().startswith("The note was not created.")
+    assert name in app.dialog().fault.text()
+    assert app.dialog().field.text() == name
     app.dialog().close()
     assert {path: path.read_bytes() for path in furnished.parent.rglob("*.md")} == before
 

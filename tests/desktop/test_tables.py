@@ -302,3 +302,36 @@ def test_a_table_that_came_while_its_note_was_behind_shows_on_return(start):
     app.qtbot.wait(300)
     tabs.open("Host.md")
     app.until(lambda: results.insets and "Solaris" in results.insets[0][1].toPlainText())
+
+
+def test_a_cell_left_by_tab_shows_its_value_while_the_next_is_typed_in(start):
+    app, page = start(base=BASE.replace("pages, done, author, bought", "pages, bought"))
+    grid = page.grid
+    grid.go_to(SOLARIS, "pages")
+    left = grid.currentIndex()
+    app.qtbot.keyClick(grid, Qt.Key.Key_Return)
+    app.qtbot.keyClicks(QApplication.focusWidget(), "999\t")
+    typing = QApplication.focusWidget()
+    app.qtbot.keyClicks(typing, "tomo")
+    app.until(lambda: left.data() == "999")
+    app.qtbot.keyClicks(typing, "rrow\r")
+    app.until(lambda: "bought: 2026-03-03" in text(app))
+
+
+def test_the_open_table_is_renamed_as_a_note_is(start):
+    app, page = start()
+    app.shortcut("F2")
+    app.qtbot.keyClicks(app.dialog().field, "Shelf\r")
+    app.until(lambda: page.path == "Shelf.base")
+
+
+def test_a_wide_table_in_a_note_scrolls_and_keeps_its_words_whole(start, furnished):
+    app, _ = start()
+    (furnished / "Shelf.md").write_text("![[Books.base]]\n")
+    app.window.resize(800, 700)
+    app.open("Shelf.md")
+    results = app.window.tabs.current_page().results
+    app.until(lambda: results.insets and "Solaris" in results.insets[0][1].toPlainText())
+    inset = results.insets[0][1]
+    app.until(inset.horizontalScrollBar().isVisible)
+    assert inset.text.find("Solaris").block().layout().lineCount() == 1

@@ -25,6 +25,7 @@ def test_the_pane_groups_ticks_and_undoes(launch, furnished):
         "Upcoming": ["Buy seeds"],
         "No date": ["Some day"],
     }
+    assert all(tree.topLevelItem(n).isExpanded() for n in range(4))
     tree.setCurrentItem(tree.topLevelItem(1).child(0))
     app.qtbot.keyClick(tree, Qt.Key.Key_Space)
     app.until(lambda: listed(tree)["Upcoming"] == ["Buy seeds", "Bins"])

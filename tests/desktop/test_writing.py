@@ -52,6 +52,7 @@ def settings(root, name, **values):
         ("«- [ ] one 📅 2026-03-03\n- two»\n", "Ctrl+B", "- [ ] **one** 📅 2026-03-03\n- **two**\n"),
         ("see «this»", "Ctrl+K", "see [this]()"),
         ("# Ti¦tle", "Ctrl+Alt+2", "## Title"),
+        ("|a|b|\r\n|-|-|\r\n|1|2¦|\r\n", "Tab", "|a|b|\r\n|-|-|\r\n|1|2|\r\n|  |  |\r\n"),
         ("«a\n- b»\n", "Ctrl+Shift+C", "- [ ] a\n- [ ] b\n"),
     ],
 )
@@ -77,6 +78,7 @@ def test_find_and_replace_take_text_as_text(write):
     bar = app.window.findChild(FindBar)
     app.qtbot.keyClicks(bar.words, "a.c\r")
     assert (bar.count.text(), view.selected()) == ("2 of 3", "A.C")
+    bar.instead.setFocus()
     app.qtbot.keyClicks(bar.instead, r"\1" + "\r")
     app.press("All", bar)
     assert view.note.text() == "\\1 🙂 \\1\r\nabc \\1\n"
@@ -218,3 +220,73 @@ def test_a_note_opens_at_its_top(write):
     app, _ = write("¦")
     app.window.workspace.vault.write("Long.md", None, "# A long heading\n\n" + "Words.\n\n" * 80, "person")
     assert app.open("Long.md").verticalScrollBar().value() == 0
+
+
+HEAD = "| a | b |\n| - | :-: |\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "keys", "after"),
+    [
+        (
+            "| «a» | b |\n|-|-|\n|  |  |",
+            "Who\tWhat\tSam\t2\tJo",
+            "| Who | What |\n|-|-|\n| Sam | 2 |\n| Jo |  |",
+        ),
+        (HEAD + "| 1¦ | 2 |\n", "\rx", HEAD + "| 1 | 2 |\n| x |  |\n"),
+        (HEAD + "| 1¦ | 2 |\n", "\r\rDone", HEAD + "| 1 | 2 |\n\nDone\n"),
+        (HEAD + "| 🙂¦ [[n\\|m]] | 2 |\n", "\tx", HEAD + "| 🙂 [[n\\|m]] | x |\n"),
+        (HEAD + "| 1 | 2 |¦", "\r| 3\t4", HEAD + "| 1 | 2 |\n| 3 | 4 |"),
+        ("> | a¦ |\n> |---|\n", "\tx\r\ry", "> | a |\n> |---|\n> | x |\n>\n> y\n"),
+        ("| no¦ | table |\n", "\t", "| no\t | table |\n"),
+        ("```\n" + HEAD + "| 1¦ | 2 |\n```", "\t", "```\n" + HEAD + "| 1\t | 2 |\n```"),
+    ],
+)
+def test_tab_and_enter_fill_in_a_markdown_table(write, before, keys, after):
+    app, view = write(before)
+    app.qtbot.keyClicks(view, keys)
+    assert view.note.text() == after
+
+
+def test_shift_tab_goes_back_through_a_table_and_stops_at_its_first_cell(write):
+    app, view = write(HEAD + "| 1 | 2¦ |\n")
+    visited = []
+    for _ in range(4):
+        app.shortcut("Shift+Tab")
+        visited.append(view.selected())
+    assert visited == ["1", "b", "a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("---\na: 1\n---\nBody", "---\na: 1\n---\n\nxBody"), ("---\na: 1\n---", "---\na: 1\n---\nx")],
+)
+def test_typing_in_a_note_just_opened_keeps_its_properties(launch, furnished, before, after):
+    (furnished / "Note.md").write_text(before)
+    app = launch()
+    view = app.open("Note.md")
+    assert view.firstVisibleBlock().blockNumber() == 0
+    app.qtbot.keyClicks(view, "\rx")
+    assert view.note.text() == after
+
+
+def test_a_property_is_added_by_keys_alone(write):
+    app, view = write("Body¦")
+    app.shortcut("Ctrl+;")
+    dialog = app.dialog()
+    app.qtbot.keyClicks(dialog.focusWidget(), "status\r")
+    app.qtbot.keyClicks(dialog.focusWidget(), "draft\r")
+    app.settle()
+    assert view.note.text() == "---\nstatus: draft\n---\nBody"
+
+
+def test_tab_leads_from_find_to_replace_and_escape_closes_from_a_button(write):
+    app, view = write("¦a cat")
+    app.shortcut("Ctrl+H")
+    for keys in ("cat\t", "dog\r"):
+        app.qtbot.keyClicks(QApplication.focusWidget(), keys)
+    assert view.note.text() == "a dog"
+    bar = app.window.findChild(FindBar)
+    bar.case.setFocus()
+    app.shortcut("Esc")
+    assert bar.isHidden() and view.hasFocus()

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QApplication, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from notewright.desktop.editor.view import NoteView
+from notewright.desktop.splitter import Splitter
 from notewright.desktop.theme import apply_theme
 from notewright.desktop.widgets import column, label
 from notewright.desktop.worker import once
@@ -43,13 +44,11 @@ class EarlyWindow(QWidget):
         title, waiting = label(files.title_of(path)), label("Opening the vault…", "muted")
         title.setContentsMargins(14, 11, 14, 10)
         waiting.setContentsMargins(14, 6, 14, 6)
-        middle, panes = QWidget(), QSplitter(childrenCollapsible=False, handleWidth=1)
+        sidebar, middle, console = QWidget(), QWidget(), QWidget()
         middle.setLayout(column(title, self.view, spacing=0))
-        for name, pane in (("sidebar", QWidget()), ("", middle), ("console", QWidget())):
-            panes.addWidget(pane)
+        panes = Splitter(sidebar, middle, console)
+        for name, pane in (("sidebar", sidebar), ("console", console)):
             pane.setHidden(name in layout.get("hidden", ()))
-        panes.setStretchFactor(1, 1)
-        panes.setSizes([270, 620, 390])
         panes.restoreState(QByteArray.fromHex(layout.get("panes", "").encode()))
         whole = column(panes, waiting, spacing=0)
         whole.setStretchFactor(panes, 1)

@@ -6,8 +6,9 @@ from collections import defaultdict
 
 from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
+from PySide6.QtWidgets import QMenu, QTreeWidgetItem
 
+from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import file_icon, icon
 from notewright.desktop.widgets import confirm, message_box, tip
@@ -113,13 +114,14 @@ class FileTree(SideTree):
     def new_note(self) -> None:
         """Ask for a name, and make the note beside the selected one."""
         folder = posixpath.dirname(self.selected())
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("New note")
-        dialog.setLabelText("Name the note, such as Ideas or Work/Ideas")
-        dialog.setOkButtonText("Create")
-        dialog.resize(400, dialog.sizeHint().height())
-        dialog.textValueSelected.connect(lambda name: self._create(folder, name.strip()))
+
+        def work(name: str) -> str:
+            path = posixpath.join(folder, name if name.lower().endswith(".md") else f"{name}.md")
+            return str(self._workspace.call("notes.create", {"path": path, "text": ""})["path"])
+
+        about = f"It goes in {folder or self._workspace.vault.root.name}. Work/Ideas makes a folder too."
+        dialog = NameDialog(self.window(), "New note", about, "", work)
+        dialog.succeeded.connect(self.created.emit)
         dialog.open()
 
     def trash_note(self, path: str | None) -> None:
@@ -171,17 +173,6 @@ class FileTree(SideTree):
             item.setExpanded(not item.isExpanded())
         else:
             self.chosen.emit(path)
-
-    def _create(self, folder: str, name: str) -> None:
-        if not name:
-            return
-        path = posixpath.join(folder, name if name.lower().endswith(".md") else f"{name}.md")
-        background(
-            self,
-            lambda: self._workspace.call("notes.create", {"path": path, "text": ""}),
-            lambda note: self.created.emit(note["path"]),
-            lambda error: message_box(self, "The note was not created.", explain(error)).open(),
-        )
 
     def _show_menu(self, at: QPoint) -> None:
         item = self.itemAt(at)

@@ -8,9 +8,16 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 
 def action(owner: QObject, text: str, keys: str, act: Callable[[], object]) -> QAction:
+    """In `keys`, "; " parts one shortcut from the next."""
     made = QAction(text, owner)
-    made.setShortcut(QKeySequence(keys))
+    made.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
     made.triggered.connect(lambda: act())
+    return made
+
+
+def separator(owner: QObject) -> QAction:
+    made = QAction(owner)
+    made.setSeparator(True)
     return made
 
 

@@ -60,11 +60,13 @@ class _Rows(QStyledItemDelegate):
             QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, option.widget
         )
         remark, box, height = index.data(_REMARK), option.rect, option.fontMetrics.height()
-        line = QRect(box.x() + (_BOX if remark else 6), box.y() + 6, box.width() - _BOX - 4, height)
+        line = QRect(box.x() + _BOX, box.y() + 6, box.width() - _BOX - 4, height)
         painter.save()
         if remark:
             icon("checkbox-blank-outline").paint(painter, box.x() + 6, line.center().y() - 8, 18, 18)
         else:
+            fold = "down" if option.state & QStyle.StateFlag.State_Open else "right"
+            icon(f"chevron-{fold}").paint(painter, box.x() + 7, line.center().y() - 7, 16, 16)
             font = painter.font()
             font.setWeight(font.Weight.DemiBold)
             painter.setFont(font)
@@ -117,7 +119,7 @@ class TasksPane(QWidget):
         self._workspace = workspace
         self._listed: list[Found] = []
         self._shown: tuple[date, Grouped] | None = None
-        self._folded = {"No date"}
+        self._folded: set[str] = set()
         self._last: Change | None = None
         self._latest: Latest[Grouped] = Latest(self, self._show)
         self.tree = _Tree("Open tasks")
@@ -168,7 +170,7 @@ class TasksPane(QWidget):
                 cut = f"{MOST_LISTED} of " * (len(tasks) > MOST_LISTED)
                 head = QTreeWidgetItem(tree, [f"{name}  ·  {cut}{len(tasks):,}"])
                 items += [self._item(head, each, today) for each in tasks[:MOST_LISTED]]
-                head.setExpanded(name not in self._folded or tree.topLevelItemCount() == 1)
+                head.setExpanded(name not in self._folded)
         if items and place is not None and (parent := (item := items[min(place, len(items) - 1)]).parent()):
             tree.setCurrentItem(item if parent.isExpanded() else parent)
         tree.verticalScrollBar().setValue(scrolled)

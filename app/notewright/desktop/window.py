@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QWidget
 
 from notewright.desktop.automations.bars import InboxButton, PauseStrip
 from notewright.desktop.automations.parts import AutomationParts
@@ -27,6 +27,7 @@ from notewright.desktop.runs import menus as run_menus
 from notewright.desktop.search.index_state import IndexState
 from notewright.desktop.settings_dialog import SettingsDialog
 from notewright.desktop.sidebar import Sidebar
+from notewright.desktop.splitter import Splitter
 from notewright.desktop.status import StatusBar
 from notewright.desktop.studio.parts import StudioParts
 from notewright.desktop.tables.parts import TableParts
@@ -70,13 +71,7 @@ class MainWindow(QMainWindow):
         self._door.knocked.connect(self.present)
         self.status = StatusBar(self.model, self.index, self.open_settings, self.inbox_button)
         self.setStatusBar(self.status)
-        self.panes = panes = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for pane in (self.sidebar, self.tabs, self.console):
-            panes.addWidget(pane)
-        panes.setStretchFactor(1, 1)
-        # On a small screen the side panes give way before the note does.
-        self.tabs.setMinimumWidth(280)
-        panes.setSizes([270, 620, 390])
+        self.panes = panes = Splitter(self.sidebar, self.tabs, self.console)
         layout = column(self.pause_strip, panes, spacing=0)
         layout.setStretchFactor(panes, 1)
         middle = QWidget()
@@ -212,7 +207,7 @@ class MainWindow(QMainWindow):
         tree.created.connect(tabs.open)
         tree.trashed.connect(self._trashed)
         tree.listed.connect(self._open_first, Qt.ConnectionType.SingleShotConnection)
-        tabs.current_changed.connect(lambda: tree.reveal((tabs.place() or (None,))[0]))
+        tabs.current_changed.connect(lambda: tree.reveal(tabs.shown_path()))
         tree.listed.connect(console.composer.mentions.set_paths)
         tabs.current_changed.connect(self.sidebar.related.follow)
         tabs.current_changed.connect(self._offer_context)
@@ -233,7 +228,7 @@ class MainWindow(QMainWindow):
             "&File": [
                 ("&New note…", "Ctrl+N", sidebar.tree.new_note),
                 ("&Close note", "Ctrl+W", tabs.close_current),
-                ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.current_path())),
+                ("Move note to &trash…", "", lambda: sidebar.tree.trash_note(tabs.shown_path())),
                 None,
                 ("&Open vault…", "Ctrl+Shift+O", self.choose_vault),
                 ("&Mods, skills and servers…", "Ctrl+7", self.mods.open_screen),

@@ -88,7 +88,9 @@ class NotePage(QWidget):
             reading.show_line(line)
         elif line != self._read_from:
             self.view.go_to(line)
-            self.view.verticalScrollBar().setValue(self.view.textCursor().block().firstLineNumber())
+            self.view.verticalScrollBar().setValue(
+                self.view.note.findBlockByNumber(line - 1).firstLineNumber()
+            )
         self._label_switch()
         self.reading_changed.emit()
 

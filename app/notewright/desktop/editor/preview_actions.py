@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
 from notewright.desktop.editor.tabs import NoteTabs
-from notewright.desktop.menus import add_to_menu
+from notewright.desktop.menus import action, add_to_menu, separator
 from notewright.desktop.worker import background
 from notewright.settings import Settings
 
@@ -18,10 +18,8 @@ class PreviewActions(QObject):
         self.source_mode = QAction("Source &mode", self, checkable=True, checked=settings.source_mode)
         self.source_mode.setShortcut(QKeySequence("Ctrl+Shift+M"))
         self.source_mode.toggled.connect(self._chosen)
-        self.tick = QAction("Tick or untick the task", self)
-        self.tick.setShortcut(QKeySequence("Ctrl+Shift+Return"))
-        self.tick.triggered.connect(self._tick)
-        add_to_menu(window, "&View", "&Search notes", self.source_mode, self.tick)
+        self.tick = action(self, "Tick or untick the task", "Ctrl+Shift+Return", self._tick)
+        add_to_menu(window, "&View", "&Search notes", self.source_mode, self.tick, separator(self))
         tabs.current_changed.connect(self._apply)
 
     def _chosen(self) -> None:

@@ -54,6 +54,7 @@ class NoteTabs(QWidget):
         self._restoring: list[Place] = []
         self.strip = TabStrip()
         self.strip.currentChanged.connect(self._switched)
+        self.strip.tabBarClicked.connect(self._enter)
         self.strip.close_asked.connect(self._close)
         self._leaving = Leaving(self.strip, lambda: self._shut)
         hint = "Press Ctrl+O to find one, or Ctrl+N to make one."
@@ -145,8 +146,7 @@ class NoteTabs(QWidget):
 
     def turn(self, step: int) -> None:
         if self.strip.count():
-            self.strip.setCurrentIndex((self.strip.currentIndex() + step) % self.strip.count())
-            self.focus_editor()
+            self._enter((self.strip.currentIndex() + step) % self.strip.count())
 
     def pages(self) -> list[NotePage]:
         return [page for page in self.strip.pages() if isinstance(page, NotePage)]
@@ -157,6 +157,11 @@ class NoteTabs(QWidget):
 
     def current_path(self) -> str | None:
         page = self.current_page()
+        return page.path if page else None
+
+    def shown_path(self) -> str | None:
+        """That of the note or the table."""
+        page = self.strip.current()
         return page.path if page else None
 
     def open_paths(self) -> list[str]:
@@ -276,6 +281,11 @@ class NoteTabs(QWidget):
         page.message.connect(self.message)
         self.strip.insert(page, index)
         return page
+
+    def _enter(self, index: int) -> None:
+        """Qt alone would leave the keyboard in the pane that had it."""
+        self.strip.setCurrentIndex(index)
+        self.focus_editor()
 
     def _switched(self) -> None:
         self._stack.setCurrentWidget(self.strip if self.strip.count() else self._empty)

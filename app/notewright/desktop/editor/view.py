@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
+from notewright.desktop.editor import cells
 from notewright.desktop.editor.document import NoteDocument
 from notewright.desktop.editor.following import Following
 from notewright.desktop.editor.hotspots import Hotspots
@@ -31,6 +32,7 @@ from notewright.desktop.editor.structure import Structure
 from notewright.desktop.theme import colors
 from notewright.vault.formatting import WEB_ADDRESS, link_to_address
 from notewright.vault.lists import new_code_line, new_line, shift_items, shift_lines
+from notewright.vault.markdown import front_length
 from notewright.vault.revisions import Place, Revision, lead_of
 
 _COLUMNS = 78
@@ -129,12 +131,21 @@ class NoteView(QPlainTextEdit):
         return not line.is_code and line.kind != Kind.FRONT
 
     def go_to(self, line: int) -> None:
-        number = min(max(line, 1), self.blockCount()) - 1
-        self.setTextCursor(QTextCursor(self.note.findBlockByNumber(number)))
+        """Line 1 is the first below the properties, since a key typed before them would undo them all."""
+        body = front_length(self.structure.texts) if line <= 1 else line - 1
+        number = min(body, self.blockCount() - 1)
+        cursor = QTextCursor(self.note.findBlockByNumber(number))
+        if line <= 1 and number < body:
+            cursor.movePosition(QTextCursor.MoveOperation.End)
+        self.setTextCursor(cursor)
         self.preview.refresh(number)
-        self.centerCursor()
+        if line > 1:
+            self.centerCursor()
+        else:
+            self.verticalScrollBar().setValue(0)
+            self.preview.follows_cursor = False
         # A view that was never shown is a few words wide and one line high.
-        self._centre_on_show = not self.testAttribute(Qt.WidgetAttribute.WA_Resized)
+        self._centre_on_show = line > 1 and not self.testAttribute(Qt.WidgetAttribute.WA_Resized)
 
     def point_out(self, line: int) -> None:
         """Go to a line, and shade it until the cursor moves."""
@@ -165,16 +176,26 @@ class NoteView(QPlainTextEdit):
         block = self.note.findBlockByNumber(place.line)
         return block.position() + to_qt(block.text(), place.column)
 
+    def _table(self) -> range | None:
+        start, end = self.selection()
+        in_a_row = start.line == end.line and self.is_prose(start.line)
+        return cells.table_at(self.structure.texts, start.line) if in_a_row else None
+
     def _new_line(self, same_item: bool) -> None:
         (start, end), lines = self.selection(), self.structure.texts
-        if self.is_prose(start.line):
+        table = None if same_item else self._table()
+        if table and (step := cells.next_row(lines, table, start)):
+            self.revise(step)
+        elif self.is_prose(start.line):
             self.revise(new_line(lines, start, end, self.unit, same_item=same_item))
         else:
             self.revise(new_code_line(lines[start.line], start, end, self.structure.line(start.line).quotes))
 
     def _shift(self, deeper: bool) -> None:
         (start, end), lines = self.selection(), self.structure.texts
-        if self.is_prose(start.line) and lead_of(lines[start.line]).marker:
+        if table := self._table():
+            self.revise((cells.next_cell if deeper else cells.previous_cell)(lines, table, start))
+        elif self.is_prose(start.line) and lead_of(lines[start.line]).marker:
             self.revise(shift_items(lines, start, end, self.unit, deeper=deeper))
         elif deeper and start.line == end.line:
             self._type(self.unit)

@@ -119,16 +119,16 @@ class LinkParts(QObject):
         self._window.sidebar.tree.follow(old, new)
 
     def _on_chosen(self, act: Callable[[str], object]) -> None:
-        """On what is selected in the files if the keyboard is there, else on the open note."""
+        """On what is selected in the files if the keyboard is there, else on the open tab."""
         tree = self._window.sidebar.tree
-        if path := (tree.hasFocus() and tree.selected()) or self._window.tabs.current_path():
+        if path := (tree.hasFocus() and tree.selected()) or self._window.tabs.shown_path():
             act(path)
         else:
             self._window.status.tell("Open a note first, or choose one in the files.")
 
     def _add_actions(self) -> None:
         window, make, renaming = self._window, partial(action, self._window), self.renaming
-        add_to_menu(window, "&File", "&Close note", make("New &folder…", "", window.sidebar.tree.new_folder))
+        add_to_menu(window, "&File", "New ta&ble…", make("New &folder…", "", window.sidebar.tree.new_folder))
         add_to_menu(
             *(window, "&File", "Move note to &trash…"),
             make("R&ename…", "F2", partial(self._on_chosen, renaming.rename)),
@@ -139,7 +139,12 @@ class LinkParts(QObject):
         add_to_menu(window, "&File", "&Mods, skills and servers…", recent.menuAction())
         for name, key in (("Outline", "L"), ("Backlinks", "B"), ("Tags", "G")):
             enter = partial(window.sidebar.enter_page, name)
-            add_to_menu(window, "&View", "", make(f"Go to {name.lower()}", f"Ctrl+Shift+{key}", enter))
+            add_to_menu(
+                window,
+                "&View",
+                "Go to &related notes",
+                make(f"Go to {name.lower()}", f"Ctrl+Shift+{key}", enter),
+            )
         for step, key in ((self.travel.back, "Left"), (self.travel.forward, "Right")):
             # On macOS, Alt and an arrow move by words.
             keys = [f"Alt+{key}", f"Ctrl+Alt+{key}"][sys.platform == "darwin" :]
@@ -150,8 +155,8 @@ class LinkParts(QObject):
         go.addSeparator()
         go.addActions([self.travel.back, self.travel.forward])
         go.addSeparator()
-        go.addAction(make("&Next tab", "Ctrl+PgDown", partial(window.tabs.turn, 1)))
-        go.addAction(make("&Previous tab", "Ctrl+PgUp", partial(window.tabs.turn, -1)))
+        go.addAction(make("&Next tab", "Ctrl+PgDown; Ctrl+Tab", partial(window.tabs.turn, 1)))
+        go.addAction(make("&Previous tab", "Ctrl+PgUp; Ctrl+Shift+Tab", partial(window.tabs.turn, -1)))
         go.addAction(make("&Reopen closed tab", "Ctrl+Shift+T", self.travel.reopen))
         window.menuBar().insertMenu(menu_named(window, "&Agent").menuAction(), go)
 
@@ -182,7 +187,7 @@ class LinkParts(QObject):
         window = self._window
         return Layout(
             tabs=window.tabs.places(),
-            current=(window.tabs.place() or (None,))[0],
+            current=window.tabs.shown_path(),
             reading=[page.path for page in window.tabs.pages() if page.is_reading],
             recent=self.state.recent,
             commands=self._layout.commands,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QStandardPaths
 
 from notewright.desktop.file_dialogs import save_as
-from notewright.desktop.menus import action, add_to_menu
+from notewright.desktop.menus import action, add_to_menu, separator
 from notewright.desktop.worker import background, explain
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Reading(QObject):
         self._actions = [toggle]
         for words, kind in (("Export as &PDF…", "pdf"), ("Export as &HTML…", "html")):
             self._actions.append(action(window, words, "", partial(self.choose_file, kind)))
-            add_to_menu(window, "&File", "", self._actions[-1])
+        add_to_menu(window, "&File", "", separator(window), *self._actions[1:])
         window.tabs.current_changed.connect(self._enable)
         self._enable(window.tabs.current_path())
 

@@ -83,6 +83,9 @@ class ValueEdit(QLineEdit):
 
     def offer_choices(self) -> None:
         if completer := self.completer():
+            if popup := completer.popup():
+                # It is as wide as the cell otherwise, which cuts the choices short.
+                popup.setMinimumWidth(popup.sizeHintForColumn(0) + 24)
             completer.complete()
 
     def _pick(self, text: str) -> None:

@@ -60,6 +60,15 @@ class GridModel(QAbstractTableModel):
         self.result, self.columns, self.lines = result, result.columns, lines
         self.endResetModel()
 
+    def show_cells(self, result: Result) -> None:
+        """Its values, with every row left where it is."""
+        if [each.id for each in result.columns] == [each.id for each in self.columns]:
+            fresh = {row.path: row for row in result.rows}
+            self.lines = [
+                fresh.get(line.path, line) if isinstance(line, Row) else line for line in self.lines
+            ]
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.lines) - 1, len(self.columns) - 1))
+
     def row_at(self, index: Index) -> Row | None:
         line = self.lines[index.row()] if index.isValid() else None
         return line if isinstance(line, Row) else None
@@ -195,6 +204,8 @@ class Grid(QTableView):
 
     def show_result(self, result: Result) -> None:
         if self.state() == self.State.EditingState:
+            # Tab has led here from a cell, whose new value must not seem lost.
+            self.lines.show_cells(result)
             self._waiting = result
             return
         at, row, column = self.currentIndex(), self.current_row(), self.current_column()
@@ -311,7 +322,7 @@ class Grid(QTableView):
     def _header_menu(self, at: QPoint) -> None:
         self.ask_column_menu(self.horizontalHeader().logicalIndexAt(at))
 
-    def _column_moved(self, logical: int, old: int, new: int) -> None:
+    def _column_moved(self, _logical: int, old: int, new: int) -> None:
         """The columns follow the base, so Qt's own move is taken back."""
         header, order = self.horizontalHeader(), [each.id for each in self.lines.columns]
         header.blockSignals(True)

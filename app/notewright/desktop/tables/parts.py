@@ -50,7 +50,7 @@ class TableParts(QObject):
             window, "&File", "&Close note", making, action(window, "&Import a table…", "", self.choose_import)
         )
         going = action(window, "Go to tables", "Ctrl+9", partial(window.sidebar.enter_page, "Tables"))
-        add_to_menu(window, "&View", "", going)
+        add_to_menu(window, "&View", "Go to &related notes", going)
 
     def new_table(self) -> None:
         workspace = self._window.workspace

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import islice
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QFrame, QTextEdit, QToolButton, QWidget
 
@@ -48,8 +48,7 @@ class FindBar(QFrame):
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self._survey)
         self.words.textChanged.connect(lambda: self.step(0))
-        for each in (self.words, self.instead):
-            each.installEventFilter(self)
+        self.setTabOrder(self.words, self.instead)
         for signal in (view.structure.changed, view.verticalScrollBar().valueChanged):
             signal.connect(lambda: self._pause.start() if self.isVisible() else None)
         view.escaped.connect(self.leave)
@@ -93,18 +92,15 @@ class FindBar(QFrame):
         self._pause.stop()
         self.count.setText("Read-only" if self._view.isReadOnly() else f"{len(revision.swaps):,} replaced")
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
-            return False
+    def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.leave()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            return False
-        elif watched is self.instead:
+            super().keyPressEvent(event)
+        elif self.instead.hasFocus():
             self.replace()
         else:
             self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
-        return True
 
     def _option(self, picture: str, name: str) -> QToolButton:
         option = icon_button(picture, name, lambda: self.step(0))

@@ -25,7 +25,7 @@ from notewright.workspace import Workspace
 
 
 def _below_properties(view: NoteView) -> tuple[Place, Place, str]:
-    """The selection, and what must come first there. A note opens with the cursor in its front matter."""
+    """The selection, and what must come first there."""
     (start, end), texts = view.selection(), view.structure.texts
     front = front_length(texts)
     if start.line >= front:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from notewright.desktop.editor.lines import Kind
 from notewright.desktop.editor.page import NotePage
 from notewright.desktop.file_dialogs import file_dialog
-from notewright.desktop.menus import action, add_to_menu, menu_named
+from notewright.desktop.menus import action, add_to_menu, menu_named, separator
 from notewright.desktop.worker import background, explain
 from notewright.desktop.writing.finding import FindBar
 from notewright.desktop.writing.inserting import add_attachment, choose_template
@@ -95,7 +95,9 @@ class WritingParts(QObject):
             window,
             "&File",
             "&Close note",
+            separator(window),
             *(action(window, *day[:2], partial(self.daily, day[2])) for day in days),
+            separator(window),
         )
         window.tabs.page_added.connect(self._attach)
         window.tabs.current_changed.connect(self._enable)

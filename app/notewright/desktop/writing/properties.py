@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QScrollArea, QWidget
 
 from notewright.desktop.dialogs import Work, WorkDialog
@@ -46,6 +48,8 @@ class PropertiesDialog(WorkDialog):
         inner.setLayout(column(self._hint, self._grid, None))
         area.setProperty("role", "bare")
         area.setWidget(inner)
+        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._area = area
         self.name, self.kind = line_field("New property", "", "New property"), Choice("Type")
         for kind in ("text", "number", "checkbox", "date", "list"):
             self.kind.addItem(icon(ICONS[kind]), kind.title(), kind)
@@ -59,6 +63,15 @@ class PropertiesDialog(WorkDialog):
             value = notes.value(data, path, hinted)
             self._show(column_of(key, Field("note", key), Setting(), hinted, [value]), value, is_new=False)
         self._hint.setVisible(bool(front.broken or not front.properties))
+        self.name.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        # Saving now would write the new property before it has a value.
+        if entering and self.name.text().strip():
+            self.add()
+        else:
+            super().keyPressEvent(event)
 
     def add(self) -> None:
         key = self.name.text().strip()
@@ -67,7 +80,10 @@ class PropertiesDialog(WorkDialog):
         elif key:
             kind = self._types.get(key.casefold(), self.kind.currentData())
             self._show(Column(key, key, kind, kind == "list", source="declared"), None, is_new=True)
-            self.properties[key].editor.setFocus()
+            editor = self.properties[key].editor
+            editor.setFocus()
+            # Once its row has a place.
+            QTimer.singleShot(0, editor, partial(self._area.ensureWidgetVisible, editor))
             self.name.clear()
             self._hint.hide()
 
@@ -81,6 +97,7 @@ class PropertiesDialog(WorkDialog):
             editor.setAccessibleName(field.label)
         else:
             editor = ValueEdit(field, value, self._workspace.clock().date())
+            editor.setCursorPosition(0)
         entry = self.properties[field.id] = Property(field, editor, is_new, value)
 
         def remove() -> None:
