@@ -335,3 +335,14 @@ def test_a_wide_table_in_a_note_scrolls_and_keeps_its_words_whole(start, furnish
     inset = results.insets[0][1]
     app.until(inset.horizontalScrollBar().isVisible)
     assert inset.text.find("Solaris").block().layout().lineCount() == 1
+
+
+def test_a_narrow_cell_offers_its_choices_whole(start):
+    app, page = start(base=BASE.replace("attic", "the top of the attic stairs").replace("pages,", "shelf,"))
+    page.grid.go_to(SOLARIS, "shelf")
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Return)
+    editor = page.grid.indexWidget(page.grid.currentIndex())
+    popup = editor.completer().popup()
+    app.until(popup.isVisible)
+    assert popup.viewport().width() >= popup.sizeHintForColumn(0) > editor.width()
+    popup.hide()
