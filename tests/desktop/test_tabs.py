@@ -50,3 +50,14 @@ def test_the_file_menu_keeps_like_with_like(launch):
     ]
     assert groups[0] == ["New note", "New folder", "New table", "Import a table"]
     assert ["Export as PDF", "Export as HTML"] in groups
+
+
+def test_a_note_opened_while_tabs_are_restored_does_not_make_closed_ones_come_back(launch):
+    app = launch()
+    tabs = app.window.tabs
+    tabs.restore([("Inbox.md", 1), ("Garden/Plan.md", 1)], "Inbox.md")
+    # As the window that takes the first typing does.
+    app.open("Inbox.md")
+    tabs.close_path("Garden/Plan.md")
+    app.settle()
+    assert sorted(dict(tabs.places())) == ["Inbox.md", "Welcome.md"]

@@ -115,9 +115,10 @@ class NoteTabs(QWidget):
     def restore(self, places: list[Place], current: str | None) -> None:
         """The current note comes first, so that it takes typing while the others load."""
         order = [path for path, _ in places]
+        reads = sorted(places, key=lambda place: place[0] != current)
 
-        def arrived(line: int, note: Note | Exception) -> None:
-            if not self._reads.busy:
+        def arrived(place: Place, note: Note | Exception) -> None:
+            if place == reads[-1]:
                 self._restoring = []
             if isinstance(note, Note) and note.path not in self.open_paths():
                 earlier = order[: order.index(note.path)]
@@ -126,13 +127,13 @@ class NoteTabs(QWidget):
                     self._add_other(note.path, None, index)
                     return
                 page = self._add(note, index)
-                page.view.go_to(line)
+                page.view.go_to(place[1])
                 if page is self.current_page():
                     page.setFocus()
 
         self._restoring = list(places)
-        for path, line in sorted(places, key=lambda place: place[0] != current):
-            self._reads.read(path, partial(arrived, line))
+        for place in reads:
+            self._reads.read(place[0], partial(arrived, place))
 
     def place(self) -> Place | None:
         page = self.strip.current()
