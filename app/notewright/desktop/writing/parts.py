@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from notewright.desktop.editor.lines import Kind
 from notewright.desktop.editor.page import NotePage
-from notewright.desktop.menus import action, add_to_menu, menu_named
+from notewright.desktop.file_dialogs import file_dialog
+from notewright.desktop.menus import action, add_to_menu, menu_named, separator
 from notewright.desktop.worker import background, explain
 from notewright.desktop.writing.finding import FindBar
 from notewright.desktop.writing.inserting import add_attachment, choose_template
@@ -94,7 +95,9 @@ class WritingParts(QObject):
             window,
             "&File",
             "&Close note",
+            separator(window),
             *(action(window, *day[:2], partial(self.daily, day[2])) for day in days),
+            separator(window),
         )
         window.tabs.page_added.connect(self._attach)
         window.tabs.current_changed.connect(self._enable)
@@ -152,9 +155,7 @@ class WritingParts(QObject):
         page.view.attached.connect(partial(add_attachment, self._workspace, page))
 
     def _choose_file(self, page: NotePage) -> None:
-        dialog = QFileDialog(page, "Attach files", str(Path.home()))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog = file_dialog(page, "Attach files", Path.home(), QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(lambda names: page.view.attached.emit(list(map(Path, names))))
         dialog.open()
 
