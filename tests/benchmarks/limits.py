@@ -43,7 +43,9 @@ def cases(root):
     letter.add_paragraph("Mend the fence.")
     letter.save(file := root / "Letter.docx")
     yield "document", "ordinary", "Mend the fence", tool("documents.read", file), {}
+    yield "document", "ordinary, indexed", "1", ("index", "--keywords-only"), {}
     yield "document", "3 GB", "100 MB", tool("documents.read", huge(file)), {}
+    yield "document", "3 GB, indexed", "100 MB", ("index", "--keywords-only"), {}
     yield "document", "1 GB unpacked", "MB when unpacked", tool("documents.read", bomb(file)), {}
 
     file = file.rename(root.parent / "mod.zip")
@@ -85,8 +87,8 @@ def processor_seconds():
 
 
 def timed(root, expected, words, variables):
-    # What was read of a note is kept, and would spare the later tries the work.
-    for kept in root.parent.rglob("tables.cache"):
+    # What was read of a file is kept, and would spare the later tries the work.
+    for kept in [*root.parent.rglob("tables.cache"), *root.parent.rglob("index.sqlite*")]:
         kept.unlink()
     start, used = time.perf_counter(), processor_seconds()
     said = command(root, *words, **variables)

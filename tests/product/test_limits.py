@@ -15,6 +15,7 @@ def test_a_huge_note_is_refused_and_hides_no_other(root):
     (root / "Small.md").write_text("- [ ] Mend the fence\n")
     assert "over 20 MB" in command(root, "tool", "notes.append", '{"path": "Big.md", "text": "x"}')
     assert "100 MB" in command(root, "tool", "documents.read", '{"path": "Big.pdf"}')
+    assert "100 MB" in command(root, "index", "--keywords-only")
     assert "Mend the fence" in command(root, "tasks")
     assert "Mend the fence" in command(root, "search", "fence")
     assert (root / "Big.md").stat().st_size == 3 * CAP

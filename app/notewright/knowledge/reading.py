@@ -14,6 +14,7 @@ from pathlib import Path
 from notewright.errors import BadInput
 from notewright.folders import MOST_BYTES
 from notewright.knowledge.chunks import Chunk, cut, size_of
+from notewright.knowledge.formats import limits
 from notewright.knowledge.tables import FILE_SHIFT, Tables, ids_of
 from notewright.knowledge.tokens import spaced
 from notewright.store.database import Database, to_json
@@ -161,6 +162,9 @@ def _read(file: str, path: str, known: Known | None, fault: str) -> Reading:
     try:
         if is_note and seen.st_size > MOST_BYTES:
             raise BadInput(f"{name} is over {MOST_BYTES // 1_000_000} MB. Split it into smaller notes.")
+        if seen.st_size > limits.FILE_BYTES:
+            # Before its digest, which would take seconds.
+            raise BadInput(f"{name} {limits.too_large(f'{limits.FILE_BYTES // limits.MB} MB')}")
         with open(file, "rb") as stream:  # noqa: PTH123 (a Path for each note is a tenth of the first open)
             data = stream.read() if is_note else b""
             digest = hashlib.sha256(data) if is_note else hashlib.file_digest(stream, "sha256")
