@@ -254,3 +254,9 @@ def test_cancelling_leaves_the_table_usable(books):
     with pytest.raises(Cancelled):
         books.result(cancel=cancel)
     assert names(books) == [E, S, D]
+
+
+@pytest.mark.parametrize("name", ["note", "ai", "formula", "properties"])
+def test_a_formula_may_be_named_as_a_group_of_fields_is(view, name):
+    formulas = {name: '"abc"', "size": f"formula.{name}.length"}
+    assert view({"formulas": formulas}, order=["formula.size"])["rows"][0]["cells"] == {"formula.size": 3}

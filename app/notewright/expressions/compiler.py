@@ -146,7 +146,7 @@ class _Compiler:
     def _field(self, node: Node) -> Code:
         owner, name, at = node.parts[0], node.text if node.kind == "field" else "", node.at
         key = _constant(name) if node.kind == "field" else self.code(node.parts[1])
-        if self._row and owner.kind == "name" and owner.text in ("note", "formula", "ai", "file"):
+        if self._is_group(owner):
             group = owner.text
             if node.kind == "field" and group == "file" and name not in FILE_FIELDS:
                 raise Fault(unknown("file field", name, FILE_FIELDS))
@@ -154,7 +154,10 @@ class _Compiler:
                 return lambda c: c.files.read(c.path, group, name)
             return lambda c: c.files.read(c.path, group, to_text(key(c)))
         # `x.formula.y` reads that one value of x, and not all of its formulas.
-        through = owner.text if owner.kind == "field" and owner.text in _GROUPS else ""
+        is_through = owner.kind == "field" and owner.text in _GROUPS
+        # In `formula.note.length`, "note" is a formula's name.
+        is_own = is_through and self._is_group(owner.parts[0]) and owner.parts[0].text != "file"
+        through = owner.text if is_through and not is_own else ""
         first = self.code(owner.parts[0] if through else owner)
 
         def run(c: Context) -> Any:
@@ -174,6 +177,9 @@ class _Compiler:
                 raise _placed(error, at) from None
 
         return run
+
+    def _is_group(self, node: Node) -> bool:
+        return self._row and node.kind == "name" and node.text in ("note", "formula", "ai", "file")
 
     def _unary(self, node: Node) -> Code:
         sign = node.text

@@ -3,6 +3,7 @@
 import html
 import random
 import re
+import statistics
 from collections.abc import Callable
 from datetime import datetime, time
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
@@ -92,19 +93,8 @@ def _round(context: Context, number: Decimal, digits: Decimal | int = 0) -> Deci
     return number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
 
 
-def _mean(context: Context, *numbers: Decimal) -> Decimal | None:
-    return sum(numbers, Decimal(0)) / len(numbers) if numbers else None
-
-
-def _median(context: Context, *numbers: Decimal) -> Decimal | None:
-    return _mean(context, *sorted(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
-
-
-def _stddev(context: Context, *numbers: Decimal) -> Decimal | None:
-    mean = _mean(context, *numbers)
-    if mean is None:
-        return None
-    return (sum(((number - mean) ** 2 for number in numbers), Decimal(0)) / len(numbers)).sqrt()
+def _statistic(of: Callable[[tuple[Decimal, ...]], Decimal]) -> Function:
+    return Function("number*", lambda c, *numbers: of(numbers) if numbers else None)
 
 
 def _extreme(pick: Callable[..., Any]) -> Function:
@@ -250,7 +240,7 @@ _NUMBER = {
     "sqrt": Function("", lambda c, n: n.sqrt()),
 }
 
-# `if`, `filter`, `map` and `reduce` are the evaluator's, as they choose which arguments to evaluate.
+# `if`, `filter`, `map` and `reduce` are the compiler's, as they choose which arguments to evaluate.
 GLOBALS = {
     "date": Function("string|date|link|file", lambda c, x: x if isinstance(x, Date) else as_date(x, c)),
     "duration": Function("string|duration|null", lambda c, x: read_duration(x) if isinstance(x, str) else x),
@@ -261,9 +251,9 @@ GLOBALS = {
     "min": _extreme(min),
     "max": _extreme(max),
     "sum": Function("number*", lambda c, *numbers: sum(numbers, Decimal(0))),
-    "mean": Function("number*", _mean),
-    "median": Function("number*", _median),
-    "stddev": Function("number*", _stddev),
+    "mean": _statistic(statistics.mean),
+    "median": _statistic(statistics.median),
+    "stddev": _statistic(statistics.pstdev),
     "pow": Function("number number", lambda c, base, power: operate("**", base, power, c)),
     "random": Function("", lambda c: Decimal(repr(random.random()))),
     "link": Function(f"{_LINKISH} any?", _link),
