@@ -171,3 +171,9 @@ def test_a_renderer_plugs_in_by_language_or_suffix(show, put, workspace):
     failed = show("```base\nbad\n```")
     assert failed.causes == ["Line 1 is not understood."] and "bad" in failed.texts("//pre")[0]
     assert not show("> 🤖 **chat** · 2026-03-02 09:14\n> ```base\n> x\n> ```").tree.xpath("//table")
+
+
+def test_a_tasks_block_says_that_it_was_cut_between_two_groups(show, put):
+    put("A.md", "- [ ] a\n" * 300)
+    put("B.md", "- [ ] b\n")
+    assert "301 tasks. The first 300 are shown" in show("```tasks\ngroup by filename\n```").text

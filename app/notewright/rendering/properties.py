@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from html import escape
 
 from notewright.rendering.inline import WEB, Inline
+from notewright.rendering.medium import web_link
 from notewright.rendering.page import Page, Place
 from notewright.vault.links import split_link
 from notewright.vault.markdown import front_matter
@@ -45,7 +46,7 @@ def _one(page: Page, place: Place, value: object) -> str:
         return page.medium.checkbox("x" if value else " ")
     text = _text(value)
     if WEB.match(text) and " " not in text:
-        return f'<a href="{escape(text)}" rel="noreferrer">{escape(text)}</a>'
+        return web_link(text, escape(text))
     # A property is text, not Markdown, but for its links.
     pieces = enumerate(re.split(r"(\[\[[^\[\]\n]+\]\])", text) if isinstance(value, str) else [text])
     link = Inline(page, place).wikilink

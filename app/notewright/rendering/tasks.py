@@ -34,8 +34,9 @@ def render_tasks(shelf: Shelf, today: date, block: Block) -> str:
         parts.append(f"<ul>{''.join(_line(block, query, each) for each in items[:room])}</ul>")
         room, last = room - len(items), headings
     count = f"{results.shown} of {results.matched}" if results.shown < results.matched else results.shown
-    if room < 0 or "task count" not in query.hidden:
-        more = f". The first {MOST_TASKS} are shown" * (room < 0)
+    is_cut = sum(len(items) for _, items in results.groups) > MOST_TASKS
+    if is_cut or "task count" not in query.hidden:
+        more = f". The first {MOST_TASKS} are shown" * is_cut
         parts.append(f'<p class="caption">{count} task{"s" * (results.matched != 1)}{more}</p>')
     return "".join(parts)
 
