@@ -43,3 +43,11 @@ def test_no_other_period_is_summed_in_place_of_the_one_asked_for(analyse, words)
 
 def test_it_says_that_it_does_not_filter(analyse):
     assert "The total is not only that of “Spain”." in analyse("sales for Spain")["remarks"]
+
+
+@pytest.mark.parametrize(("odd", "total"), [("true", 3), ("1e40", 10**40)])
+def test_an_odd_value_among_the_numbers_is_no_fault(root, analyse, odd, total):
+    for name, value in (("a", 1), ("b", 2), ("c", odd)):
+        (root / f"{name}.md").write_text(f"---\nweight: {value}\n---\n")
+    (root / "Parcels.base").write_text('filters: file.ext == "md"')
+    assert analyse("parcels")["total"] == total

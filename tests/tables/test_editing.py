@@ -250,3 +250,9 @@ def test_a_base_is_no_note(books, root, vault):
     (root / "Trick.base").symlink_to(root / SOLARIS)
     with pytest.raises(BadInput, match="is a link"):
         vault.write("Trick.base", "", "x", "person")
+
+
+def test_a_summary_is_not_added_to_summaries_that_cannot_be_read(books, put, tables):
+    put("V.base", "views:\n  - summaries: [Sum]\n")
+    with pytest.raises(BadInput, match=r"summaries.*Mend it first"):
+        tables.open("V.base").change_base(lambda design: design.set_summary("pages", "Sum"))

@@ -66,7 +66,7 @@ def analyse(
             cell_text(row.get(by.id)) if by else "",
         )
         for row in rows
-        if isinstance(row.get(measure.id), int | float | Decimal)
+        if type(row.get(measure.id)) in (int, float, Decimal)
     ]
     if lacking := len(rows) - len(entries):
         remarks.append(f"Rows left out for having no {measure.label}: {lacking}.")
@@ -138,7 +138,7 @@ def _figures(entries: list[Entry], grouped: bool) -> dict[str, Any]:
             key: _number(value)
             for key, value in (
                 ("total", total),
-                ("mean", round(mean, 2) if abs(mean) >= 1 else mean),
+                ("mean", round(mean, 2) if 1 <= abs(mean) < 10**15 else mean),
                 ("min", min(values)),
                 ("max", max(values)),
             )

@@ -68,7 +68,7 @@ class Design:
     def add_formula(self, name: str, source: str) -> None:
         """A formula of that name is replaced."""
         check(source, row=True)
-        self._section("formulas")[_named(name)] = source
+        self._section("formulas", self._data)[_named(name)] = source
         self._show(Field("formula", _named(name)))
 
     def add_reverse(self, name: str, relation: str) -> None:
@@ -95,7 +95,7 @@ class Design:
     ) -> None:
         name, declared = _named(name), {"prompt": prompt}
         _set(declared, agent=agent, type=type, choices=list(choices), inputs=list(inputs))
-        self._section("ai")[name] = declared
+        self._section("ai", self._data)[name] = declared
         if fault := parse_base(self.text(), self._name).bad_ai.get(name):
             raise BadInput(fault)
         self._show(Field("ai", name))
@@ -165,7 +165,7 @@ class Design:
             raise BadInput(unknown("summary", summary, known))
         self._drop("summaries", self._view(), field_of(name))
         if summary:
-            self._view()["summaries"] = (self._view().get("summaries") or {}) | {name: summary}
+            self._section("summaries", self._view())[name] = summary
 
     def set_filters(self, parts: Sequence[Any], word: str = "and", *, all_views: bool = False) -> None:
         """The reverse of `conditions_of`: each part is a Condition, an expression or a nested group."""
@@ -182,8 +182,8 @@ class Design:
         if (word, new) != (old_word, old):
             _set(owner, filters={word: new} if new else None)
 
-    def _section(self, key: str) -> dict[str, Any]:
-        section = self._data[key] = self._data.get(key) or {}
+    def _section(self, key: str, owner: dict[str, Any]) -> dict[str, Any]:
+        section = owner[key] = owner.get(key) or {}
         if not isinstance(section, dict):
             raise BadInput(
                 f"“{key}” in {self._name} must hold lines of the form “name: value”. Mend it first."
@@ -191,7 +191,7 @@ class Design:
         return section
 
     def _settings(self, field: Field) -> dict[str, Any]:
-        section = self._section("properties")
+        section = self._section("properties", self._data)
         key = next((key for key in reversed(section) if field_of(key) == field), str(field))
         if not isinstance(section.get(key), dict):
             section[key] = {}

@@ -18,8 +18,6 @@ from notewright.vault.reverting import revert
 from notewright.vault.shelf import Shelf
 from notewright.vault.vault import Change, Vault
 
-# Windows keeps these names for devices.
-
 
 @dataclass(frozen=True)
 class Edit:
