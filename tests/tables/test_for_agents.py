@@ -6,6 +6,7 @@ from notewright.errors import BadInput, Forbidden, OutOfScope, Question, Refused
 from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
 from notewright.tables.asking import Query, ask
+from notewright.tables.changing import set_cell
 from notewright.tables.conditions import Condition
 from tests.conftest import NOW
 from tests.tables.shown import column, names
@@ -85,3 +86,46 @@ def test_a_query_totals_all_that_match_whatever_it_lists(books):
     found = ask(books, Query(total="sum", of="pages", group_by="shelf", limit=1), NOW.date())
     assert (found["total"], found["count"]) == (796, 3)
     assert [(each["value"], each["count"], each["total"]) for each in found["groups"]] == [("hall", 2, 409)]
+
+
+@pytest.fixture
+def change_list(books, put):
+    """Gives the line of the property `list` after an agent has added to it, or removed from it."""
+
+    def change_list(line, mode, value):
+        put(SOLARIS, f"---\n{line}\n---\n")
+        caller = Caller(Grant(), NOW)
+        return set_cell(books, caller, "Solaris", line.partition(":")[0], value, mode)[0].after.split("\n")[1]
+
+    return change_list
+
+
+@pytest.mark.parametrize(
+    ("line", "mode", "value", "after"),
+    [
+        ('art: ["![[a.png]]", "[[a.png]]"]', "add", "[[b]]", 'art: ["![[a.png]]", "[[a.png]]", "[[b]]"]'),
+        ('tags: ["#sea", old]', "remove", "old", 'tags: ["#sea"]'),
+        ("read: [2026-01-01T10:00+05:00]", "add", "soon", "read: [2026-01-01T10:00+05:00, soon]"),
+        ('author: ["[[A]]", Bob]', "add", "[[C]]", 'author: ["[[A]]", Bob, "[[C]]"]'),
+        ("odd: [{a: 1}, 1.50, true]", "add", "x", "odd: [{a: 1}, 1.50, true, x]"),
+        ("tags: [a]", "add", "b, c", "tags: [a, b, c]"),
+        ("tags: [a, b, c]", "remove", "a, c", "tags: [b]"),
+        ('names: ["Lem, S.", Lem]', "remove", "Lem, S.", "names: [Lem]"),
+    ],
+)
+def test_the_other_items_of_a_list_stay_as_they_were_written(change_list, line, mode, value, after):
+    assert change_list(line, mode, value) == after
+
+
+@pytest.mark.parametrize("mode", ["add", "remove"])
+def test_a_list_that_cannot_be_read_is_left_alone(change_list, mode):
+    with pytest.raises(BadInput, match="front matter is broken on line"):
+        change_list("tags: [oops", mode, "sea")
+
+
+@pytest.mark.parametrize("item", ['"![[a.png]]"', "2026-01-01T10:00+05:00"])
+def test_a_lone_value_becomes_a_list_item_as_it_was_written(books, put, item):
+    books.change_base(lambda design: design.add_field("kept", "list"))
+    put(SOLARIS, f"---\nkept: {item}\n---\n")
+    edit, _ = set_cell(books, Caller(Grant(), NOW), "Solaris", "kept", "x", "add")
+    assert edit.after == f"---\nkept:\n  - {item}\n  - x\n---\n"

@@ -10,8 +10,9 @@ from notewright.gate.capability import Caller
 from notewright.tables import periods, telling
 from notewright.tables.asking import items_of
 from notewright.tables.edits import Edit
+from notewright.tables.fields import items_given
 from notewright.tables.notes import DATE
-from notewright.tables.result import cell_text
+from notewright.tables.result import Failed, cell_text
 from notewright.tables.table import Table
 from notewright.vault.files import title_of
 from notewright.vault.naming import none_fits, unquoted, which
@@ -41,9 +42,14 @@ def set_cell(table: Table, caller: Caller, row: str, field: str, value: Any, mod
     path = _row(list(cells), row, caller)
     value = _meant(table, caller, name, value)
     if mode == "remove" or (mode == "add" and column.multiple):
-        held, named = items_of(cells[path]), {_key(each) for each in items_of(value)}
-        kept = [each for each in held if _key(each) not in named]
-        fresh = [each for each in items_of(value) if _key(each) not in map(_key, held)]
+        if isinstance(cells[path], Failed):
+            raise BadInput(f"{path} was not changed. {cells[path].cause}")
+        held = items_of(cells[path])
+        # An item may itself have a comma in it.
+        is_one = isinstance(value, str) and _key(value) in map(_key, held)
+        given = [value] if is_one else items_given(column, value)
+        kept = [each for each in held if _key(each) not in map(_key, given)]
+        fresh = [each for each in given if _key(each) not in map(_key, held)]
         value = kept if mode == "remove" else held + fresh
     edit = table.cell_edit(path, name, value, agent=True)
     was, now = telling.text(cells[path]), telling.text(value)

@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -29,6 +29,9 @@ _OBSIDIAN = {"text": "text", "number": "number", "checkbox": "checkbox", "date":
 _OBSIDIAN |= dict.fromkeys(("multitext", "tags", "aliases"), "list")
 _BY_VALUE = {Decimal: "number", bool: "checkbox", Date: "date", Link: "relation", File: "relation"}
 _FILE_LABELS = {"name": "Name", "ext": "Extension", "ctime": "Created", "mtime": "Modified"}
+
+# A list's items, each as the cell has it and as the front matter does.
+Held = Sequence[tuple[Any, Any]]
 
 
 def obsidian_types(root: Path) -> dict[str, str]:
@@ -88,10 +91,13 @@ def column_of(name: str, field: Field, setting: Setting, hinted: str, values: li
     return Column(name, label_of(field, setting), kind, multiple, choices, setting.target, computed, source)
 
 
-def stored(column: Column, value: Any, allowed: tuple[str, ...], link_to: Callable[[str], str]) -> Any:
+def stored(
+    column: Column, value: Any, allowed: tuple[str, ...], link_to: Callable[[str], str], held: Held = ()
+) -> Any:
     """The front matter's data for a value, given as text, as JSON data or as a cell holds it.
 
-    `allowed` are the declared choices. `link_to` makes a link of a note's name or path.
+    `allowed` are the declared choices. `link_to` makes a link of a note's name or path. An item that
+    is `held` already stays as it was written, since a cell has lost such things as an embed's "!".
     """
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
@@ -99,20 +105,28 @@ def stored(column: Column, value: Any, allowed: tuple[str, ...], link_to: Callab
         raise BadInput(f"A fault cannot be a value of {column.label}. Choose another.")
     if not column.source:
         return _as_it_is(value)
-    if isinstance(value, str) and column.type == "relation":
-        # A name may hold a comma, so only links in brackets are told apart.
-        value = LINK.findall(value) if not LINK.sub("", value).strip(" ,;") else [value]
-    elif isinstance(value, str) and column.multiple:
-        value = [item.strip() for item in re.findall(r"(?:\[\[.*?\]\]|[^,\n])+", value)]
-    items = [
-        item for item in (value if isinstance(value, list | tuple) else [value]) if item not in (None, "")
-    ]
-    items = [_one(column, item, allowed, link_to) for item in items]
+    items, left = [], list(held)
+    for item in items_given(column, value):
+        same = (n for n, (cell, _) in enumerate(left) if cell == item and isinstance(cell, type(item)))
+        place = next(same, None)
+        items.append(_one(column, item, allowed, link_to) if place is None else left.pop(place)[1])
     if column.multiple or (len(items) > 1 and column.type == "relation" and column.source == "values"):
         return items
     if len(items) > 1:
         raise BadInput(f"{column.label} holds one value, not {len(items)}. Give just one.")
     return items[0] if items else None
+
+
+def items_given(column: Column, value: Any) -> list[Any]:
+    """Text may list several."""
+    if isinstance(value, str) and column.type == "relation":
+        # A name may hold a comma, so only links in brackets are told apart.
+        value = LINK.findall(value) if not LINK.sub("", value).strip(" ,;") else [value]
+    elif isinstance(value, str) and column.multiple:
+        value = [item.strip() for item in re.findall(r"(?:\[\[.*?\]\]|[^,\n])+", value)]
+    return [
+        each for each in (value if isinstance(value, list | tuple) else [value]) if each not in (None, "")
+    ]
 
 
 def _one(column: Column, value: Any, allowed: tuple[str, ...], link_to: Callable[[str], str]) -> Any:

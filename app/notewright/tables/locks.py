@@ -1,7 +1,7 @@
-"""`agentWrites: false` binds every capability that would change one of the base's rows."""
+"""`agentWrites: false` binds every capability that would add or change one of the base's rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from notewright.vault.vault import Vault
 if TYPE_CHECKING:
     from notewright.tables.tables import Tables
 
-_LOCKS = re.compile(r"(?im)^\W*agentWrites\W+false")
+_LOCKS = re.compile(r"(?im)^[^#\n]*agentWrites(?!\W+true\b)")
 
 
 def bases(vault: Vault) -> list[str]:
@@ -40,25 +40,18 @@ def guarded(
 
 
 def _check(paths: tuple[str, ...], caller: Caller, vault: Vault, tables: Callable[[], "Tables"]) -> None:
-    # A path may be a folder that is being moved.
-    folders = tuple(f"{path}/" for path in paths)
     for base in bases(vault):
         text, whose = vault.text_of_listed(base), base if caller.grant.can_read(base) else "a table"
+        if "agentWrites" not in text:
+            continue
         try:
-            rows = list(_locked(tables(), base)) if "agentWrites" in text else []
+            table = tables().open(base)
+            rows = {} if table.base.agent_writes else table.claimed(paths)
         except BadInput:
             if not _LOCKS.search(text):
                 continue
             fault = f"Mend {whose} first. It keeps agents from its rows (agentWrites), and cannot be read."
             raise Forbidden(fault) from None
-        for row in rows:
-            if row in paths or row.startswith(folders):
-                raise Forbidden(f"{row} is a row of {whose}, which lets no agent change it (agentWrites).")
-
-
-def _locked(tables: "Tables", base: str) -> Iterator[str]:
-    declared = tables.open(base).base
-    for view in () if declared.agent_writes else declared.views:
-        yield from tables.open(base, view.name).paths()
-        if not view.filters:
-            return
+        for row, passes in rows.items():
+            stands = "belongs to" if passes is True else "cannot be checked against the filters of"
+            raise Forbidden(f"{row} {stands} {whose}, which lets no agent add or change a row (agentWrites).")

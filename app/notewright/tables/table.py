@@ -13,6 +13,7 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Refused, unknown
+from notewright.expressions.dates import Date
 from notewright.expressions.files import FILE_FIELDS
 from notewright.expressions.values import decimals
 from notewright.gate.grant import Grant
@@ -21,14 +22,16 @@ from notewright.tables.answers import AiTask, Answers
 from notewright.tables.base import Base, Field, View, field_of, parse_base
 from notewright.tables.design import Design
 from notewright.tables.edits import Edit, Names
-from notewright.tables.facts import Store
-from notewright.tables.fields import label_of, obsidian_types, stored
+from notewright.tables.facts import Facts, Store
+from notewright.tables.fields import Held, label_of, obsidian_types, stored
+from notewright.tables.filters import as_test
 from notewright.tables.front import note_with, set_property
 from notewright.tables.notes import Notes
 from notewright.tables.places import Source
-from notewright.tables.result import Column, Result
+from notewright.tables.result import Column, Failed, Result
 from notewright.tables.sheet import Sheet
 from notewright.tables.showing import Showing
+from notewright.tables.yaml_writing import Bare
 from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.shelf import out_of_scope
@@ -107,6 +110,23 @@ class Table:
         """The rows, with those that the view's limit hides."""
         with self._current() as showing:
             return showing.paths(limited=False)
+
+    def claimed(self, paths: Sequence[str]) -> dict[str, bool | Failed]:
+        """Of these files, and those in these folders, the ones that no filter keeps out of all the views.
+
+        A note that is not there yet is taken to be empty. BadInput if a filter is wrong.
+        """
+        shared, views = self._shared, [[view.filters] for view in self.base.views]
+        folders = tuple(f"{path}/" for path in paths)
+        with shared.lock, decimals():
+            new = {
+                path: Facts(str(shared.vault.root), path, buffered="") for path in paths if is_markdown(path)
+            }
+            facts = new | shared.store.current()
+            sheet = self._sheet(facts, shared.clock(), Cancel())
+            test = as_test([self.base.data.get("filters"), None if [None] in views else {"or": views}], sheet)
+            asked = (path for path in sheet.notes.visible if path in paths or path.startswith(folders))
+            return {path: passes for path in asked if (passes := test(path))}
 
     def unfilled(self, cancel: Cancel | None = None) -> list[AiTask]:
         """The `ai` cells that the view shows, sorts or filters by, and that are missing or stale."""
@@ -216,7 +236,9 @@ class Table:
             found = found or notes.link(words, path).path
             return notes.link_to(found, path) if found else f"[[{words}]]"
 
-        return field.key, stored(showing.column(name), value, setting.choices, link_to)
+        column = showing.column(name)
+        held = _held(showing.sheet, path, field.key) if column.multiple and path in notes.visible else []
+        return field.key, stored(column, value, setting.choices, link_to, held)
 
     def _names(self, showing: Showing) -> list[str]:
         base, visible = self.base, showing.sheet.notes.visible
@@ -263,14 +285,17 @@ class Table:
                 showing.sheet.begin(now, cancel)
                 showing.update(showing.sheet.forget(touched | answered), cancel)
                 return showing
+        showing = Showing(self.source.path, self.view, self._sheet(facts, now, cancel))
+        showing.update(showing.sheet.notes.visible, cancel)
+        return showing
+
+    def _sheet(self, facts: dict[str, Facts], now: datetime, cancel: Cancel) -> Sheet:
         notes = Notes(facts, self.grant.can_read, now.tzinfo)
-        types = obsidian_types(shared.vault.root)
-        look_up = partial(shared.answers.get, model=self._model)
+        types = obsidian_types(self._shared.vault.root)
+        look_up = partial(self._shared.answers.get, model=self._model)
         sheet = Sheet(str(self.source), self.base, notes, types, self.this, look_up)
         sheet.begin(now, cancel)
-        showing = Showing(self.source.path, self.view, sheet)
-        showing.update(notes.visible, cancel)
-        return showing
+        return sheet
 
     def _read_base(self) -> bool:
         """Whether it has changed."""
@@ -297,6 +322,15 @@ def _uncollected() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _held(sheet: Sheet, path: str, key: str) -> Held:
+    [cell], data = (
+        sheet.cells([path], Field("note", key)),
+        sheet.notes.visible[path].front().properties.get(key),
+    )
+    cells, items = (each if isinstance(each, list) else [each] for each in (cell, data))
+    return [(a, Bare(b) if isinstance(a, Date) else b) for a, b in zip(cells, items, strict=False)]
 
 
 def _loose(name: str) -> str:
