@@ -117,6 +117,11 @@ def stored(
     return items[0] if items else None
 
 
+def held_in(cell: Any, data: Any) -> Held:
+    cells, items = (each if isinstance(each, list) else [each] for each in (cell, data))
+    return [(a, Bare(b) if isinstance(a, Date) else b) for a, b in zip(cells, items, strict=False)]
+
+
 def items_given(column: Column, value: Any) -> list[Any]:
     """Text may list several."""
     if isinstance(value, str) and column.type == "relation":

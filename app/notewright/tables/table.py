@@ -13,7 +13,6 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, Refused, unknown
-from notewright.expressions.dates import Date
 from notewright.expressions.files import FILE_FIELDS
 from notewright.expressions.values import decimals
 from notewright.gate.grant import Grant
@@ -23,7 +22,7 @@ from notewright.tables.base import Base, Field, View, field_of, parse_base
 from notewright.tables.design import Design
 from notewright.tables.edits import Edit, Names
 from notewright.tables.facts import Facts, Store
-from notewright.tables.fields import Held, label_of, obsidian_types, stored
+from notewright.tables.fields import Held, held_in, label_of, obsidian_types, stored
 from notewright.tables.filters import as_test
 from notewright.tables.front import note_with, set_property
 from notewright.tables.notes import Notes
@@ -31,7 +30,6 @@ from notewright.tables.places import Source
 from notewright.tables.result import Column, Failed, Result
 from notewright.tables.sheet import Sheet
 from notewright.tables.showing import Showing
-from notewright.tables.yaml_writing import Bare
 from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.shelf import out_of_scope
@@ -237,7 +235,10 @@ class Table:
             return notes.link_to(found, path) if found else f"[[{words}]]"
 
         column = showing.column(name)
-        held = _held(showing.sheet, path, field.key) if column.multiple and path in notes.visible else []
+        held: Held = ()
+        if column.multiple and path in notes.visible:
+            [cell] = showing.sheet.cells([path], Field("note", field.key))
+            held = held_in(cell, notes.visible[path].front().properties.get(field.key))
         return field.key, stored(column, value, setting.choices, link_to, held)
 
     def _names(self, showing: Showing) -> list[str]:
@@ -322,15 +323,6 @@ def _uncollected() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def _held(sheet: Sheet, path: str, key: str) -> Held:
-    [cell], data = (
-        sheet.cells([path], Field("note", key)),
-        sheet.notes.visible[path].front().properties.get(key),
-    )
-    cells, items = (each if isinstance(each, list) else [each] for each in (cell, data))
-    return [(a, Bare(b) if isinstance(a, Date) else b) for a, b in zip(cells, items, strict=False)]
 
 
 def _loose(name: str) -> str:
