@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 HEADING = "Interactions"
 _ENTRY = re.compile(r"[-*] (\d{4}-\d\d-\d\d): (.+)")
+# Words that name nobody. Some stop words are names too.
+_SMALL = STOP_WORDS - {"an", "do", "he", "so", "will"}
 
 
 class FindArgs(Args):
@@ -76,21 +78,12 @@ class People:
         return ""
 
     def find(self, caller: Caller, args: FindArgs) -> list[dict[str, Any]]:
-        people = [self._person(path) for path in self._table(caller.grant).paths()]
-        wanted = set(words_of(args.query)) - STOP_WORDS
-        if same := [
-            each for each in people if args.query == each["path"] or wanted == set(words_of(each["name"]))
-        ]:
-            return same
-        for keys in (("name",), ("name", "company", "email")):
-            if found := [
-                each for each in people if wanted <= set(words_of(" ".join(each[key] for key in keys)))
-            ]:
-                return found[:100]
-        return []
+        people = self._people(caller)
+        names_nobody = _SMALL.issuperset(words_of(args.query))
+        return (_meant(people, args.query) or (people if names_nobody else []))[:100]
 
     def read(self, caller: Caller, args: NameArgs) -> dict[str, Any]:
-        found = self.find(caller, FindArgs(query=args.name))[:8] if args.name.strip() else []
+        found = _meant(self._people(caller), args.name)[:8]
         if not found:
             raise Question(f"No contact matches “{args.name}”. Whom do you mean?", (), "name")
         if found[1:]:
@@ -140,6 +133,9 @@ class People:
                 f"This vault has no table “{name}” for contacts. Make one in the Tables pane."
             ) from None
 
+    def _people(self, caller: Caller) -> list[dict[str, Any]]:
+        return [self._person(path) for path in self._table(caller.grant).paths()]
+
     def _person(self, path: str) -> dict[str, Any]:
         from notewright.tables.front import front_of
 
@@ -165,3 +161,17 @@ class People:
                 {"date": day, "text": what} for day, what in sorted(entries, key=lambda each: each[0])[::-1]
             ],
         }
+
+
+def _meant(people: list[dict[str, Any]], words: str) -> list[dict[str, Any]]:
+    """Those with that very name or path, else those who have all the words."""
+    said = set(words_of(words))
+    wanted = said - _SMALL
+    names = [each for each in (said, wanted) if each]
+    same = [each for each in people if words == each["path"] or set(words_of(each["name"])) in names]
+    if same or not wanted:
+        return same
+    for keys in (("name",), ("name", "company", "email")):
+        if found := [each for each in people if wanted <= set(words_of(" ".join(each[key] for key in keys)))]:
+            return found
+    return []

@@ -37,3 +37,20 @@ def test_names_are_never_guessed(workspace, people, post):
     with pytest.raises(Question):
         workspace.call("mail.send", {"to": "Ana", "text": "Hi"})
     assert workspace.call("mail.send", {"to": "Ana Wolf", "text": "Hi"})["to"] == "wolf@example.org"
+
+
+def test_a_small_word_is_not_taken_for_the_only_contact(workspace, people, post):
+    (people / "Ana Wolf.md").unlink()
+    for name in ("me", "them", "Will", "Will Reyes"):
+        with pytest.raises(Question):
+            workspace.call("mail.send", {"to": name, "text": "Hi"})
+        with pytest.raises(Question):
+            workspace.call("contacts.log", {"name": name, "text": "Rang"})
+    assert workspace.call("contacts.read", {"name": "her at Acme"})["name"] == "Ana Reyes"
+
+
+def test_a_name_may_be_a_small_word(workspace, people):
+    for name in ("Will Wolf", "An", "Mai", "Mai Do"):
+        workspace.call("contacts.add", {"name": name})
+    for said, name in (("will", "Will Wolf"), ("An", "An"), ("Mai Do", "Mai Do"), ("Mai", "Mai")):
+        assert workspace.call("contacts.read", {"name": said})["name"] == name
