@@ -19,12 +19,17 @@ MOST_BYTES = 20_000_000
 TOO_LARGE = f"It is over {MOST_BYTES // 1_000_000} MB. Split it into smaller files"
 
 
+def expanded(path: Path | str) -> Path:
+    """With "~" as a shell takes it. `Path.expanduser` raises for a slip such as "~notes"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def home_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright")).expanduser()
+    return expanded(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright"))
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright")).expanduser()
+    return expanded(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright"))
 
 
 def vault_dir(root: Path) -> Path:

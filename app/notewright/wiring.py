@@ -19,7 +19,7 @@ from notewright.connectors.record import UNTRUSTED
 from notewright.contacts import People
 from notewright.errors import BadInput, NotewrightError
 from notewright.expressions import capabilities as math_capabilities
-from notewright.folders import vault_dir
+from notewright.folders import expanded, vault_dir
 from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability
 from notewright.gate.gate import Gate
@@ -88,14 +88,14 @@ class Wiring:
         host: "Wiring | None" = None,
     ) -> None:
         """With a `host` it is a throwaway vault, which borrows that one's models and keeps its own data."""
-        root = Path(root).expanduser()
+        root = expanded(root)
         if not root.is_dir():
             raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
         self.clock = clock
         self.settings = Settings.load()
         self._host, data = host, root / ".data" if host else vault_dir(root)
         self.state = open_state(data)
-        self.vault = Vault(root.resolve(), self.state, clock)
+        self.vault = Vault(root, self.state, clock)
         self.shelf = Shelf(self.vault)
         self.models: Models = host.models if host else Models(self.settings, model)
         self.index = Index(self.vault, data, self.models, self.settings)

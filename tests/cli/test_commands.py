@@ -81,6 +81,7 @@ def test_a_scene_that_writes_needs_a_yes(cli, root):
         ["tool", "notes.read", "{path}"],
         ["tool", "notes.read", "[]"],
         ["tool", "notes.read", '{"path": "\\ud800"}'],
+        ["tool", "notes.append", '{"path": "Inbox", "text": "\\ufeff"}'],
         ["scenes", "run", "missing.json"],
         ["scenes", "run", "add_task", "{}"],
         ["approvals", "approve", "missing"],
@@ -188,3 +189,36 @@ def test_a_scene_is_checked_before_any_vault_was_opened(command, install):
 def test_run_takes_a_full_path_and_names_the_nearest_note(cli, root):
     assert cli("run", root / "Inbox.md", "--json").json == []
     assert "Did you mean 'Inbox'?" in cli("run", "Inbx").err
+
+
+def test_a_tilde_that_names_nobody_is_part_of_the_name(command, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for args in (["tasks", "--vault", "~nwnotes"], ["open", "~nwnotes"], ["servers", "add", "~nwnotes"]):
+        result = command(*args)
+        assert result.status == 2 and "~nwnotes" in result.err
+    assert cli("export", "Inbox", "~nwnotes.html").status == 0 and (tmp_path / "~nwnotes.html").is_file()
+
+
+def test_a_path_that_loops_is_named(command, cli, tmp_path):
+    (loop := tmp_path / "loop").symlink_to("loop")
+    for result in (command("open", loop), cli("run", loop / "Plan.md"), cli("mods", "new", loop)):
+        assert result.status and "loop" in result.err
+
+
+@pytest.mark.parametrize("number", ["1e999", "NaN"])
+def test_a_number_that_json_cannot_hold_is_refused(cli, install, number):
+    result = cli("scenes", "run", install("echo", {}, "$input.n"), f'{{"n": {number}}}', "--json")
+    assert result.status == 2 and "not JSON" in result.json["error"]
+
+
+def test_a_message_that_ends_in_a_file_name_can_be_saved(cli, root):
+    run = cli("ask", "Explain setup.py", "--agent", "chat", "--json", replies=["It builds."]).json
+    assert cli("runs", "save", run["id"]).status == 0
+    assert (root / "Explain setup py.md").read_text() == "## Explain setup.py\n\nIt builds.\n"
+
+
+def test_a_new_folder_goes_inside_the_existing_one_however_that_is_spelt(cli, root):
+    (root / "Work").mkdir()
+    made = cli("tool", "notes.create", '{"path": "work/Q1/Plan.md"}', "--json")
+    moved = cli("tool", "notes.rename", '{"path": "Inbox.md", "to": "WORK/Q2/Old.md"}', "--json")
+    assert (made.json["path"], moved.json["path"]) == ("Work/Q1/Plan.md", "Work/Q2/Old.md")

@@ -82,3 +82,8 @@ def test_recurrence(rule, after, expected):
 def test_a_series_never_ends_silently(fields):
     with pytest.raises(BadInput):
         mark_done(f"- [ ] a 🔁 {fields}", TODAY)
+
+
+def test_a_date_cannot_recur_past_the_calendars_end():
+    with pytest.raises(BadInput, match="9999-12-31"):
+        mark_done("- [ ] Water 🔁 every day ⏳ 9999-12-31 📅 2026-03-02", date(2026, 3, 2))

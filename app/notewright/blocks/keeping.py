@@ -50,7 +50,8 @@ def name_for(words: str) -> str:
     """A note's or a file's name, from a message or a thread's title."""
     plain = without_unfit(words.replace("@", " "))
     cut = plain if len(plain) <= NAME_LENGTH else plain[:NAME_LENGTH].rsplit(" ", 1)[0]
-    return cut.strip(". ") or "Answer"
+    # An ending such as ".py" would make it another kind of file.
+    return re.sub(r"\.(?=[A-Za-z]+$)", " ", cut.strip(". ")) or "Answer"
 
 
 def save_answer(call: Callable[[str, Any], Any], run: Run, note: str, *, new: bool) -> str:

@@ -1,5 +1,6 @@
 """`ask`, `chat` and `run`: the commands that put a prompt to an agent."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -210,7 +211,7 @@ def find_file(workspace: "Workspace", name: str, wanted: Callable[[str], bool]) 
     from notewright.vault.links import resolve_link
 
     root = workspace.vault.root
-    if Path(name).is_absolute() and (file := Path(name).resolve()).is_relative_to(root):
+    if Path(name).is_absolute() and (file := Path(os.path.realpath(name))).is_relative_to(root):
         name = file.relative_to(root).as_posix()
     paths = scan(root, wanted=wanted)[0]
     path = name if wanted(name) and ("/" in name or name in paths) else resolve_link(name, "", paths)

@@ -5,11 +5,12 @@ import os
 import shlex
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from notewright.errors import BadInput
+from notewright.folders import expanded
 
 if TYPE_CHECKING:
     from notewright.workspace import Workspace
@@ -41,7 +42,7 @@ def vault_root(vault: Path | None) -> Path:
         raise BadInput("No vault has been opened yet. Name your folder of notes with --vault DIR.")
     if vault is None and not root.is_dir():
         raise BadInput(f"The last vault, {root}, is gone. Name a folder of notes with --vault DIR.")
-    if not (root := root.expanduser()).is_dir():
+    if not (root := expanded(root)).is_dir():
         raise BadInput(f"{root} is not a folder. A vault is a folder of Markdown notes.")
     return root
 
@@ -60,20 +61,18 @@ def open_any_workspace(vault: Path | None) -> "Workspace":
 
 
 def output_file(file: Path, force: bool) -> Path:
-    file = file.expanduser().absolute()
+    file = expanded(file).absolute()
     if file.exists() and not force:
         raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
     return file
 
 
 def parse_args(text: str) -> dict[str, Any]:
-    def refuse(word: str) -> NoReturn:
-        raise ValueError(f"{word} is not a number")
-
     example = """Write them like '{"path": "Inbox.md"}'."""
     try:
-        args = json.loads(text, parse_constant=refuse)
-        json.dumps(args, ensure_ascii=False).encode()  # Half of a surrogate pair can be stored nowhere.
+        args = json.loads(text)
+        # Python also reads NaN, 1e999 and half of a surrogate pair, which no run can store or print.
+        json.dumps(args, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The arguments are not JSON: {error}. {example}") from error
     if not isinstance(args, dict):

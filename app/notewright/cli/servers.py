@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -12,6 +11,7 @@ from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption
 from notewright.cli.output import FAILED, say, say_json, say_rows, tell
 from notewright.errors import BadInput
+from notewright.folders import expanded, read_text
 from notewright.strings import brief
 
 if TYPE_CHECKING:
@@ -74,15 +74,13 @@ def add(
     as_json: JsonOption = False,
 ) -> int:
     """Add the servers in some `mcpServers` JSON, and check them. That runs their commands."""
-    from notewright.folders import read_text
-
     if source == "-":
         try:
             source = sys.stdin.read()
         except UnicodeDecodeError:
             raise BadInput("The input is not UTF-8 text.") from None
     elif "{" not in source:
-        source = read_text(Path(source).expanduser())
+        source = read_text(expanded(source))
     with _opened() as opened:
         added = [opened.get(each) for each in opened.add(source, name, replace)]
         tell(f"Added {', '.join(each['id'] for each in added)}.")

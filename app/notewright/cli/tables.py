@@ -11,7 +11,7 @@ import typer
 
 from notewright.cancel import Cancel
 from notewright.cli.live import Live
-from notewright.cli.options import JsonOption, VaultOption, open_workspace
+from notewright.cli.options import JsonOption, VaultOption, open_workspace, output_file
 from notewright.cli.output import at_terminal, read_line, say, say_json, say_rows, tell
 from notewright.errors import BadInput, Question
 from notewright.runs.events import Emit, Progress
@@ -96,11 +96,10 @@ def export(
     """Save a view as CSV or XLSX."""
     from notewright.tables import exporting
 
-    if to.exists() and not force:
-        raise BadInput(f"{to} exists already. Choose another name, or replace it with --force.")
+    file = output_file(to, force)
     with open_workspace(vault) as workspace:
         result = workspace.tables.open(name, view, this=this).result()
-    exporting.export(result, to)
+    exporting.export(result, file)
     _tell_faults(result)
     if as_json:
         say_json({"file": str(to), "rows": len(result.rows)})

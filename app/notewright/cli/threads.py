@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from notewright.cli.options import JsonOption, VaultOption, open_workspace
+from notewright.cli.options import ForceOption, JsonOption, VaultOption, open_workspace, output_file
 from notewright.cli.output import at_terminal, confirm, minute, say, say_json, say_rows, tell
 from notewright.errors import BadInput, Cancelled
 from notewright.runs.threads import Thread
@@ -86,16 +86,14 @@ def delete(
 def export(
     thread: Id,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: print it.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: ForceOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give one as Markdown."""
     from notewright.blocks.keeping import transcript, write_transcript
 
-    file = file and file.expanduser().absolute()
-    if file and file.exists() and not force:
-        raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
+    file = file and output_file(file, force)
     with open_workspace(vault) as workspace:
         found = workspace.threads.get(thread)
         text = transcript(workspace.threads, workspace.approvals, thread)

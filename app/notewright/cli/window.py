@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from notewright.cli.asking import chat
-from notewright.cli.options import last_vault
+from notewright.cli.options import last_vault, vault_root
 from notewright.cli.output import tell
 from notewright.errors import BadInput, NotewrightError
 
@@ -22,10 +22,7 @@ def open_vault(
     """Open the window on a vault."""
     from notewright.cli import system
 
-    if vault is not None:
-        vault = vault.expanduser().resolve()
-        if not vault.is_dir():
-            raise BadInput(f"{vault} is not a folder. Name the folder that holds your notes.")
+    vault = vault and vault_root(vault).resolve()
     if hidden and not system.has_display():
         raise BadInput("There is no display. `notewright serve` runs automations without one.")
     if not system.has_display():

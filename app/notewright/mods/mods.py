@@ -143,7 +143,7 @@ class Mods:
         self._catalog.refresh()
         if isinstance(target, str) and target in self._installed.names():
             raise BadInput(f"There is a mod {target!r} already. Choose another name.")
-        folder = mods_dir() / target if isinstance(target, str) else target.resolve()
+        folder = mods_dir() / target if isinstance(target, str) else Path(os.path.realpath(target))
         if not is_id(name := target if isinstance(target, str) else folder.name):
             raise BadInput(f"{name!r} cannot name a mod. {ID_RULE}")
         scaffold(folder)

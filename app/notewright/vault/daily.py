@@ -14,7 +14,7 @@ from notewright.vault.history import PERSON
 from notewright.vault.links import Links, path_key
 from notewright.vault.moments import format_moment
 from notewright.vault.obsidian import obsidian_settings
-from notewright.vault.places import check_new
+from notewright.vault.places import check_new, respelt
 from notewright.vault.text import BOM
 from notewright.vault.vault import Vault
 
@@ -60,11 +60,7 @@ def open_daily(vault: Vault, now: datetime) -> tuple[str, str]:
     path, notes = next(_daily_paths(vault.root, now, 1)), vault.notes()
     if same := [each for each in notes if path_key(each) == path_key(path)]:
         return path if path in same else same[0], ""
-    # A folder keeps its own spelling, so that no twin appears beside it.
-    for folder in reversed(vault.folders()):
-        if path_key(path).startswith(path_key(folder) + "/"):
-            path = posixpath.join(folder, *path.split("/")[folder.count("/") + 1 :])
-            break
+    path = respelt(path, vault.folders())
     try:
         check_new(vault.root, path)
     except BadInput as error:

@@ -13,7 +13,7 @@ from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
 from notewright.vault.links import path_key, resolve_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
-from notewright.vault.places import title_as_name, unreserved
+from notewright.vault.places import respelt, title_as_name, unreserved
 from notewright.vault.shelf import Shelf, out_of_scope
 from notewright.vault.words import words_of
 
@@ -175,9 +175,9 @@ def find_folders(shelf: Shelf, caller: Caller, words: str) -> list[str]:
 def new_path(shelf: Shelf, caller: Caller, words: str) -> str:
     """Where a new note goes: at its path if the words are one, else by its title in the grant's folder."""
     name = as_path(shelf, unquoted(words).removeprefix("[[").removesuffix("]]"))
-    folder, title = posixpath.split(name)
-    # An existing folder keeps its own spelling, so that no twin appears beside it.
-    known = {path_key(each): each for each in shelf.vault.folders()}
+    folders = shelf.vault.folders()
+    folder, title = posixpath.split(respelt(name, folders))
+    known = {path_key(each): each for each in folders}
     inside = posixpath.join(caller.grant.folder, folder)
     existing = folder and (known.get(path_key(folder)) or known.get(path_key(inside)))
     if is_markdown(name):

@@ -119,7 +119,7 @@ class Notes:
 
     def append(self, caller: Caller, args: TextArgs) -> Proposal:
         path = find_note(self._shelf, caller, args.path, write=True)
-        if not args.text.strip():
+        if not args.text.removeprefix(BOM).strip():
             raise Question(f"What should be added to {title_of(path)}?", (), "text")
         before = self._shelf.editable(caller.grant, path)
         return self._propose(caller, path, before, edits.append(before, args.text), f"Add text to {path}")

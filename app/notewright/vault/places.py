@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from notewright.errors import BadInput
@@ -29,6 +29,13 @@ def missing_folder(root: Path, path: str) -> str:
     while (path := posixpath.dirname(path)) and not os.path.lexists(root / path):
         missing = path
     return missing
+
+
+def respelt(path: str, folders: Iterable[str]) -> str:
+    """With the spelling of the folders that exist, so that no twin appears beside one."""
+    around = [each for each in folders if path_key(path).startswith(path_key(each) + "/")]
+    folder = max(around, key=lambda each: (each.count("/"), path.startswith(each + "/")), default="")
+    return posixpath.join(folder, path.split("/", folder.count("/") + 1)[-1]) if folder else path
 
 
 def without_unfit(words: str) -> str:

@@ -10,7 +10,7 @@ from notewright.vault.files import is_markdown, title_of
 from notewright.vault.links import path_key
 from notewright.vault.moves import Plan
 from notewright.vault.naming import as_path, find_note, unquoted
-from notewright.vault.places import check_inside
+from notewright.vault.places import check_inside, respelt
 from notewright.vault.shelf import Shelf, out_of_scope
 from notewright.vault.text import bare_lines, unified_diff
 
@@ -106,11 +106,8 @@ def _destination(shelf: Shelf, caller: Caller, old: str, words: str, folders: li
         return posixpath.join(into, own)
     is_folder = old in folders
     if name.endswith("/") or (said and not is_folder):
-        return posixpath.join(bare, own)
-    folder, title = posixpath.split(name)
-    if folder:
-        # An existing folder keeps its own spelling.
-        parent = next((each for each in folders if path_key(each) == path_key(folder)), folder)
-    elif is_markdown(name):
-        parent = ""
+        return respelt(posixpath.join(bare, own), folders)
+    folder, title = posixpath.split(respelt(name, folders))
+    if folder or is_markdown(name):
+        parent = folder
     return posixpath.join(parent, title if is_folder or is_markdown(title) else f"{title}.md")

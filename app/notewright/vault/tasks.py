@@ -288,5 +288,7 @@ def next_occurrence(line_text: str, today: date) -> str | None:
     rule, when_done = re.subn(r"(?i)\s+when done$", "", rule)
     shift = next_date(rule, today if when_done else reference) - reference
     for name, day in dates.items():
+        if not date.min - day <= shift <= date.max - day:
+            raise BadInput(f'"{task.text}" cannot repeat, since {day} would leave the calendar. Remove it.')
         line = set_field(line, name, (day + shift).isoformat())
     return line
