@@ -8,10 +8,12 @@ from typing import Annotated
 import typer
 
 from notewright.cli import (
+    approvals,
     asking,
     automations,
     backups,
     building,
+    chat,
     connectors,
     doctor,
     export,
@@ -22,7 +24,7 @@ from notewright.cli import (
     models,
     mods,
     notes,
-    records,
+    runs,
     scenes,
     serve,
     servers,
@@ -37,7 +39,7 @@ from notewright.errors import BadInput, Cancelled, NotewrightError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("open")(window.open_vault)
-for command in (asking.ask, asking.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
+for command in (asking.ask, chat.chat, asking.run, notes.tasks, notes.search, notes.index, notes.tool):
     app.command()(command)
 app.command()(export.export)
 app.command()(backups.backup)
@@ -46,7 +48,7 @@ for plain in (serve.serve, mcp.mcp, inbox.inbox, automations.pause, automations.
     app.command()(plain)
 for group in (automations.automations, inbox.reminders, history.versions, history.trash, servers.servers):
     app.add_typer(group)
-for group in (scenes.agents, scenes.scenes, mods.mods, records.approvals, records.runs, models.models):
+for group in (scenes.agents, scenes.scenes, mods.mods, approvals.approvals, runs.runs, models.models):
     app.add_typer(group)
 scenes.agents.command()(building.build)
 scenes.agents.command()(building.builds)

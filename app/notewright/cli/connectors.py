@@ -1,14 +1,12 @@
 """`connectors`: mail, calendars, the web and contacts."""
 
-import sys
-from getpass import getpass
 from typing import Annotated, Any
 
 import typer
 
 from notewright.cancel import Cancel
 from notewright.cli.options import JsonOption, VaultOption, open_any_workspace
-from notewright.cli.output import at_terminal, say, say_json, say_rows
+from notewright.cli.output import read_secret, say, say_json, say_rows
 from notewright.errors import BadInput
 
 connectors = typer.Typer(name="connectors", help="Connect mail, calendars, the web and contacts.")
@@ -51,13 +49,7 @@ def connect(
         if not sign:
             raise BadInput("Write each setting as KEY=VALUE, such as imap_host=imap.example.org.")
         given[key] = [*given.get(key, []), *filter(None, [value])] if key == "feeds" else value
-    hidden = (
-        ""
-        if not secret
-        else getpass("Password or key: ")
-        if at_terminal()
-        else sys.stdin.readline().rstrip("\r\n")
-    )
+    hidden = read_secret("Password or key: ") if secret else ""
     if secret and not hidden:
         raise BadInput("No password or key was given, so nothing was changed.")
     with open_any_workspace(vault) as workspace:

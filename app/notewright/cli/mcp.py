@@ -71,7 +71,7 @@ def _folders(workspace: "Workspace", written: list[str]) -> tuple[str, ...]:
     folders = tuple(each.replace("\\", "/").removeprefix("./").rstrip("/") for each in written)
     known = workspace.vault.folders() if folders else []
     for folder in folders:
-        if not folder or folder not in known:
+        if folder not in known:
             raise BadInput(unknown("folder", folder, known))
     return folders
 

@@ -1,18 +1,16 @@
 """`models`: which model answers. These need no vault, and accept `--vault` only for scripts' sake."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from getpass import getpass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption
-from notewright.cli.output import at_terminal, say, say_json, say_rows, tell
+from notewright.cli.output import read_secret, say, say_json, say_rows, tell
 from notewright.errors import BadInput, ModelError
 
 if TYPE_CHECKING:
@@ -187,8 +185,7 @@ def openai(
             "Write the address as http://HOST:PORT/v1 or https://HOST/v1, with no password."
         ) from error
     if key:
-        # Never an argument, which would stay in the shell's history.
-        save_key(url, getpass("Key (empty removes it): ") if at_terminal() else sys.stdin.readline())
+        save_key(url, read_secret("Key (empty removes it): "))
     with open_models() as (_, settings):
         # The yes was for the previous server.
         moved = url != settings.openai_url

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from getpass import getpass
 from typing import TYPE_CHECKING, Any
 
 from notewright.strings import as_text
@@ -96,3 +97,8 @@ def confirm(question: str) -> bool | None:
         if (word := answer.strip().lower()) in ("y", "yes", "n", "no", ""):
             return word.startswith("y")
     return None
+
+
+def read_secret(prompt: str) -> str:
+    """Never an argument, which would stay in the shell's history."""
+    return getpass(prompt) if at_terminal() else sys.stdin.readline().rstrip("\r\n")

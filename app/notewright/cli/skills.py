@@ -1,7 +1,6 @@
 """`skills`."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -19,11 +18,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 AgentOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Leave out the skills that are other agents' own.")
 ]
-
-
-class Place(StrEnum):
-    vault = "vault"
-    user = "user"
 
 
 def _found(vault: "Path | None", agent: str | None) -> list[dict[str, Any]]:
@@ -82,16 +76,18 @@ def show(
 @skills.command()
 def accept(
     name: Name,
-    scope: Annotated[Place, typer.Option(help="For this vault, or for all of yours.")] = Place.vault,
+    scope: Annotated[
+        Literal["vault", "user"], typer.Option(help="For this vault, or for all of yours.")
+    ] = "vault",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a skill of that name there.")] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make a draft a skill."""
     with open_workspace(vault) as workspace:
-        file = workspace.skill_drafts.accept(name, scope.value, replace=replace)
+        file = workspace.skill_drafts.accept(name, scope, replace=replace)
     if as_json:
-        say_json({"name": name, "scope": scope.value, "path": str(file)})
+        say_json({"name": name, "scope": scope, "path": str(file)})
     else:
         say(f"Accepted {name}. It is now {file}")
 

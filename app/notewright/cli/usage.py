@@ -1,21 +1,12 @@
-"""`usage` and `budget`, and feedback on a run."""
+"""`usage` and `budget`."""
 
-from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, open_workspace
 from notewright.cli.output import say, say_json, say_rows, tell
-from notewright.cli.records import Id, runs
 from notewright.errors import BadInput
-
-
-class Thumb(StrEnum):
-    up = "up"
-    down = "down"
-    none = "none"
 
 
 def usage(
@@ -74,28 +65,3 @@ def budget(
         rows + [(name, f"${p.prompt:g} and ${p.reply:g} a million") for name, p in settings.prices.items()],
         "",
     )
-
-
-@runs.command()
-def rate(run: Id, thumb: Thumb, vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Say whether its answer was right. Later runs take that as advice."""
-    with open_workspace(vault) as workspace:
-        workspace.learning.rate(run, {Thumb.up: 1, Thumb.down: -1}.get(thumb, 0))
-    say_json({"id": run, "feedback": thumb}) if as_json else tell("Noted.")
-
-
-@runs.command()
-def case(
-    run: Id,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as MOD/tests/late.json.")],
-    tool: Annotated[str, typer.Option(metavar="ID", help="The tool that it should have called.")] = "",
-    says: Annotated[str, typer.Option(metavar="TEXT", help="What the answer should have held.")] = "",
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Save a bad run as a case for `mods test`, with the notes that it met."""
-    if file.exists():
-        raise BadInput(f"{file} exists already. Choose another name.")
-    with open_workspace(vault) as workspace:
-        saved = workspace.save_case(run, file, tool, says)
-    say_json(saved) if as_json else say(f"Wrote {file}. Notes copied into it: {len(saved['notes'])}.")

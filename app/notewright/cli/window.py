@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from notewright.cli.asking import chat
+from notewright.cli.chat import chat
 from notewright.cli.options import last_vault, vault_root
 from notewright.cli.output import tell
 from notewright.errors import BadInput, NotewrightError

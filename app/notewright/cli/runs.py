@@ -1,15 +1,16 @@
-"""`approvals` and `runs`: what waits, and what happened."""
+"""`runs`: what agents did."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated, cast, get_args
+from pathlib import Path
+from typing import Annotated, Literal, cast, get_args
 
 import typer
 
-from notewright.cli.asking import save_to_note
+from notewright.cli.chat import save_to_note
 from notewright.cli.live import describe_call
-from notewright.cli.options import JsonOption, VaultOption, command_line, open_workspace
+from notewright.cli.options import JsonOption, VaultOption, open_workspace
 from notewright.cli.output import say, say_json, say_rows, tell
 from notewright.cli.session import Session
 from notewright.errors import BadInput, unknown
@@ -18,74 +19,9 @@ from notewright.runs.statuses import UNDOS
 from notewright.runs.tree import Branch, duration, tree
 from notewright.strings import brief
 
-approvals = typer.Typer(name="approvals", help="Changes that wait for your yes.")
 runs = typer.Typer(name="runs", help="What agents did.")
 
 Id = Annotated[str, typer.Argument(metavar="ID")]
-
-
-@approvals.command("list")
-def list_approvals(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """List what is waiting, each with its diff."""
-    with open_workspace(vault) as workspace:
-        pending = workspace.approvals.pending()
-    if as_json:
-        say_json([asdict(approval) for approval in pending])
-    elif pending:
-        say("\n\n".join(f"{each.id}  {each.summary}\n{each.diff}".rstrip() for each in pending))
-    else:
-        tell("Nothing is waiting.")
-
-
-@approvals.command()
-def approve(
-    approval: Id,
-    always: Annotated[
-        bool,
-        typer.Option("--always", help="Never ask this agent again for this kind of change in this folder."),
-    ] = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
-) -> int:
-    """Allow a change and continue its run."""
-    with open_workspace(vault) as workspace:
-        session = Session(workspace, as_json)
-        known = workspace.rules.all()
-        run = session.carry(workspace.decide, approval, True, always=always)
-        for rule in set(workspace.rules.all()) - set(known):
-            tell(f"From now on {rule.words}. To take that back:")
-            tell(f"  {command_line(workspace, 'approvals', 'revoke', rule.id)}")
-        return session.conclude(run)
-
-
-@approvals.command()
-def deny(approval: Id, vault: VaultOption = None, as_json: JsonOption = False) -> int:
-    """Refuse a change and continue its run."""
-    with open_workspace(vault) as workspace:
-        session = Session(workspace, as_json)
-        return session.conclude(session.carry(workspace.decide, approval, False))
-
-
-@approvals.command()
-def rules(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """List what agents are always allowed."""
-    with open_workspace(vault) as workspace:
-        found = workspace.rules.all()
-    if as_json:
-        say_json([asdict(rule) for rule in found])
-    else:
-        say_rows(((rule.id, rule.words) for rule in found), "There are no rules, so agents always ask.")
-
-
-@approvals.command()
-def revoke(rule: Id, vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Remove a rule, so that its agent asks again."""
-    with open_workspace(vault) as workspace:
-        gone = workspace.rules.revoke(rule)
-    if as_json:
-        say_json(asdict(gone))
-    else:
-        tell(f"Revoked: {gone.words}.")
 
 
 @runs.command("list")
@@ -197,3 +133,33 @@ def resume(run_id: Id, vault: VaultOption = None, as_json: JsonOption = False) -
     with open_workspace(vault) as workspace:
         session = Session(workspace, as_json)
         return session.conclude(session.carry(workspace.resume, run_id))
+
+
+@runs.command()
+def rate(
+    run: Id,
+    thumb: Annotated[Literal["up", "down", "none"], typer.Argument(metavar="up|down|none")],
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether its answer was right. Later runs take that as advice."""
+    with open_workspace(vault) as workspace:
+        workspace.learning.rate(run, {"up": 1, "down": -1}.get(thumb, 0))
+    say_json({"id": run, "feedback": thumb}) if as_json else tell("Noted.")
+
+
+@runs.command()
+def case(
+    run: Id,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as MOD/tests/late.json.")],
+    tool: Annotated[str, typer.Option(metavar="ID", help="The tool that it should have called.")] = "",
+    says: Annotated[str, typer.Option(metavar="TEXT", help="What the answer should have held.")] = "",
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a bad run as a case for `mods test`, with the notes that it met."""
+    if file.exists():
+        raise BadInput(f"{file} exists already. Choose another name.")
+    with open_workspace(vault) as workspace:
+        saved = workspace.save_case(run, file, tool, says)
+    say_json(saved) if as_json else say(f"Wrote {file}. Notes copied into it: {len(saved['notes'])}.")
