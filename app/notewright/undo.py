@@ -15,6 +15,7 @@ from notewright.gate.approvals import Approvals
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.store.database import Database
+from notewright.strings import clipped
 from notewright.vault import files
 from notewright.vault.history import UNDO
 from notewright.vault.moves import Move
@@ -257,4 +258,4 @@ def _where(write: Write) -> str:
     lines = write.diff.split("\n")[2 * (write.places is None) :]
     changed = (line[1:].strip() for mark in "+-" for line in lines if line.startswith(mark))
     first = next(filter(None, changed), "")
-    return first and f" (“{first[:60]}{'…' * (len(first) > 60)}”)"
+    return first and f" (“{clipped(first, 60)}”)"

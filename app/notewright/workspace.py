@@ -18,6 +18,7 @@ from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
 from notewright.settings import require_unpaused
 from notewright.store.database import to_json
+from notewright.strings import brief
 from notewright.undo import Undone
 from notewright.wiring import Wiring
 
@@ -127,8 +128,7 @@ class Workspace(Wiring):
             title, text = "has a question" if run.question else "has finished", run.answer or "Done."
         else:
             title, text = "did not finish", "\n\n".join(filter(None, [run.error or "Stopped.", run.answer]))
-        asked = " ".join(run.message.split())
-        title = f"{run.agent} {title}: {asked[:40]}{'…' * (len(asked) > 40)}"
+        title = f"{run.agent} {title}: {brief(run.message, 40)}"
         self.inbox.add(title, text, None, run.id, run.approval)
         return run
 

@@ -1,7 +1,8 @@
 import pytest
 
 from notewright.vault.links import resolve_link
-from notewright.vault.markdown import fences, front_matter, links, names, reply_lines, tags, wikilinks
+from notewright.vault.markdown import fences, front_matter, names, reply_lines, tags
+from notewright.vault.written import linked_names
 
 
 @pytest.mark.parametrize(
@@ -41,8 +42,7 @@ def test_links_tags_and_names_are_not_read_from_code():
         "[[A#h|label]] ![[B]] `[[C]] #no` #yes #12 [d](D%20e.md#x)"
         " [w](https://example.com)\n```\n[[E]] #no\n```\n"
     )
-    assert wikilinks(text) == ["Up", "A", "B"]
-    assert links(text) == ["Up", "A", "B", "D e.md"]
+    assert linked_names(text) == ["Up", "A", "B", "D e.md"]
     assert tags(text) == ["a", "b/c", "yes"]
     assert names(text) == ["One", "Two", "Title"]
 

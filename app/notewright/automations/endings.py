@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from filelock import FileLock, Timeout
-
 from notewright.automations import wording
 from notewright.automations.history import History
 from notewright.automations.inbox import Inbox
@@ -26,6 +24,7 @@ from notewright.automations.registry import (
 )
 from notewright.blocks.replies import render
 from notewright.errors import Conflict, NotewrightError
+from notewright.folders import locked
 from notewright.gate.approvals import Approvals
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
@@ -154,9 +153,6 @@ class Endings:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        lock = FileLock(self._state.path.with_name("fires.lock"))
-        try:
-            with self._ending, lock.acquire(LOCK_SECONDS, poll_interval=0.005):
-                yield
-        except Timeout as error:
-            raise NotewrightError("Another Notewright process is stuck on a log entry. End it.") from error
+        busy = NotewrightError("Another Notewright process is stuck on a log entry. End it.")
+        with self._ending, locked(self._state.path.with_name("fires.lock"), LOCK_SECONDS, busy):
+            yield

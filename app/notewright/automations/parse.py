@@ -66,9 +66,7 @@ def find_automations(text: str) -> list[Block]:
     return [
         _block(f.info, f.body, f.closed)._replace(line=f.line, end_line=f.end_line, prefix=f.prefix)
         for f in shape.fences
-        if f.info.split()[:1] == ["automation"]
-        and f.line not in shape.replies
-        and f.line not in shape.comments
+        if f.kind == "automation" and f.line not in shape.replies and f.line not in shape.comments
     ]
 
 

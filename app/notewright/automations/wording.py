@@ -16,7 +16,7 @@ from notewright.scenes.templates import render
 from notewright.strings import as_text
 from notewright.vault.files import storable
 from notewright.vault.links import link_to
-from notewright.vault.markdown import links
+from notewright.vault.written import linked_names
 
 MOST_ITEMS = 100
 # An automation that reads its own note would otherwise double its log with each fire.
@@ -36,7 +36,7 @@ def confirmation(automation: Automation, now: datetime, known: Mapping[str, Capa
     coming = block.schedule.coming(automation.cursor, now)
     shape = "%a %Y-%m-%d %H:%M" + ":%S" * bool(block.schedule.seconds % 60)
     kept = "" if block.keep is None else f", the newest {block.keep} entries"
-    linked = ", and it may read the notes that the prompt links to" * bool(links(block.prompt))
+    linked = ", and it may read the notes that the prompt links to" * bool(linked_names(block.prompt))
     return {
         "Note": f"{automation.path}, line {block.line}",
         "Schedule": block.schedule.words,

@@ -85,7 +85,7 @@ def write_transcript(text: str, file: Path, root: Path) -> None:
 
 def approval_text(approval: Approval) -> str:
     heading = f"**{VERDICTS[approval.status]}:** {_line(approval.summary)}"
-    marks = _ticks(approval.diff, 3)
+    marks = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", approval.diff))])
     return f"{heading}\n\n{marks}diff\n{approval.diff.rstrip()}\n{marks}" if approval.diff else heading
 
 
@@ -95,10 +95,6 @@ def _calls(steps: list[Step], indent: str) -> Iterator[str]:
             f": {_line(step['error'])}" if "error" in step else ""
         )
         yield from _calls(step.get("steps", []), indent + "  ")
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(each) + 1 for each in re.findall("`+", text))])
 
 
 def _line(text: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from pathlib import PurePosixPath
 
 from notewright.agents.context import text_of, without_blocks
 from notewright.agents.runner import Runner
@@ -15,11 +14,12 @@ from notewright.gate.grant import READ, WRITE, Grant
 from notewright.runs.events import Emit, Notice, ignore
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
-from notewright.vault.links import resolve_link
-from notewright.vault.markdown import links
+from notewright.vault.files import title_of
+from notewright.vault.links import Links
 from notewright.vault.tasks import mark_done, parse_task
 from notewright.vault.text import split_lines
 from notewright.vault.vault import Vault
+from notewright.vault.written import linked_names
 
 _LIMITS = {
     "scope": "Stopped at the edge of this note's folder. To allow the vault, add `scope=vault` {where}.",
@@ -131,15 +131,15 @@ class Blocks:
 
 def linked_notes(vault: Vault, path: str, prompt: str, emit: Emit) -> dict[str, str]:
     """The notes that the prompt links to, each headed by its title."""
-    targets = links(prompt)
-    paths = vault.notes() if targets else []
+    targets = linked_names(prompt)
+    links = Links(vault.notes() if targets else ())
     linked = {}
     for target in targets:
-        found = resolve_link(target, path, paths)
+        found = links.find(target, path)
         if found is None:
             emit(Notice(f"The prompt links to “{target}”, but no note has that name."))
         elif found != path:
-            file = {"title": PurePosixPath(found).stem, "text": vault.read(found).text}
+            file = {"title": title_of(found), "text": vault.read(found).text}
             linked[found] = text_of(file)
     return linked
 

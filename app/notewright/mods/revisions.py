@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from notewright.errors import BadInput, Conflict
 from notewright.folders import read_text
 from notewright.mods.files import is_plain_path
-from notewright.vault.files import drafted, storable
+from notewright.vault.files import storable, write_whole
 
 
 class Revision(NamedTuple):
@@ -46,5 +46,4 @@ def write_revisions(folder: Path, revisions: Sequence[Revision]) -> None:
         if (read_text(folder / path) if os.path.lexists(folder / path) else None) != before:
             raise Conflict(f"{path} has changed meanwhile, so nothing was saved. Look at it again.")
     for path, _, after in revisions:
-        with drafted(folder / path, storable(after).encode()) as draft:
-            draft.replace(folder / path)
+        write_whole(folder / path, storable(after).encode())

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from notewright.errors import BadInput, NotewrightError
 from notewright.folders import read_whole
+from notewright.strings import numbered
 
 TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
@@ -311,8 +312,5 @@ def trash_folder(root: Path) -> Path:
 def place_in_trash(root: Path, path: str) -> Path:
     """A name for the note that is free in the vault's trash."""
     trash, file = trash_folder(root), root / path
-    target, number = trash / file.name, 1
-    while os.path.lexists(target):
-        number += 1
-        target = trash / f"{file.stem} {number}{file.suffix}"
-    return target
+    targets = (trash / f"{stem}{file.suffix}" for stem in numbered(file.stem, " "))
+    return next(each for each in targets if not os.path.lexists(each))

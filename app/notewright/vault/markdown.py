@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
 
 from notewright.vault.pieces import pieces, whole
 from notewright.vault.text import bare_lines
@@ -19,8 +18,6 @@ REPLY_HEADER = re.compile(
 TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
 
 _KEY = re.compile(r"""\s*(?:"[^"]*"|'[^']*'|[^\s>`*-][^:]*)\s*:(?:\s|$)""")
-_WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
-_LINK = re.compile(r"\]\((?:<([^<>\n]+)>|([^()\s]+))(?: \"[^\"\n]*\")?\)")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
 # A note of up to so many lines is parsed in one go.
 _SHORT = 300
@@ -185,33 +182,18 @@ def names(text: str) -> list[str]:
 def tags(text: str) -> list[str]:
     """The tags in the front matter and the prose, without "#"."""
     listed = [tag.lstrip("#") for value in _listed(text, "tags", "tag") for tag in value.split()]
-    inline = TAG.findall(_prose(text, outline(text).front)) if "#" in text else []
+    inline = TAG.findall(_prose(text)) if "#" in text else []
     return list(dict.fromkeys(listed + inline))
 
 
-def _prose(text: str, skip: int = 0) -> str:
+def _prose(text: str) -> str:
     shape = outline(text)
-    lines = (line for number, line in enumerate(shape.lines, 1) if number > skip and number not in shape.code)
+    lines = (line for n, line in enumerate(shape.lines, 1) if n > shape.front and n not in shape.code)
     return without_code_spans("\n".join(lines))
 
 
 def without_code_spans(text: str) -> str:
     return _CODE_SPAN.sub(" ", text)
-
-
-def wikilinks(text: str) -> list[str]:
-    """The targets of [[links]] and embeds outside code, without heading or label."""
-    if "[[" not in text:
-        return []
-    targets = (link_target(inner) for inner in _WIKILINK.findall(_prose(text)))
-    return list(dict.fromkeys(target for target in targets if target))
-
-
-def links(text: str) -> list[str]:
-    """The targets of wikilinks, and of Markdown links that are not web addresses."""
-    pairs = _LINK.findall(_prose(text)) if "](" in text else []
-    targets = (unquote((angled or plain).partition("#")[0]) for angled, plain in pairs)
-    return wikilinks(text) + [target for target in targets if target and ":" not in target]
 
 
 def link_target(inner: str) -> str:

@@ -83,7 +83,7 @@ def written_links(text: str) -> list[Written]:
 
 
 def linked_names(text: str) -> list[str]:
-    return [link.name for link in written_links(text)]
+    return list(dict.fromkeys(link.name for link in written_links(text)))
 
 
 def _in_line(line: str, number: int, in_front: bool) -> Iterator[Written]:
