@@ -50,7 +50,8 @@ def name_for(words: str) -> str:
     """A note's or a file's name, from a message or a thread's title."""
     plain = without_unfit(words.replace("@", " "))
     cut = plain if len(plain) <= NAME_LENGTH else plain[:NAME_LENGTH].rsplit(" ", 1)[0]
-    return cut.strip(". ") or "Answer"
+    # An ending such as ".py" would make it another kind of file.
+    return re.sub(r"\.(?=[A-Za-z]+$)", " ", cut.strip(". ")) or "Answer"
 
 
 def save_answer(call: Callable[[str, Any], Any], run: Run, note: str, *, new: bool) -> str:
@@ -84,7 +85,7 @@ def write_transcript(text: str, file: Path, root: Path) -> None:
 
 def approval_text(approval: Approval) -> str:
     heading = f"**{VERDICTS[approval.status]}:** {_line(approval.summary)}"
-    marks = _ticks(approval.diff, 3)
+    marks = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", approval.diff))])
     return f"{heading}\n\n{marks}diff\n{approval.diff.rstrip()}\n{marks}" if approval.diff else heading
 
 
@@ -94,10 +95,6 @@ def _calls(steps: list[Step], indent: str) -> Iterator[str]:
             f": {_line(step['error'])}" if "error" in step else ""
         )
         yield from _calls(step.get("steps", []), indent + "  ")
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(each) + 1 for each in re.findall("`+", text))])
 
 
 def _line(text: str) -> str:
