@@ -137,15 +137,6 @@ def test_read_only_files_and_loops(root, home, open_with):
     assert (root / "Self.md").is_symlink()
 
 
-def test_a_no_break_space_hides_no_field_of_a_task(root, open_with):
-    (file := root / "Note.md").write_text("- [ ] Visit 📅\xa02026-03-01\xa0⏫\n", encoding="utf-8")
-    workspace, _ = open_with()
-    [task] = workspace.call("tasks.list", {"due": "overdue"})
-    assert (task["text"], task["due"], task["priority"]) == ("Visit", "2026-03-01", "high")
-    workspace.call("tasks.update", {"text": "Visit", "due": "2026-04-01"})
-    assert file.read_text(encoding="utf-8") == "- [ ] Visit 📅\xa02026-04-01\xa0⏫\n"
-
-
 @pytest.mark.parametrize("line", ["  a:\xa0b", "\xa0\xa0a: b", "  -\xa0b", "  - a:\xa0b", "a:\xa0b\nc: d"])
 def test_a_no_break_space_in_yaml_is_named(root, open_with, line):
     (root / "T.base").write_text(f"formulas:\n{line}\n", encoding="utf-8")

@@ -17,7 +17,7 @@ TODAY = date(2026, 3, 2)
         ("\t* [X] a 📅 2026-03-02 🤖 bot scope=vault", "a 🤖 bot scope=vault", "done", TODAY, None),
         ("- [-] a 📅 2026-03-02 later", "a 📅 2026-03-02 later", "cancelled", None, None),
         ("- [?] a 📅 2026-02-30", "a", "open", None, None),
-        ("- [ ] a 📅\u00a02026-03-02", "a", "open", TODAY, None),
+        ("- [ ] a 📅\u00a02026-03-02", "a 📅\u00a02026-03-02", "open", None, None),
     ],
 )
 def test_fields(line, text, status, due, priority):

@@ -31,7 +31,7 @@ _FIELDS = {
     "done": ("✅", _DATE),
 }
 _LAST_FIELD = {
-    name: re.compile(rf"[{signs}]\ufe0f?\s*({value})$" if value else rf"([{signs}])\ufe0f?$")
+    name: re.compile(rf"[{signs}]\ufe0f? *({value})$" if value else rf"([{signs}])\ufe0f?$")
     for name, (signs, value) in _FIELDS.items()
 }
 _ANY_SIGN = re.compile(f"[{''.join(signs for signs, _ in _FIELDS.values())}]|::")
