@@ -83,7 +83,10 @@ def save_in_home(name: str, text: str) -> None:
             draft = Path(scratch, name)
             # It may hold secrets.
             draft.touch(mode=0o600)
-            draft.write_text(text, encoding="utf-8")
+            with draft.open("w", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
             draft.replace(home / name)
     except OSError as error:
         raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
@@ -99,3 +102,15 @@ def locked(file: Path, seconds: float, busy: NotewrightError) -> Iterator[None]:
             yield
     except Timeout as error:
         raise busy from error
+
+
+@contextmanager
+def locked_in_home(what: str) -> Iterator[None]:
+    """One process at a time changes the settings, the mods or the servers."""
+    busy = NotewrightError(f"Another process is changing the {what}. Try again.")
+    try:
+        make_private(home_dir())
+        with locked(home_dir() / f"{what}.lock", 30, busy):
+            yield
+    except OSError as error:
+        raise NotewrightError(f"Cannot change the {what} in {home_dir()}: {error.strerror}.") from error

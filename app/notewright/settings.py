@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from notewright.errors import BadInput, NotewrightError, json_fault
-from notewright.folders import home_dir, make_private, read_text, save_in_home
+from notewright.folders import home_dir, locked_in_home, make_private, read_text, save_in_home
 
 Tier = Literal["deep", "general", "mini"]
 Strategy = Literal["direct", "guided"]
@@ -108,13 +108,14 @@ class Settings(BaseModel):
 
     def change(self, **values: object) -> None:
         """Set and save these keys, keeping what another process saved meanwhile."""
-        stored = Settings.load()
-        try:
-            for key, value in values.items():
-                setattr(stored, key, value)
-        except ValidationError as error:
-            raise BadInput(f"That setting is not valid: {describe(error)}.") from error
-        save_in_home("settings.json", stored.model_dump_json(indent=2, exclude_defaults=True))
+        with locked_in_home("settings"):
+            stored = Settings.load()
+            try:
+                for key, value in values.items():
+                    setattr(stored, key, value)
+            except ValidationError as error:
+                raise BadInput(f"That setting is not valid: {describe(error)}.") from error
+            save_in_home("settings.json", stored.model_dump_json(indent=2, exclude_defaults=True))
         for key in values:
             setattr(self, key, getattr(stored, key))
 
