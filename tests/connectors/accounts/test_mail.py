@@ -135,3 +135,43 @@ def test_faults_are_plain(workspace, post, closed_port, call):
         with pytest.raises(NotewrightError, match=said):
             workspace.call(*call)
     assert not post.sent
+
+
+@pytest.mark.parametrize(
+    "old", ["<=?utf-8?q?=0D=0ABcc:_eve@example.org?=>", f"<{'A' * 70}@mail.example.org>"]
+)
+def test_a_reply_names_its_mail_as_that_was_written(workspace, post, old):
+    post.deliver_bytes(f"From: ana@example.org\r\nSubject: Tea\r\nMessage-ID: {old}\r\n\r\nWhen?".encode())
+    workspace.call("mail.reply", {"message": "tea", "text": "Four"})
+    [(_, reply)] = post.sent
+    written = {name: value.strip() for name, value in reply.raw_items()}
+    assert (written["In-Reply-To"], written["References"], reply["Bcc"]) == (old, old, None)
+
+
+@pytest.mark.parametrize("name", ["bo", "a=0D=0Ab", ""])
+def test_an_address_is_not_decoded_into_another(workspace, post, name):
+    with pytest.raises(Question, match="no address"):
+        workspace.call("mail.send", LETTER | {"to": f"=?utf-8?q?{name}?=@example.org"})
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"From: " + b"(" * 3000 + b"\r\n\r\nHi",
+        b"Content-Disposition: attachment; filename*=a; filename*0=b\r\n\r\nHi",
+        b"Content-Disposition: attachment; filename*=idna''a%ff\r\n\r\nHi",
+        b"Content-Type: text/html\r\n\r\n<![foo x]>Hi",
+    ],
+    ids=["brackets", "numbering", "charset", "markup"],
+)
+def test_a_malformed_mail_does_not_hide_the_others(workspace, post, data):
+    post.deliver("ana@example.org", "Tea", "When?")
+    post.deliver_bytes(data)
+    _, sound = workspace.call("mail.search", {})
+    assert sound["subject"] == "Tea"
+
+
+def test_a_certificate_in_nobodys_home_is_named(workspace, post):
+    workspace.connect("mail", post.settings | {"certificate": "~mine.pem"})
+    with pytest.raises(BadInput, match=r"~mine\.pem cannot be read"):
+        workspace.call("mail.search", {})

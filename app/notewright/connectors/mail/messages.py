@@ -16,7 +16,8 @@ from notewright.connectors.accounts import Mail
 from notewright.vault.files import storable
 
 MOST_CHARACTERS = 50_000
-ADDRESS = re.compile(r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*")
+# Without "=?", which begins an encoded word: the library would decode that into another address.
+ADDRESS = re.compile(r"(?!.*=\?)[A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*")
 
 
 def one_line(text: str) -> str:
@@ -64,6 +65,14 @@ def _text(part: Message) -> str:
 
 
 def parse(data: bytes) -> dict[str, Any]:
+    try:
+        return _parse(data)
+    except Exception:
+        # The parsers raise every kind of exception at malformed mail, and one must not hide the others.
+        return _parse(b"") | {"subject": "(a mail that cannot be read)"}
+
+
+def _parse(data: bytes) -> dict[str, Any]:
     message = message_from_bytes(data)
     files = [part for part in message.walk() if part.get_filename()]
     texts = [part for part in message.walk() if part.get_content_maintype() == "text" and part not in files]
@@ -98,7 +107,7 @@ def compose(
     cc: Sequence[str] = (),
     references: Sequence[str] = (),
 ) -> EmailMessage:
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
     user, _, domain = account.address.rpartition("@")
     message["From"] = Address(_as_text(account.name), user, domain)
     headers = {
@@ -106,11 +115,15 @@ def compose(
         "Cc": ", ".join(cc),
         "Subject": _as_text(subject),
         "Date": format_datetime(now),
+        "Message-ID": make_msgid(domain=domain),
     }
-    headers |= {"In-Reply-To": "".join(references[-1:]), "References": " ".join(references)}
-    for name, value in (headers | {"Message-ID": make_msgid(domain=domain)}).items():
+    for name, value in headers.items():
         if value:
             message[name] = value
+    if references:
+        # As they came. The library would encode a long id, and decode one that hides a line break.
+        message.set_raw("In-Reply-To", references[-1])
+        message.set_raw("References", "\n ".join(references))
     message.set_content(storable(text))
     return message
 

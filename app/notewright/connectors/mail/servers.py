@@ -1,5 +1,6 @@
 """Talking to the IMAP and SMTP servers, always encrypted and with their certificates checked."""
 
+import os
 import smtplib
 import socket
 import ssl
@@ -7,7 +8,6 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
-from pathlib import Path
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
@@ -24,7 +24,7 @@ def _trust(account: Mail) -> ssl.SSLContext:
     context = ssl.create_default_context()
     try:
         if account.certificate:
-            context.load_verify_locations(Path(account.certificate).expanduser())
+            context.load_verify_locations(os.path.expanduser(account.certificate))  # noqa: PTH111
     except OSError:
         raise BadInput(f"{account.certificate} cannot be read as a certificate in PEM format.") from None
     return context
