@@ -1,6 +1,7 @@
 import pytest
 
 from notewright.cancel import Cancel
+from notewright.connectors.calendar.changing import _rule
 from notewright.connectors.calendar.dav import Dav, Stored
 from notewright.connectors.calendar.events import length_of
 from notewright.errors import BadInput, NotewrightError, Question
@@ -192,3 +193,32 @@ def test_too_many_events_are_not_shown_as_free_time(workspace, dates, monkeypatc
     monkeypatch.setattr("notewright.connectors.calendar.events.MOST_EVENTS", 3)
     with pytest.raises(NotewrightError, match="fewer days"):
         workspace.call("calendar.free", {})
+
+
+@pytest.mark.parametrize("start", ["9999-12-31", "9999-12-31 23:30", "0001-01-01 00:30"])
+def test_a_year_that_no_calendar_holds_is_a_question(workspace, dates, start):
+    dates.add("Dentist", "DTSTART:20260327T090000Z", "DTEND:20260327T093000Z")
+    with pytest.raises(Question, match="When is"):
+        workspace.call("calendar.create", {"title": "Far", "start": start, "days": int(":" not in start)})
+    with pytest.raises(Question, match="When is"):
+        workspace.call("calendar.update", {"event": "dentist", "start": start})
+
+
+@pytest.mark.parametrize("rule", ["INTERVAL=0", "INTERVAL=-1", "COUNT=0"])
+def test_a_rule_that_goes_nowhere_is_refused(rule):
+    with pytest.raises(BadInput, match="An event repeats"):
+        _rule(f"FREQ=DAILY;{rule}")
+
+
+def test_a_file_in_nobodys_home_is_named(workspace):
+    workspace.connect("calendar", {"feeds": ["~work.ics"]})
+    with pytest.raises(NotewrightError, match=r"~work\.ics"):
+        workspace.call("calendar.read", {})
+
+
+def test_a_feed_with_a_rule_that_goes_nowhere_is_a_fault(workspace, tmp_path):
+    event = "BEGIN:VEVENT\nUID:1\nDTSTART:20260320T090000Z\nRRULE:FREQ=DAILY;INTERVAL=0\nEND:VEVENT"
+    (tmp_path / "stuck.ics").write_text(f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR\n")
+    workspace.connect("calendar", {"feeds": [str(tmp_path / "stuck.ics")]})
+    with pytest.raises(NotewrightError, match="stuck holds something that is not iCalendar"):
+        workspace.call("calendar.read", {})

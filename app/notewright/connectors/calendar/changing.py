@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
@@ -307,7 +308,8 @@ def _zone(name: str, now: datetime) -> tzinfo:
 
 
 def _start(words: str, now: datetime, all_day: bool) -> date:
-    if found := parse_date(words, now.date()) if all_day else parse_time(words, now, whole_day=False):
+    found = parse_date(words, now.date()) if all_day else parse_time(words, now, whole_day=False)
+    if found and found.year in events.YEARS:
         return found
     raise Question(f'When is "{words}"? Give a {"day" if all_day else "day and a time"}.', (), "start")
 
@@ -320,7 +322,7 @@ def _moved(event: Event, words: str, now: datetime) -> date:
         return datetime.combine(_start(words, now, True), event.start.time(), now.tzinfo)
     if _TIME_ALONE.fullmatch(words.strip()):
         return datetime.combine(event.start.date(), found.time(), now.tzinfo)
-    return found
+    return _start(words, now, False)
 
 
 def _after(start: date, length: timedelta) -> date:
@@ -330,12 +332,11 @@ def _after(start: date, length: timedelta) -> date:
 
 
 def _rule(words: str) -> Any:
-    text = _RULES.get(words.lower(), words.upper().removeprefix("RRULE:"))
-    try:
-        if text and not re.fullmatch(r"FREQ=(?:DAILY|WEEKLY|MONTHLY|YEARLY)(?:;[A-Z]+=[A-Z0-9,+-]+)*", text):
-            raise ValueError
-        return icalendar.vRecur.from_ical(text) if text else None
-    except ValueError:
-        raise BadInput(
-            f"An event repeats {', '.join(_RULES)}, or by a rule such as FREQ=WEEKLY;COUNT=6."
-        ) from None
+    if not (text := _RULES.get(words.lower(), words.upper().removeprefix("RRULE:"))):
+        return None
+    if re.fullmatch(r"FREQ=(?:DAILY|WEEKLY|MONTHLY|YEARLY)(?:;[A-Z]+=[A-Z0-9,+-]+)*", text):
+        with suppress(ValueError):
+            rule = icalendar.vRecur.from_ical(text)
+            if not events.stands_still(rule) and min(rule.get("COUNT", [1])) > 0:
+                return rule
+    raise BadInput(f"An event repeats {', '.join(_RULES)}, or by a rule such as FREQ=WEEKLY;COUNT=6.")

@@ -14,6 +14,8 @@ from notewright.connectors.mail.messages import one_line
 from notewright.errors import NotewrightError
 
 MOST_EVENTS = 2000
+# Well inside what a date can hold, so that no sum overflows.
+YEARS = range(1901, 3000)
 Span = tuple[datetime, datetime]
 _WORDS = dict(
     zip(
@@ -86,9 +88,18 @@ class Event:
         }
 
 
-def attendees(part: Any) -> list[Any]:
-    found = part.get("ATTENDEE", [])
+def _all(part: Any, name: str) -> list[Any]:
+    found = part.get(name, [])
     return found if isinstance(found, list) else [found]
+
+
+def attendees(part: Any) -> list[Any]:
+    return _all(part, "ATTENDEE")
+
+
+def stands_still(rule: Any) -> bool:
+    """Listing the times of such a rule would never end."""
+    return isinstance(rule, icalendar.vRecur) and any(step < 1 for step in rule.get("INTERVAL", ()))
 
 
 def address(person: Any) -> str:
@@ -127,6 +138,8 @@ def occurrences(stored: Stored, span: Span) -> list[Event]:
         series = {
             str(each.get("UID")) for each in calendar.walk("VEVENT") if "RRULE" in each or "RDATE" in each
         }
+        if any(stands_still(rule) for each in calendar.walk("VEVENT") for rule in _all(each, "RRULE")):
+            raise ValueError
         query = recurring_ical_events.of(calendar, skip_bad_series=True)
         # Wider, since the library knows nothing of the person's zone.
         parts = query.between(span[0].date() - day, span[1].date() + 2 * day)
@@ -156,9 +169,9 @@ def free(busy: Sequence[Event], day: Span, length: timedelta) -> Iterator[Span]:
         yield start, end
 
 
-def length_of(words: str | float, usual: int) -> timedelta:
+def length_of(words: str, usual: int) -> timedelta:
     """Minutes, or the length that the words name somewhere."""
-    if not isinstance(words, str) or words.isdecimal():
+    if words.isdecimal():
         return timedelta(minutes=min(float(words), 10**6) or usual)
     text = re.sub(r"(hours?) and a half", r"\1 30 min", re.sub(r"forty[ -]five", "45", words.lower()))
     text = re.sub(

@@ -1,5 +1,6 @@
 """The calendar.* capabilities that only read."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from itertools import combinations
@@ -88,7 +89,7 @@ class CalendarReading:
         if (
             not (ends[0] and ends[-1])
             or not 0 <= (ends[-1][1] - ends[0][0]).days <= 366
-            or not 1900 < ends[0][0].year < 3000
+            or ends[0][0].year not in events.YEARS
         ):
             raise Question(f'When is "{words}"? Give a day, or up to a year such as "next week".', (), "when")
         first, last = ends[0][0], ends[-1][1] + timedelta(1)
@@ -144,7 +145,7 @@ def _feed(place: str, cancel: Cancel) -> Stored:
     if "://" in place:
         got = net.fetch(place.replace("webcal://", "https://", 1), cancel).sound()
         return Stored(got.host, got.body)
-    file = Path(place).expanduser()
+    file = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's own raises at "~work.ics")
     with explained(f"read {file}"), file.open("rb") as stream:
         if len(data := stream.read(net.MOST_BYTES + 1)) > net.MOST_BYTES:
             raise BadInput(f"{file.name} is over {net.MOST_BYTES // 10**6} MB, which is the limit.")
