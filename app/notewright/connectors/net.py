@@ -6,15 +6,13 @@ import ssl
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 import httpx
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, NotewrightError, Refused
-from notewright.models.web import certificates, hanging_up, is_loopback
+from notewright.models.web import certificates, hanging_up, is_loopback, retry_after
 from notewright.settings import app_version
 from notewright.vault.files import storable
 
@@ -35,7 +33,7 @@ class Fetched(NamedTuple):
 
     @property
     def text(self) -> str:
-        with suppress(LookupError):
+        with suppress(LookupError, ValueError):
             return storable(self.body.decode(self.charset or "utf-8-sig", errors="replace"))
         return self.body.decode(errors="replace")
 
@@ -109,20 +107,12 @@ def fetch(
                     f"{target.host} redirects to something that is no web address."
                 ) from None
         elif (got.status == 429 or (got.status == 503 and repeatable)) and retries < MOST_RETRIES:
-            if (wait := _wait(got.headers.get("retry-after", "1"))) > LONGEST_WAIT:
+            if (wait := retry_after(got.headers, 1)) > LONGEST_WAIT:
                 raise NotewrightError(f"{target.host} is busy, and asks for a wait of {wait:.0f} seconds.")
             retries += 1
             cancel.sleep(wait)
         else:
             return got
-
-
-def _wait(header: str) -> float:
-    if header.strip().isdecimal():
-        return float(header[:12])
-    with suppress(ValueError, TypeError):
-        return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
-    return 1
 
 
 def _once(

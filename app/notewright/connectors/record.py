@@ -20,7 +20,8 @@ class Record:
 
     def needs_yes(self, caller: Caller, urls: list[str]) -> bool | None:
         """As in a `Proposal`. An address can carry data out, and text from outside may have chosen it."""
-        starts = self._state.query(_THREAD.format("start -> 'args'"), caller.run)
+        # A run whose trail has expired has no arguments left.
+        starts = self._state.query(_THREAD.format("coalesce(start -> 'args', '{}')"), caller.run)
         words = (word for (args,) in starts for text in _texts(json.loads(args)) for word in text.split())
         given = {_bare(word) for word in words}
         if all(_bare(url) in given for url in urls):

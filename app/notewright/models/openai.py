@@ -1,11 +1,9 @@
 """Any server that speaks OpenAI's chat completions, such as llama-server, LM Studio or vLLM."""
 
 import json
-import time
 from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -37,16 +35,6 @@ def address(given: str) -> str:
         "An OpenAI-compatible model needs its server's address, such as http://localhost:8080/v1, without a "
         "password in it. Set openai_url in the settings, or NOTEWRIGHT_OPENAI_URL."
     )
-
-
-def _wait(headers: httpx.Headers, attempt: int) -> float:
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after-ms"]) / 1000
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after"])
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-    return float(0.5 * 2**attempt)
 
 
 def _message(message: Message) -> dict[str, Any]:
@@ -151,7 +139,7 @@ class OpenAI(server.Server):
                     yield from self._parse(response)
                     return
                 error = response.read()
-            words, wait = server.complaint(error), _wait(response.headers, attempt)
+            words, wait = server.complaint(error), web.retry_after(response.headers, 0.5 * 2**attempt)
             if server.overflow(words):
                 raise self._fault(error, status)
             if status in (400, 422) and (named := {k for k in SUBSTITUTES if k in sent and k in words}):
@@ -159,7 +147,7 @@ class OpenAI(server.Server):
             elif (status in (408, 409, 429) or status >= 500) and attempt < RETRIES and wait <= LONGEST_WAIT:
                 attempt += 1
                 listen(Progress("Waiting for a busy server"))
-                cancel.sleep(max(wait, 0))
+                cancel.sleep(wait)
             else:
                 raise self._fault(error, status)
 

@@ -3,8 +3,10 @@
 import ipaddress
 import socket
 import ssl
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,6 +32,17 @@ def is_loopback(url: str) -> bool:
 def certificates() -> ssl.SSLContext:
     """Honours SSL_CERT_FILE and SSL_CERT_DIR. Slow to make, so it is made once."""
     return httpx.create_ssl_context()
+
+
+def retry_after(headers: httpx.Headers, usual: float) -> float:
+    """The seconds that a busy server asks us to wait."""
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return usual
 
 
 def _client(url: str, patience: float, redirects: bool) -> httpx.Client:

@@ -8,7 +8,9 @@ import pytest
 from notewright.cancel import Cancel
 from notewright.connectors import net
 from notewright.errors import Forbidden, NotewrightError, Refused
+from tests.connectors.accounts.conftest import NOW
 from tests.mods import kit
+from tests.scripted import call
 from tests.servers import PASSWORD
 
 TEXT = "Otters hold hands while they sleep, so that they do not drift apart on the water."
@@ -134,3 +136,23 @@ def test_a_page_packed_twice_is_not_unpacked(workspace, site):
     site.pages["/twice"] = lambda request: (200, {"Content-Encoding": "gzip, gzip"}, packed)
     with pytest.raises(NotewrightError, match="more than once"):
         workspace.call("web.read", {"url": f"{site.url}/twice"})
+
+
+def test_a_page_is_read_in_a_thread_whose_older_trails_have_expired(workspace, site, install):
+    page = {"type": "capability", "name": "web.read", "args": {"url": f"{site.url}/a"}}
+    install("read_page", {"page": page}, "$page", kind="action", args={"type": "object"})
+    brain = {"type": "agent_brain", "message": "$input.message", "tools": ["read_page"]}
+    install("reader", {"brain": brain}, "$brain", kind="agent")
+    site.pages["/a"] = ("Otters", TEXT)
+    workspace.model.replies[:] = ["Hello."]
+    workspace.ask("Hello", thread="t")
+    workspace.runs.expire(NOW.timestamp() + 1)
+    workspace.model.replies[:] = [call("read_page"), "Otters."]
+    assert workspace.ask(f"Read {site.url}/a", agent="reader", thread="t").status == "done"
+    assert [each.path for each in site.asked] == ["/a"]
+
+
+@pytest.mark.parametrize("charset", ["nope", "idna", "undefined"])
+def test_a_charset_that_is_none_is_taken_as_utf_8(site, charset):
+    site.pages["/a"] = lambda request: (200, {"Content-Type": f"text/plain; charset={charset}"}, "Grüße")
+    assert net.fetch(f"{site.url}/a", Cancel()).text == "Grüße"
