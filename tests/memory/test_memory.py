@@ -268,3 +268,9 @@ def test_remember_that_takes_nothing_from_the_turn_before(life):
     life.workspace.ask("Hello there", thread="t")
     assert life.workspace.ask("Remember that Jo is vegan", thread="t").status == "done"
     assert life.texts() == ["Jo is vegan"]
+
+
+def test_a_message_is_measured_in_characters_whatever_its_script(life):
+    text = "Мой попугай любит " + "семечки и яблоки, " * 8 + "но не груши"
+    life.ask(f"Remember that {text}", call("remember", text=text), "OK.")
+    assert [(each.text, each.origin) for each in life.memory.facts()] == [(text, "person")]

@@ -106,7 +106,8 @@ class MemoryCapabilities:
         sql = "SELECT outcome -> 'message', thread FROM runs WHERE id = ?"
         sql += " AND outcome ->> '$.trigger.kind' = 'console' AND thread NOT NULL"
         for message, thread in self._memory.state.query(sql, caller.run):
-            return json.loads(message) if len(message) <= LONGEST_MESSAGE else "", thread
+            said = json.loads(message)
+            return said if len(said) <= LONGEST_MESSAGE else "", thread
         return "", None
 
     def _asked_lately(self, caller: Caller) -> str:
