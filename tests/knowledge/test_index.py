@@ -228,3 +228,8 @@ def test_related_notes(index, root, by_meaning):
     assert paths(found) == (["Pizza.md", "Bun.md"] if by_meaning else ["Pizza.md"])
     assert found[0]["line"] == 1
     assert index.related("Missing.md") == []
+
+
+def test_a_scope_that_includes_the_whole_vault_is_the_whole_vault(index, root):
+    put(root, {"Work/Plan.md": "Otters at work.", "Home/Pets.md": "Otters at home."})
+    assert len(index.search("otters", grant=Grant(folders=("Work", "")))) == 2

@@ -23,3 +23,8 @@ def test_the_nearest_sentence_comes_with_its_link(open_with):
 @pytest.mark.parametrize("sources", [None, [], {"x": 1}, [{"text": None}], ""])
 def test_nothing_gives_nothing(open_with, name, sources):
     assert open_with()[0].call(name, {"sources": sources}) == []
+
+
+def test_a_table_that_is_cut_below_its_header_takes_no_row_for_one(open_with):
+    found = open_with()[0].call("text.sentences", {"sources": "|---|---|\n| Ana | 3 |\n| Bo | 4 |"})
+    assert [each["text"] for each in found] == ["| Ana | 3 |", "| Bo | 4 |"]

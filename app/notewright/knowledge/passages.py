@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from notewright.models.embedder import Embedder
@@ -64,7 +64,7 @@ def _split(hit: dict[str, Any]) -> list[Sentence]:
     heading = str(hit.get("heading", ""))
     columns: list[str] = []
     first = hit["line"] if isinstance(hit.get("line"), int) else 1
-    for number, line in enumerate(bare_lines(hit["text"]), first):
+    for number, (before, line) in enumerate(pairwise(["", *bare_lines(hit["text"])]), first):
         cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
         pieces = []
         if titled := _HEADING.fullmatch(line):
@@ -76,7 +76,7 @@ def _split(hit: dict[str, Any]) -> list[Sentence]:
         elif columns and not any(cells):
             columns = columns if line.strip() else []
         elif line.strip() and _RULE.fullmatch(line):
-            above = bare_lines(hit["text"])[number - first - 1] if "|" in line else ""
+            above = before if "|" in line else ""
             columns = [cell.strip() for cell in above.strip().strip("|").split("|")] if above else []
             found = found[:-1] if columns else found
         elif line.lstrip().startswith("|") and len(cells) == len(columns):

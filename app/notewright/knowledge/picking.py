@@ -1,6 +1,7 @@
 """The text.* capabilities, which find the sentences that matter, so that a model need read no more."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -43,8 +44,6 @@ def capabilities(embedder: Callable[[], "Embedder | None"]) -> list[Capability]:
 
     def key_points(caller: Caller, args: SentenceArgs) -> list[dict[str, Any]]:
         """Each is the one that adds most of the text's common words to those before it."""
-        from collections import Counter
-
         from notewright.knowledge.passages import terms
 
         held = {each: terms(each.text) for each in _sentences(args.sources)}

@@ -79,7 +79,7 @@ class Scope:
             tests.append(test)
             self.values += (storable(value) for value in values)
 
-        if grant.folder:
+        if "" not in grant.scope:
             inside = "instr(path, ?) = 1 OR " * len(grant.scope) + "path IN (SELECT value FROM json_each(?))"
             need(inside, *(folder + "/" for folder in grant.scope), to_json(sorted(grant.notes)))
         starts = [folder_key(folder) for folder in folders]
