@@ -11,8 +11,9 @@ from keyring.backend import KeyringBackend
 from PySide6.QtCore import Qt
 
 from notewright.desktop.theme import DARK, colors
+from notewright.models.base import Listing
 from notewright.models.catalogue import File, Source, catalogue
-from notewright.models.registry import Listing, Models
+from notewright.models.registry import Models
 from notewright.settings import Settings
 from tests.scripted import Scripted
 

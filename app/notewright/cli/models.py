@@ -101,7 +101,7 @@ def use(
     as_json: JsonOption = False,
 ) -> None:
     """Choose the model."""
-    from notewright.models.registry import NotAllowed
+    from notewright.models.remote import NotAllowed
 
     if name == "auto" and strategy:
         raise BadInput("A strategy belongs to one model. Name the model.")
@@ -144,7 +144,8 @@ def embedder(
     as_json: JsonOption = False,
 ) -> None:
     """Choose the embedder, which lets search go by meaning."""
-    from notewright.models.registry import ENGLISH, NotAllowed
+    from notewright.models.embedders import ENGLISH
+    from notewright.models.remote import NotAllowed
 
     with open_models() as (registry, settings):
         # Not saved yet. A remote embedder needs a yes of its own.

@@ -7,8 +7,10 @@ from PySide6.QtCore import QObject, Signal
 from notewright.cancel import Cancel
 from notewright.desktop.worker import Latest, background, explain, on_ui
 from notewright.errors import Cancelled, NotewrightError
+from notewright.models.base import Listing
 from notewright.models.catalogue import catalogue
-from notewright.models.registry import ENGLISH, Listing, ModelStatus
+from notewright.models.embedders import ENGLISH
+from notewright.models.registry import ModelStatus
 from notewright.runs.events import Event, Notice, Progress
 from notewright.workspace import Workspace
 

@@ -32,8 +32,8 @@ from notewright.desktop.widgets import (
 )
 from notewright.desktop.worker import background, explain
 from notewright.errors import BadInput, NotewrightError
+from notewright.models.base import Listing
 from notewright.models.catalogue import size_text
-from notewright.models.registry import Listing
 from notewright.settings import Tier
 from notewright.workspace import Workspace
 

@@ -12,7 +12,7 @@ from notewright.errors import ModelError
 from notewright.knowledge import reading, vectors
 from notewright.knowledge.tables import Tables
 from notewright.knowledge.worker import FAULT, Died, Worker
-from notewright.models.registry import Models
+from notewright.models.embedders import Embedders
 from notewright.settings import Settings
 from notewright.vault.files import is_markdown
 
@@ -27,8 +27,8 @@ LIGHT_BYTES = 100_000
 
 
 class Backlog:
-    def __init__(self, root: Path, tables: Tables, models: Models, settings: Settings) -> None:
-        self._root, self._tables, self._models, self._settings = root, tables, models, settings
+    def __init__(self, root: Path, tables: Tables, embedders: Embedders, settings: Settings) -> None:
+        self._root, self._tables, self._embedders, self._settings = root, tables, embedders, settings
         self._lock, self._surveying = threading.Lock(), threading.Lock()
         self._hints = {""}
         # Files to read, the latest last. The number tells whether one changed again while it was read.
@@ -115,7 +115,7 @@ class Backlog:
         if setup == self._setup() and time.monotonic() < when + RETRY_SECONDS:
             return why
         try:
-            embedder = self._models.search_embedder()
+            embedder = self._embedders.search_embedder()
         except ModelError as error:
             # Looking for a download costs nothing; asking a server may.
             return self.failed(error) if self._settings.embedder.startswith("ollama:") else str(error)

@@ -19,7 +19,7 @@ from notewright.knowledge.query import Query, Scope, parse
 from notewright.knowledge.ranking import Hit
 from notewright.knowledge.tables import Broken, Tables
 from notewright.knowledge.worker import Worker
-from notewright.models.registry import Models
+from notewright.models.embedders import Embedders
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.settings import Settings
 from notewright.vault.files import storable
@@ -65,10 +65,10 @@ class IndexStatus:
 
 
 class Index:
-    def __init__(self, vault: Vault, folder: Path, models: Models, settings: Settings) -> None:
+    def __init__(self, vault: Vault, folder: Path, embedders: Embedders, settings: Settings) -> None:
         self._vault = vault
         self._tables = Tables(folder)
-        self._backlog = Backlog(vault.root, self._tables, models, settings)
+        self._backlog = Backlog(vault.root, self._tables, embedders, settings)
         self._subscribers: dict[object, Callable[[IndexStatus], None]] = {}
         self._workers: set[Worker] = set()
         self._lock, self._wake = threading.Lock(), threading.Event()

@@ -20,8 +20,8 @@ from notewright.knowledge import reading, vectors
 from notewright.knowledge.documents import extract
 from notewright.knowledge.tables import Broken, Tables
 from notewright.models import child
+from notewright.models.embedders import Embedders
 from notewright.models.llama.parent import lines_from_parent
-from notewright.models.registry import Models
 from notewright.settings import Settings
 
 JOB_SECONDS = 120.0
@@ -110,7 +110,7 @@ def main(folder: Path) -> None:
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=lambda: list(map(jobs.put, lines_from_parent())), daemon=True).start()
     tables, settings = Tables(folder), Settings()
-    models = Models(settings)
+    embedders = Embedders(settings)
     answer: dict[str, Any] = {"result": "ready"}
     while True:
         print(json.dumps(answer), file=answers)
@@ -125,7 +125,7 @@ def main(folder: Path) -> None:
                 answer = {"result": None}
             else:
                 settings.embedder, settings.allow_remote = job["embedder"], job["allow_remote"]
-                embedder = models.search_embedder()
+                embedder = embedders.search_embedder()
                 if embedder.name != job["name"]:
                     raise ModelError("The embedder changed while it was in use. Open the vault again.")
                 answer = {"result": vectors.embed_some(tables, embedder, job["embed"])}

@@ -81,6 +81,17 @@ class ModelInfo:
     keeps_prefixes: bool
 
 
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    provider: str
+    local: bool
+    installed: bool
+    # Bytes on disk, or to download if it is not installed.
+    size: int
+    description: str
+
+
 Listener = Callable[[Text | Progress], None]
 
 

@@ -1,4 +1,4 @@
-"""Which model answers: listing, choosing, fetching and opening them.
+"""Which chat model answers: listing, choosing, fetching and opening them.
 
 Providers are imported when they are first used, so that commands start fast.
 """
@@ -11,36 +11,19 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError, NoModel, NotewrightError
-from notewright.folders import home_dir
-from notewright.models.base import Model
+from notewright.models.base import Listing, Model
 from notewright.models.catalogue import Entry, catalogue, size_text
 from notewright.models.child import has_runtime, require_runtime
+from notewright.models.embedders import ENGLISH, MULTILINGUAL, Embedders
 from notewright.models.keys import save_key
 from notewright.models.queued import Queued
+from notewright.models.remote import NotAllowed
 from notewright.runs.events import Emit, Notice
 from notewright.settings import Settings, Tier
-
-if TYPE_CHECKING:
-    from notewright.models.embedder import Embedder, Embeds
-    from notewright.models.ollama import Details
-
-# The bundled embedders. The first is the default.
-ENGLISH, MULTILINGUAL = "embedder", "multilingual"
-
-
-@dataclass(frozen=True)
-class Listing:
-    name: str
-    provider: str
-    local: bool
-    installed: bool
-    # Bytes on disk, or to download if it is not installed.
-    size: int
-    description: str
 
 
 @dataclass(frozen=True)
@@ -51,14 +34,6 @@ class ModelStatus:
     # Why this model, or what is wrong.
     reason: str
     offer: Listing | None = None
-
-
-class NotAllowed(ModelError):
-    def __init__(self, name: str) -> None:
-        super().__init__(
-            f"{name} is not on this machine, so your notes would be sent to it. To accept that, allow remote "
-            f'models in the settings ("allow_remote": true in {home_dir() / "settings.json"}).'
-        )
 
 
 def _parse(name: str) -> tuple[str, str]:
@@ -74,9 +49,7 @@ def _parse(name: str) -> tuple[str, str]:
 
 
 def _file(given: str) -> Path:
-    with suppress(RuntimeError):  # As in "~nobody/model.gguf".
-        return Path(given).expanduser().absolute()
-    return Path(given).absolute()
+    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (Path's own raises at "~nobody/a.gguf")
 
 
 def _remote_ollama(name: str) -> bool:
@@ -88,12 +61,6 @@ def _remote_ollama(name: str) -> bool:
             ollama.named_cloud(name) or not web.is_loopback(ollama.address())
         )
     return False
-
-
-def _not_downloaded(name: str, size: int) -> NoModel:
-    return NoModel(
-        f"The embedder is not downloaded. Run `notewright models pull {name}` ({size_text(size)})."
-    )
 
 
 def _listing(entry: Entry) -> Listing:
@@ -108,17 +75,15 @@ def _listing(entry: Entry) -> Listing:
     return Listing(f"bundled:{entry.name}", "bundled", True, installed, size, description)
 
 
-class Models:
+class Models(Embedders):
     def __init__(self, settings: Settings, fixed: Model | None = None) -> None:
-        self._settings, self._fixed = settings, fixed
+        super().__init__(settings, bundled=not fixed)
+        self._fixed = fixed
         self._lock = threading.Lock()
         self._open: dict[str, Queued] = {}
         self._opened_with = self._setup()
         # The model that was found when none is set, and why.
         self._found: tuple[str, str] | None = None
-        self._known: dict[str, Details] = {}
-        self._embedder: Embedder | None = None
-        self._for_search: tuple[tuple[str, bool], Embeds] | None = None
 
     def get(self, tier: str = "general") -> Model:
         return self._fixed or self._model(self._choice(tier)[0])
@@ -167,7 +132,7 @@ class Models:
                 model.size,
                 "Runs in Ollama's cloud." if model.cloud else model.description,
             )
-            for model in self._ollama_models()
+            for model in self._remote.ollama_models("completion")
         ]
         found += map(_listing, catalogue().models)
         for name in sorted(self._named()):
@@ -192,7 +157,7 @@ class Models:
             return name
         provider, rest = _parse(name)
         if provider == "ollama":
-            ollama.pull(self._ollama_host(name), rest, emit, cancel)
+            ollama.pull(self._remote.ollama_host(name), rest, emit, cancel)
         elif provider == "bundled":
             rest = download.pull_model(catalogue().entry(rest), emit, cancel).name
             try:
@@ -238,62 +203,6 @@ class Models:
         save_key(self._openai_url(), key)
         self._close({name for name in self._open if not name.startswith("openai:")})
 
-    def embedder(self) -> Embedder | None:
-        if not self._fixed and not self._embedder and catalogue().has_embedder():
-            from notewright.models.embedder import Embedder
-
-            with self._lock:
-                self._embedder = self._embedder or Embedder(catalogue().embedder_dir)
-        return self._embedder
-
-    def search_embedder(self) -> Embeds:
-        """The embedder that the settings choose for the index. A ModelError says why there is none."""
-        name = self._settings.embedder
-        if name in ("", ENGLISH):
-            if embedder := self.embedder():
-                return embedder
-            raise _not_downloaded(ENGLISH, catalogue().embedder.size)
-        setup, kept = (name, self._settings.allow_remote), self._for_search
-        if not kept or kept[0] != setup:
-            kept = self._for_search = setup, self._make_embedder(name)
-        return kept[1]
-
-    def embedders(self) -> builtins.list[Listing]:
-        """What the `embedder` setting may name. The first is the default."""
-        from notewright.models import ollama, web
-
-        bundled = (
-            (ENGLISH, catalogue().embedder, "English. Small and fast."),
-            (MULTILINGUAL, catalogue().multilingual, "50 languages, also across them. Slower."),
-        )
-        found = [Listing(name, "bundled", True, s.is_downloaded(), s.size, text) for name, s, text in bundled]
-        for each in self._ollama_models("embedding"):
-            local = web.is_loopback(ollama.address())
-            found.append(Listing(f"ollama:{each.name}", "ollama", local, True, each.size, each.description))
-        return found
-
-    def use_embedder(self, name: str) -> None:
-        """An empty name goes back to the default. A bundled one may be chosen before it is downloaded."""
-        if name not in ("", ENGLISH, MULTILINGUAL):
-            self._make_embedder(name)
-        self._settings.change(embedder="" if name == ENGLISH else name)
-
-    def _make_embedder(self, name: str) -> Embeds:
-        from notewright.models import embedder, ollama
-
-        if name == MULTILINGUAL:
-            if not (source := catalogue().multilingual).is_downloaded():
-                raise _not_downloaded(name, source.size)
-            return embedder.Multilingual(source.folder)
-        if not name.startswith("ollama:"):
-            raise ModelError(f"{name!r} is no embedder. Choose {ENGLISH}, {MULTILINGUAL} or ollama:NAME.")
-        host, wanted = self._ollama_host(name), name.removeprefix("ollama:")
-        # Cloud models are never among these.
-        for each in ollama.models(host, self._known, "embedding"):
-            if each.name in (wanted, f"{wanted}:latest"):
-                return embedder.Served(host, each.name, each.digest)
-        raise ModelError(f"Ollama has no embedding model {wanted!r}. Pull it, or choose another embedder.")
-
     def close(self) -> None:
         self._close(set())
 
@@ -321,7 +230,7 @@ class Models:
     def _find(self) -> tuple[str, str]:
         if found := self._found:
             return found
-        served = [model for model in self._ollama_models() if not model.cloud]
+        served = [model for model in self._remote.ollama_models("completion") if not model.cloud]
         downloaded = [entry for entry in catalogue().models if entry.path.is_file()]
         if served:
             best = max(served, key=lambda model: "tools" in model.capabilities)
@@ -351,7 +260,7 @@ class Models:
             model = Queued(self._make(provider, rest))
             with self._lock:
                 model = self._open.setdefault(name, model)
-        self._allow(name, model.info.local)
+        self._remote.allow(name, model.info.local)
         return model
 
     def _make(self, provider: str, rest: str) -> Model:
@@ -363,8 +272,8 @@ class Models:
         if provider == "ollama":
             from notewright.models import ollama
 
-            self._allow(name, not ollama.named_cloud(rest))
-            return ollama.Ollama(self._ollama_host(name), rest, window, idle)
+            self._remote.allow(name, not ollama.named_cloud(rest))
+            return ollama.Ollama(self._remote.ollama_host(name), rest, window, idle)
         if provider == "openai":
             from notewright.models.openai import OpenAI
 
@@ -379,24 +288,6 @@ class Models:
             size = size_text(_listing(entry).size)
             raise NoModel(f"{name} is not downloaded yet. Run `notewright models pull {name}` ({size}).")
         return Bundled(name, entry.path, window, idle)
-
-    def _allow(self, name: str, local: bool) -> None:
-        if not local and not self._settings.allow_remote:
-            raise NotAllowed(name)
-
-    def _ollama_host(self, name: str) -> str:
-        from notewright.models import ollama, web
-
-        host = ollama.address()
-        self._allow(f"{name} at {host}", web.is_loopback(host))
-        return host
-
-    def _ollama_models(self, capability: str = "completion") -> builtins.list[Details]:
-        from notewright.models import ollama
-
-        with suppress(ModelError):
-            return ollama.models(self._ollama_host("Ollama"), self._known, capability)
-        return []
 
     def _openai_url(self) -> str:
         from notewright.models import openai

@@ -16,7 +16,7 @@ from notewright.desktop.widgets import (
     set_role,
 )
 from notewright.models.catalogue import size_text
-from notewright.models.registry import ENGLISH
+from notewright.models.embedders import ENGLISH
 
 
 class Offer(QFrame):
