@@ -1,3 +1,6 @@
+import threading
+
+import apsw
 import pytest
 
 from notewright.errors import NotewrightError
@@ -30,3 +33,13 @@ def test_a_full_disk_is_named_and_loses_nothing(database):
         database.query("DELETE FROM a")
         database.query("INSERT INTO a VALUES (zeroblob(100000))")
     assert database.query("SELECT * FROM a") == [(1,)]
+
+
+def test_a_new_file_waits_for_another_process_that_is_making_it(tmp_path):
+    other = apsw.Connection(str(tmp_path / "new.sqlite"))
+    other.execute("BEGIN IMMEDIATE")
+    (done := threading.Timer(0.2, other.close)).start()
+    database = Database(tmp_path / "new.sqlite")
+    done.join()
+    assert database.query("PRAGMA journal_mode") == [("wal",)]
+    database.close()

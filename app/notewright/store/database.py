@@ -3,6 +3,7 @@
 import json
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ import apsw
 from notewright.errors import NotewrightError
 from notewright.folders import make_private
 
+BUSY_SECONDS = 15
+
 
 class Database:
     def __init__(self, path: Path) -> None:
@@ -22,8 +25,21 @@ class Database:
             make_private(path.parent)
             path.touch(mode=0o600)
             self.connection = apsw.Connection(str(path))
-            self.connection.set_busy_timeout(15_000)
-            self.query("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+            self.connection.set_busy_timeout(BUSY_SECONDS * 1000)
+            self._use_wal()
+            self.query("PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+
+    def _use_wal(self) -> None:
+        """SQLite does not wait here by itself when two processes make the file at once."""
+        end = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.connection.pragma("journal_mode", "WAL")
+                return
+            except apsw.BusyError:
+                if time.monotonic() > end:
+                    raise
+                time.sleep(0.02)
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         """Run a statement and return its rows as tuples."""
