@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import notewright
@@ -12,6 +14,12 @@ def test_a_change_keeps_unknown_keys_and_other_changes(home):
     mine.change(window_tokens=2048)
     stored = Settings.load()
     assert (stored.future, stored.theme, stored.window_tokens) == (1, "dark", 2048)
+
+
+def test_changes_at_the_same_time_all_stay():
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: Settings().change(**{f"key_{n}": n}), range(24)))
+    assert Settings.load().model_extra == {f"key_{n}": n for n in range(24)}
 
 
 def test_a_broken_file_is_named_and_left_alone(home):

@@ -1,8 +1,10 @@
 """Problems that are the person's to know about. Any other exception is a bug."""
 
 import difflib
+import errno
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class NotewrightError(Exception):
@@ -75,3 +77,17 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     if near := difflib.get_close_matches(name, names, n=1):
         return f"There is no {what} {name!r}. Did you mean {near[0]!r}?"
     return f"There is no {what} {name!r}." + (f" Choose from: {', '.join(names)}." if names else "")
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """Turn the system's refusal into words for the person."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise NotewrightError(f"Cannot {action}: the disk is full. Free some space.") from error
+        if error.errno == errno.ENAMETOOLONG:
+            raise BadInput(f"Cannot {action}: the name is too long. Choose a shorter one.") from error
+        reason = error.strerror or error
+        raise NotewrightError(f"Cannot {action}: {reason}. Check the file and its folder.") from error

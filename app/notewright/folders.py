@@ -12,7 +12,7 @@ from typing import Literal
 
 import platformdirs
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, NotewrightError, explained
 
 # For a note, and any other text file that is read whole.
 MOST_BYTES = 20_000_000
@@ -108,9 +108,7 @@ def locked(file: Path, seconds: float, busy: NotewrightError) -> Iterator[None]:
 def locked_in_home(what: str) -> Iterator[None]:
     """One process at a time changes the settings, the mods or the servers."""
     busy = NotewrightError(f"Another process is changing the {what}. Try again.")
-    try:
+    with explained(f"change the {what} in {home_dir()}"):
         make_private(home_dir())
-        with locked(home_dir() / f"{what}.lock", 30, busy):
+        with locked(home_dir() / f"{what}.lock", 15, busy):
             yield
-    except OSError as error:
-        raise NotewrightError(f"Cannot change the {what} in {home_dir()}: {error.strerror}.") from error

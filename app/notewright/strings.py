@@ -1,6 +1,7 @@
 """Small things that every layer does with a piece of text."""
 
 import json
+import unicodedata
 from collections.abc import Container, Iterator
 from itertools import count
 
@@ -28,3 +29,21 @@ def numbered(name: str, joiner: str) -> Iterator[str]:
 
 def unused(name: str, taken: Container[str]) -> str:
     return next(each for each in numbered(name, "_") if each not in taken)
+
+
+def storable(text: str) -> str:
+    """Without lone surrogates, which SQLite refuses. Command lines and models can produce them."""
+    return text.encode(errors="replace").decode()
+
+
+def fold(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    # Case goes last, since such signs as "№" and "℃" come apart into capitals.
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return "".join(each for each in letters if not unicodedata.combining(each))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

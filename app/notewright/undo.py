@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.errors import BadInput, Conflict, NotewrightError, explained
 from notewright.gate.approvals import Approvals
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
@@ -216,7 +216,7 @@ class Undo:
     def _trashed_text(self, name: str) -> str | None:
         """None for a link, which has no text of its own."""
         file = self._vault.root / files.TRASH / name
-        with files.explained(f"read {name} in the trash"):
+        with explained(f"read {name} in the trash"):
             return None if file.is_symlink() else _text(files.read_bytes(file))
 
     def _reminders(self, run_id: str) -> list[str]:

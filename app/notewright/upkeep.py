@@ -14,14 +14,13 @@ from notewright.memory.items import DAY, LONGEST, Item
 from notewright.memory.memory import NEVER, Memory
 from notewright.memory.scrubbing import GONE
 from notewright.memory.searching import strength
-from notewright.memory.statements import stems
 from notewright.models.registry import Models
 from notewright.runs.events import ignore
 from notewright.runs.run import receipts
 from notewright.runs.threads import Threads
 from notewright.settings import Settings
 from notewright.vault.links import by_label
-from notewright.vault.words import stem, words_of
+from notewright.vault.words import stem, stems, words_of
 
 IDLE_THREAD, IDLE_APP, NIGHT = timedelta(hours=4), timedelta(minutes=10), time(3)
 # A fact that nobody has confirmed for this long is doubted, a few each night.

@@ -7,12 +7,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from notewright.agents import account
-from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, as_text, is_file, material
+from notewright.agents.turn import CUT_CALL, MATERIAL_SHARE, Turn, is_file, material
 from notewright.errors import ModelError
 from notewright.knowledge.passages import sentences_of, shared, terms
 from notewright.models.base import Message, Model, Reply, Request, ToolCall, ToolSpec
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
+from notewright.strings import as_text
 
 TEXT_CALLS = """\
 You have these tools:

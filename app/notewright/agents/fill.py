@@ -11,9 +11,9 @@ from datetime import datetime
 from typing import Any
 
 from notewright.agents import account, wording
-from notewright.agents.turn import as_text
 from notewright.models.base import Message
 from notewright.scenes.scene import Scene, edge
+from notewright.strings import as_text
 
 MOST_SHOTS = 20
 SUBJECTS = ("task", "note", "document")

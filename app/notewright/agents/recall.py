@@ -11,9 +11,10 @@ from notewright.agents.decider import matter
 from notewright.memory.capabilities import is_whole
 from notewright.memory.items import Item
 from notewright.memory.memory import Memory
-from notewright.memory.statements import is_preference, sentences, statements, stems
+from notewright.memory.statements import is_preference, sentences, statements
 from notewright.models.base import Message
 from notewright.scenes.evaluator import Evaluation
+from notewright.vault.words import stems
 
 CORE_HEADING = "What the user has told you about themselves. Follow their preferences:"
 # For the core and all that is recalled. A laptop reads the smaller number in a few seconds.

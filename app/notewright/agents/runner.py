@@ -31,7 +31,7 @@ from notewright.scenes.scene import Scene
 from notewright.settings import Settings, require_unpaused
 from notewright.skills.scopes import Scopes
 from notewright.store.database import Database, to_json
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 log = logging.getLogger(__name__)
 

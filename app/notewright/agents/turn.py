@@ -1,6 +1,5 @@
 """One evaluation of an `agent_brain`: what both strategies work with."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -37,6 +36,7 @@ from notewright.scenes.evaluator import Errand, Evaluation
 from notewright.scenes.scene import Scene
 from notewright.scenes.servers import is_look_up
 from notewright.scenes.templates import render
+from notewright.strings import as_text
 from notewright.vault.files import is_markdown
 from notewright.vault.links import by_label
 
@@ -392,7 +392,3 @@ def is_file(result: Any) -> bool:
         {"path", "title", "text"},
         {"path", "title", "parts"},
     )
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -15,7 +15,7 @@ from notewright.gate.grant import READ, Grant
 from notewright.runs.run import Run
 from notewright.settings import require_unpaused
 from notewright.store.database import to_json
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 
 class Automations:

@@ -29,7 +29,7 @@ from notewright.gate.approvals import Approvals
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.store.database import Database
-from notewright.vault.files import storable
+from notewright.strings import storable
 from notewright.vault.history import LOG
 from notewright.vault.vault import Vault
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from notewright.store.database import Database
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 KEPT = 1000
 

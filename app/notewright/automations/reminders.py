@@ -10,7 +10,7 @@ from notewright.errors import BadInput, Question
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE
 from notewright.store.database import Database
-from notewright.vault.files import storable
+from notewright.strings import storable
 from notewright.vault.times import parse_time
 
 LATE_SECONDS = 60

@@ -13,8 +13,7 @@ from notewright.gate.grant import LOOK_UP, READ
 from notewright.runs.run import Run
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.templates import render
-from notewright.strings import as_text
-from notewright.vault.files import storable
+from notewright.strings import as_text, storable
 from notewright.vault.links import link_to
 from notewright.vault.written import linked_names
 

@@ -14,7 +14,7 @@ from notewright.cancel import Cancel
 from notewright.errors import BadInput, NotewrightError, Refused
 from notewright.models.web import certificates, hanging_up, is_loopback, retry_after
 from notewright.settings import app_version
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 SECONDS, MOST_BYTES = 30.0, 10_000_000
 MOST_REDIRECTS, MOST_RETRIES, LONGEST_WAIT = 5, 2, 20

@@ -14,8 +14,7 @@ from notewright.connectors.accounts import Accounts, Host, Http, host_secret
 from notewright.connectors.record import Record, shown
 from notewright.errors import BadInput, Forbidden, NotewrightError
 from notewright.gate.capability import Caller, Proposal
-from notewright.strings import as_text
-from notewright.vault.files import storable
+from notewright.strings import as_text, storable
 
 if TYPE_CHECKING:
     from notewright.connectors.offered import RequestArgs

@@ -16,7 +16,7 @@ from notewright.connectors.accounts import BRAVE, Accounts, Web
 from notewright.connectors.record import Record, shown
 from notewright.errors import NotewrightError, Question
 from notewright.gate.capability import Caller, Proposal
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 if TYPE_CHECKING:
     from notewright.connectors.offered import PageArgs, WebSearchArgs

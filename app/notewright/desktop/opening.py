@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.vault import files
 from notewright.vault.history import PERSON
 from notewright.vault.links import Links
@@ -58,7 +58,7 @@ def reach(vault: Vault, source: str, target: str, create: bool) -> tuple[str, in
 
 def document_file(vault: Vault, path: str) -> Path:
     """The system may run what it is handed, so a symlink must lead to a document too. It reads the disk."""
-    with files.explained(f"open {path}"):
+    with explained(f"open {path}"):
         file = (vault.root / path).resolve()
         if not file.is_file():
             raise BadInput(f"{path} is gone.")

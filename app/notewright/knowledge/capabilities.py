@@ -9,8 +9,8 @@ from notewright.gate.capability import Args, Caller, Capability
 from notewright.gate.grant import READ
 from notewright.knowledge.index import Index
 from notewright.knowledge.query import folder_key
+from notewright.strings import fold
 from notewright.vault.vault import Vault
-from notewright.vault.words import fold
 
 
 class SearchArgs(Args):

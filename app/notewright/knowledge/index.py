@@ -22,7 +22,7 @@ from notewright.knowledge.worker import Worker
 from notewright.models.embedders import Embedders
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.settings import Settings
-from notewright.vault.files import storable
+from notewright.strings import storable
 from notewright.vault.vault import Vault
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from notewright.gate.grant import Grant
 from notewright.knowledge.tables import FILE_SHIFT
 from notewright.knowledge.tokens import HAN, HANGUL, UNSPACED, spaced
 from notewright.store.database import to_json
-from notewright.vault.files import storable
-from notewright.vault.words import STOP_WORDS, fold
+from notewright.strings import fold, storable
+from notewright.vault.words import STOP_WORDS
 
 MOST_TERMS = 64
 MOST_FILTERS = 16

@@ -18,8 +18,8 @@ from notewright.knowledge.formats import limits
 from notewright.knowledge.tables import FILE_SHIFT, Tables, ids_of
 from notewright.knowledge.tokens import spaced
 from notewright.store.database import Database, to_json
+from notewright.strings import fold
 from notewright.vault import files
-from notewright.vault.words import fold
 
 SPAN_WORDS = 400
 # With more hints than this, one walk of the vault is quicker than a look at each.

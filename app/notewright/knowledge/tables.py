@@ -7,9 +7,8 @@ from pathlib import Path
 
 import apsw
 
-from notewright.errors import NotewrightError
+from notewright.errors import NotewrightError, explained
 from notewright.store.database import Damaged, Database
-from notewright.vault.files import explained
 
 # Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
 VERSION = 5

@@ -9,7 +9,7 @@ from notewright.errors import BadInput
 from notewright.learning.plans import DECAY, Plans, levels_of, plan_of
 from notewright.runs.run import Run, every_step
 from notewright.store.database import Database
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 if TYPE_CHECKING:
     from notewright.learning.likeness import Request, Stored

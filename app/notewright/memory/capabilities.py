@@ -9,8 +9,9 @@ from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.memory.items import Origin, alike, one_line
 from notewright.memory.memory import Memory
-from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, own_sentences, stems
+from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, own_sentences
 from notewright.settings import Settings
+from notewright.vault.words import stems
 
 MOST_FOUND = 8
 # To be forgotten unasked which, an item must fit this well and lead by this much.

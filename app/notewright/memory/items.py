@@ -9,7 +9,7 @@ from typing import Any, Literal
 from notewright.errors import BadInput, Refused
 from notewright.memory.statements import frame, is_preference, subject_of
 from notewright.store.database import Database
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 Layer = Literal["working", "episodic", "semantic", "procedural"]
 Origin = Literal["person", "agent", "untrusted", "system"]

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from notewright.folders import cache_dir
 from notewright.memory.items import Item
-from notewright.memory.statements import FEWEST_WORDS, sentences, stems
+from notewright.memory.statements import FEWEST_WORDS, sentences
 from notewright.runs.threads import TITLE_LENGTH
 from notewright.store.database import Database, to_json
-from notewright.vault.words import words_of
+from notewright.vault.words import stems, words_of
 
 GONE = "[forgotten]"
 # A sentence that holds this much of an item's words says the same. Less will do in the run that it came from.

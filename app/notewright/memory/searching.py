@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from notewright.memory.items import DAY, Item, Items
-from notewright.memory.statements import stems
 from notewright.models.embedder import Embedder
+from notewright.vault.words import stems
 
 # The part of a fit that comes from shared words.
 WORDING = 0.25

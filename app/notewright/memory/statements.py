@@ -2,7 +2,7 @@
 
 import re
 
-from notewright.vault.words import STOP_WORDS, stem, words_of
+from notewright.vault.words import stems
 
 # A longer message is mostly pasted text, which is not the person's word.
 LONGEST_MESSAGE, FEWEST_WORDS, MOST_WORDS = 600, 3, 40
@@ -60,10 +60,6 @@ _OWNED = re.compile(r"(?i)\b(?:my|our|the) (?:(?:favou?rite|new|old|best|usual) 
 
 def sentences(text: str) -> list[str]:
     return [each.strip() for each in _SENTENCE.split(text) if each.strip()]
-
-
-def stems(text: str) -> set[str]:
-    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}
 
 
 def is_preference(text: str) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from notewright.errors import ModelError
 from notewright.models.bert import Bert
+from notewright.strings import storable
 
 WIDTH = 384
 # The model was trained on texts no longer than this.
@@ -33,11 +34,6 @@ def _tokenizer(folder: Path, most: int) -> Any:
     tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json")
     tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(most)
     return tokenizer.compile()
-
-
-def _whole(text: str) -> str:
-    """Without lone surrogates."""
-    return text.encode(errors="replace").decode()
 
 
 def _damaged(folder: Path, name: str) -> ModelError:
@@ -79,7 +75,7 @@ class Embedder:
         rows = np.empty((len(texts), WIDTH), np.float32)
         # One at a time: int8 scales are set per batch, so a text's vector would depend on its neighbours.
         for row, text in zip(rows, texts, strict=True):
-            ids = np.array([tokenizer.encode(_whole(text)).ids], np.int64)
+            ids = np.array([tokenizer.encode(storable(text)).ids], np.int64)
             inputs = {
                 "input_ids": ids,
                 "attention_mask": np.ones_like(ids),
@@ -112,7 +108,7 @@ class Multilingual:
             tokenizer, bert = self._loaded
         rows = np.empty((len(texts), WIDTH), np.float32)
         for row, text in zip(rows, texts, strict=True):
-            mean = bert.encode(tokenizer.encode(_whole(text)).ids).mean(axis=0)
+            mean = bert.encode(tokenizer.encode(storable(text)).ids).mean(axis=0)
             row[:] = mean / np.linalg.norm(mean)
         return rows
 
@@ -128,7 +124,7 @@ class Served:
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         from notewright.models import ollama
 
-        answer = ollama.embed(self._host, self._model, [_whole(text) or " " for text in texts])
+        answer = ollama.embed(self._host, self._model, [storable(text) or " " for text in texts])
         with suppress(ValueError, TypeError):
             rows = np.array(answer, np.float32)
             lengths = np.linalg.norm(rows, axis=1, keepdims=True)

@@ -15,6 +15,7 @@ from typing import get_args
 
 from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError, NoModel, NotewrightError
+from notewright.folders import expanded
 from notewright.models.base import Listing, Model
 from notewright.models.catalogue import Entry, catalogue, size_text
 from notewright.models.child import has_runtime, require_runtime
@@ -49,7 +50,7 @@ def _parse(name: str) -> tuple[str, str]:
 
 
 def _file(given: str) -> Path:
-    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (Path's own raises at "~nobody/a.gguf")
+    return expanded(given).absolute()
 
 
 def _remote_ollama(name: str) -> bool:

@@ -15,7 +15,7 @@ from notewright.cancel import Cancel
 from notewright.errors import ModelError
 from notewright.models.base import Listener, Reply, Request, Scores, Tokens, ToolSpec
 from notewright.runs.events import ignore
-from notewright.strings import as_text
+from notewright.strings import as_text, storable
 
 # The longest silence, in seconds: time to load a model, plus time to read the prompt on a slow CPU.
 PATIENCE = 120.0
@@ -46,7 +46,7 @@ class Rejected(ModelError):
 def defuse(value: Any) -> Any:
     """JSON with every control token in its strings broken by a zero-width space."""
     if isinstance(value, str):
-        return _CONTROL.sub(rf"\g<0>{_BREAK}", value.encode(errors="replace").decode())
+        return _CONTROL.sub(rf"\g<0>{_BREAK}", storable(value))
     if isinstance(value, dict):
         return {defuse(key): defuse(item) for key, item in value.items()}
     return [defuse(item) for item in value] if isinstance(value, list) else value

@@ -8,6 +8,7 @@ from typing import Any
 from notewright.errors import BadInput
 from notewright.mods.revisions import as_json
 from notewright.runs.run import Run, every_step
+from notewright.strings import storable
 from notewright.vault import files
 from notewright.vault.vault import Vault
 
@@ -44,4 +45,4 @@ def case_of(
 
 
 def save_case(case: dict[str, Any], file: Path) -> None:
-    files.write_whole(file, files.storable(as_json(case)).encode())
+    files.write_whole(file, storable(as_json(case)).encode())

@@ -12,7 +12,7 @@ from typing import Any, cast, get_args
 
 from notewright.agents.runner import Runner
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, Cancelled, unknown
+from notewright.errors import BadInput, Cancelled, explained, unknown
 from notewright.gate.capability import Capability
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.mods import files
@@ -25,7 +25,8 @@ from notewright.scenes.check import NAMES, OBJECT, TEXT, read_json
 from notewright.scenes.packs import Fixed
 from notewright.scenes.scene import Fault, described
 from notewright.scenes.templates import render
-from notewright.vault.files import explained, scan, storable
+from notewright.strings import storable
+from notewright.vault.files import scan
 
 Case = dict[str, Any]
 # Opens a vault that keeps nothing in the home, with its clock stopped at a time if one is given.

@@ -8,8 +8,8 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from notewright.errors import BadInput
-from notewright.vault.files import explained, is_text, stamp_of
+from notewright.errors import BadInput, explained
+from notewright.vault.files import is_text, stamp_of
 
 MANIFEST = "mod.json"
 MOST_FILES = 1000

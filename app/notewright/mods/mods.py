@@ -13,7 +13,7 @@ from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.connectors.accounts import KINDS, Accounts, how_to_connect, how_to_set_up
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.folders import home_dir, make_private
 from notewright.mods import exporting, files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
@@ -27,7 +27,7 @@ from notewright.mods.warnings import find_warnings
 from notewright.runs.events import Emit, ignore
 from notewright.scenes.catalog import Catalog
 from notewright.strings import numbered
-from notewright.vault.files import explained, is_text, swap
+from notewright.vault.files import is_text, swap
 
 # A mod as lists show it. See `_summary`.
 Summary = dict[str, Any]

@@ -7,13 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from notewright.errors import BadInput, NotewrightError
-from notewright.folders import home_dir, locked, make_private, read_text, save_in_home
+from notewright.errors import BadInput
+from notewright.folders import home_dir, locked_in_home, read_text, save_in_home
 from notewright.mods.terms import Terms
 from notewright.settings import describe
-from notewright.vault.files import explained
-
-LOCK_SECONDS = 15
 
 
 class Record(BaseModel):
@@ -43,10 +40,7 @@ def read_records() -> dict[str, Record]:
 @contextmanager
 def changing_records() -> Iterator[dict[str, Record]]:
     """One process at a time changes the mods. The records are saved unless the block fails."""
-    busy = NotewrightError("Another process is changing the mods. Try again.")
-    with explained(f"change the mods in {home_dir()}"):
-        make_private(home_dir())
-        with locked(home_dir() / "mods.lock", LOCK_SECONDS, busy):
-            records = read_records()
-            yield records
-            save_in_home(records_file().name, _RECORDS.dump_json(records, indent=2).decode())
+    with locked_in_home("mods"):
+        records = read_records()
+        yield records
+        save_in_home(records_file().name, _RECORDS.dump_json(records, indent=2).decode())

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from notewright.errors import BadInput, Conflict
 from notewright.folders import read_text
 from notewright.mods.files import is_plain_path
-from notewright.vault.files import storable, write_whole
+from notewright.strings import storable
+from notewright.vault.files import write_whole
 
 
 class Revision(NamedTuple):

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.folders import shipped
 from notewright.mods.files import MANIFEST, put
 from notewright.mods.revisions import as_json
-from notewright.vault.files import explained
 
 PROMPT = "You tell the user about their late work. Be brief and kind.\n"
 NOTES = {"Inbox.md": "- [ ] Renew the passport 📅 2026-02-20\n- [ ] Book the dentist 📅 2026-04-01\n"}

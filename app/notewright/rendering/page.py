@@ -7,7 +7,7 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, NotewrightError, explained
 from notewright.rendering.code import code_html
 from notewright.rendering.medium import Medium
 from notewright.rendering.painter import NotYet
@@ -74,7 +74,7 @@ class Page:
         raise BadInput(f"There is no “{name}” in the vault.")
 
     def read(self, path: str) -> bytes:
-        with files.explained(f"read {path}"):
+        with explained(f"read {path}"):
             file = self.vault.root / self._entries[path].real
             if file.stat().st_size > MOST_BYTES:
                 raise BadInput(f"{path} is too large to show: the limit is {MOST_BYTES // 10**6} MB.")

@@ -6,9 +6,9 @@ from typing import Any
 
 from notewright.expressions.files import File, Link
 from notewright.rendering.plugins import Block, table_html
+from notewright.strings import counted
 from notewright.tables.result import Failed, Result, Row, cell_text
 from notewright.tables.tables import Tables
-from notewright.tables.telling import counted
 from notewright.vault.files import is_base
 
 MOST_ROWS = 200

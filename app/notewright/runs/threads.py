@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from notewright.runs.events import Emit, Event, Started
 from notewright.runs.records import Runs
 from notewright.runs.run import Run, receipts
 from notewright.store.database import Database, to_json
+from notewright.strings import fold, storable
 
 TITLE_LENGTH, LONGEST_TITLE = 60, 200
 RECENT_TURNS = 200
@@ -51,7 +51,7 @@ class Threads:
         return self._runs.list(limit=-1, thread=thread)[::-1]
 
     def rename(self, thread: str, title: str) -> Thread:
-        title = " ".join(title.encode(errors="replace").decode().split())
+        title = " ".join(storable(title).split())
         if not 0 < len(title) <= LONGEST_TITLE:
             raise BadInput(f"A thread's title needs between 1 and {LONGEST_TITLE} characters.")
         self._state.query("UPDATE threads SET title = ? WHERE id = ?", title, thread)
@@ -59,14 +59,14 @@ class Threads:
 
     def search(self, text: str, limit: int = 50) -> list[Found]:
         """Threads that hold every word, whatever its case and accents. Titles lead, then the latest."""
-        words, found = _fold(text).split(), []
+        words, found = fold(text).split(), []
         sql = "SELECT id, outcome -> 'message', outcome -> 'answer' FROM runs WHERE thread = ? ORDER BY rowid"
-        threads = sorted(self.list(), key=lambda each: not all(word in _fold(each.title) for word in words))
+        threads = sorted(self.list(), key=lambda each: not all(word in fold(each.title) for word in words))
         for thread in threads:
             rows = self._state.query(sql, thread.id) if words else []
             said = [(run, json.loads(each)) for run, *both in rows for each in both]
-            held = [{word for word in words if word in folded} for folded in (_fold(t) for _, t in said)]
-            if all(word in _fold(thread.title) or any(word in each for each in held) for word in words):
+            held = [{word for word in words if word in folded} for folded in (fold(t) for _, t in said)]
+            if all(word in fold(thread.title) or any(word in each for each in held) for word in words):
                 best = max(range(len(said)), key=lambda place: (len(held[place]), place), default=None)
                 run, passage = said[best] if best is not None and held[best] else (None, "")
                 found.append(Found(**vars(thread), run=run, excerpt=_excerpt(passage, words)))
@@ -152,7 +152,7 @@ class Threads:
         turns = [
             (json.loads(said), json.loads(answer)) for said, answer in self._state.query(sql, thread, newer)
         ]
-        held = [sum(word in text for word in words) for text in (_fold(" ".join(each)) for each in turns)]
+        held = [sum(word in text for word in words) for text in (fold(" ".join(each)) for each in turns)]
         best = sorted(range(len(turns)), key=lambda place: -held[place])[:2]
         return [turns[place] for place in best if held[place] and 2 * held[place] >= len(words)]
 
@@ -179,15 +179,9 @@ class Threads:
         return [Thread(*row) for row in rows]
 
 
-def _fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text).casefold() if not unicodedata.combining(c))
-
-
 def _excerpt(text: str, words: Sequence[str]) -> str:
     pieces = re.sub(r"\[\[(?:[^\[\]|]*\|)?|\]\]", "", text).split()
-    at = next((n for n, piece in enumerate(pieces) if any(word in _fold(piece) for word in words)), 0)
+    at = next((n for n, piece in enumerate(pieces) if any(word in fold(piece) for word in words)), 0)
     start = max(at - LEAD, 0)
     shown = " ".join(pieces[start : start + EXCERPT])
     return "…" * (start > 0) + shown[:EXCERPT] + "…" * (len(shown) > EXCERPT)

@@ -12,7 +12,8 @@ from notewright.runs.events import Emit, NodeState, ignore
 from notewright.runs.run import Stopped
 from notewright.scenes.scene import Scene
 from notewright.store.database import to_json
-from notewright.vault.files import digest, storable
+from notewright.strings import storable
+from notewright.vault.files import digest
 
 # Of each value. The trail holds the whole of what capabilities and models gave.
 MOST_CHARACTERS = 2000

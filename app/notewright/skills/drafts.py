@@ -6,14 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from notewright.errors import BadInput, Conflict, Question, unknown
+from notewright.errors import BadInput, Conflict, Question, explained, unknown
 from notewright.folders import make_private
 from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import WRITE
 from notewright.skills.scopes import Scopes, in_force, skills_in
 from notewright.skills.skill import FILE, LONGEST_DESCRIPTION, Scope, Skill, as_name, compose, parse
 from notewright.store.database import Database
-from notewright.vault.files import drafted, explained, put_new
+from notewright.vault.files import drafted, put_new
 from notewright.vault.text import unified_diff
 
 # A person must be able to read all of it before accepting.

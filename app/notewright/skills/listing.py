@@ -7,7 +7,7 @@ from typing import Any, get_args
 from notewright.skills.drafts import Draft
 from notewright.skills.scopes import Scopes, in_force
 from notewright.skills.skill import Scope, Skill
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 # `status` is `draft`, `broken`, `overridden` or `active`.
 Summary = dict[str, Any]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from notewright.folders import home_dir, shipped
 from notewright.skills.skill import FILE, Scope, Skill, as_name, read_skill
-from notewright.vault.files import is_settled, stamp_of, storable
+from notewright.strings import storable
+from notewright.vault.files import is_settled, stamp_of
 
 # Collections are often copied in whole, with their skills in `collection/skills/`.
 MOST_DEPTH = 3

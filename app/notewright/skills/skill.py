@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from notewright.errors import BadInput
 from notewright.folders import read_text
+from notewright.strings import storable
 from notewright.vault import yaml_reading
-from notewright.vault.files import storable
 from notewright.vault.text import bare_lines
 
 # The later overrides the earlier.
@@ -51,10 +51,6 @@ class Skill:
     # With any fault it is not used. Warnings stop nothing.
     faults: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-
-
-def is_name(name: str) -> bool:
-    return name == as_name(name) != ""
 
 
 def as_name(words: str) -> str:

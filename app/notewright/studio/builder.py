@@ -12,7 +12,7 @@ from typing import Any
 from notewright.agents.runner import Runner
 from notewright.automations.schedule import parse_schedule
 from notewright.cancel import Cancel
-from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError
+from notewright.errors import BadInput, Cancelled, ModelError, NotewrightError, explained
 from notewright.folders import locked
 from notewright.mods import files
 from notewright.mods.installed import mods_dir
@@ -22,11 +22,11 @@ from notewright.mods.terms import Terms
 from notewright.runs.events import Emit, Progress, ignore
 from notewright.scenes.catalog import Catalog
 from notewright.store.database import Database
-from notewright.strings import numbered
+from notewright.strings import numbered, storable
 from notewright.studio import planning, trials
 from notewright.studio.assembly import assemble, automation_note
 from notewright.studio.plan import WITHOUT_TOOL, Build, Plan, RunScene, Status
-from notewright.vault.files import explained, read_bytes, storable
+from notewright.vault.files import read_bytes
 from notewright.vault.vault import Vault
 
 LONGEST_DESCRIPTION = 1000

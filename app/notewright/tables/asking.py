@@ -16,6 +16,7 @@ from notewright.errors import BadInput, Question, unknown
 from notewright.expressions.dates import Date
 from notewright.expressions.files import File, Link, split_link, tag_key
 from notewright.expressions.values import ORDER, decimals, is_empty
+from notewright.strings import counted, fold
 from notewright.tables import periods, telling
 from notewright.tables.base import Sort, field_of
 from notewright.tables.conditions import OPERATORS, OPPOSITES, Condition
@@ -23,8 +24,7 @@ from notewright.tables.fields import YES_NO, number_of
 from notewright.tables.ordering import identity, sort_key
 from notewright.tables.result import Column, Failed, Result, Row, cell_json, cell_text, row_json
 from notewright.tables.table import Table
-from notewright.tables.telling import counted, title_of_table
-from notewright.vault.words import fold
+from notewright.tables.telling import title_of_table
 
 TOTALS = ("count", "sum", "average", "min", "max")
 MOST_LISTED = 50

@@ -7,6 +7,7 @@ from notewright.errors import BadInput, Question
 from notewright.expressions.dates import Date
 from notewright.expressions.files import Link, split_link
 from notewright.gate.capability import Caller
+from notewright.strings import fold
 from notewright.tables import periods, telling
 from notewright.tables.asking import items_of
 from notewright.tables.edits import Edit
@@ -16,7 +17,7 @@ from notewright.tables.result import Failed, cell_text
 from notewright.tables.table import Table
 from notewright.vault.files import title_of
 from notewright.vault.naming import none_fits, unquoted, which
-from notewright.vault.words import fold, words_of
+from notewright.vault.words import words_of
 
 Worked = tuple[Edit, dict[str, Any]]
 

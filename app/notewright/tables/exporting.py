@@ -10,6 +10,7 @@ from typing import Any
 from notewright.errors import BadInput
 from notewright.expressions.dates import Date
 from notewright.expressions.values import to_data, to_text
+from notewright.strings import storable
 from notewright.tables.result import Failed, Result, cell_text
 from notewright.vault import files
 
@@ -88,4 +89,4 @@ def _grid(result: Result) -> list[list[Any]]:
 
 
 def _text(value: Any) -> str:
-    return files.storable(cell_text(value) if isinstance(value, Failed) else to_text(value))
+    return storable(cell_text(value) if isinstance(value, Failed) else to_text(value))

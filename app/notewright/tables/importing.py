@@ -8,6 +8,7 @@ from typing import Any
 
 from notewright.errors import BadInput, Question, unknown
 from notewright.expressions.values import to_data
+from notewright.strings import storable
 from notewright.tables.base import TYPES, Field
 from notewright.tables.design import new_design
 from notewright.tables.edits import Edit, Names
@@ -17,7 +18,7 @@ from notewright.tables.notes import LINK
 from notewright.tables.result import Column
 from notewright.tables.spellings import MARKS, ORDERS, read_day, read_number, read_serial
 from notewright.tables.yaml_writing import Bare
-from notewright.vault.files import storable, title_of
+from notewright.vault.files import title_of
 
 _NOTHING = frozenset({"n/a", "#n/a", "na", "null", "nan", "none", "-", "–", "—", "--", "\\n"})
 _NOTHING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!"}

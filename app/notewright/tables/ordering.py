@@ -9,8 +9,8 @@ from typing import Any
 from notewright.expressions.dates import Date, Duration
 from notewright.expressions.files import File, Link, Tag, tag_key
 from notewright.expressions.values import is_empty, kind, to_text
+from notewright.strings import fold
 from notewright.tables.result import Failed, cell_text
-from notewright.vault.words import fold
 
 _DIGITS = re.compile("([0-9]+)")
 _BACKWARDS = bytes(range(255, -1, -1))

@@ -16,6 +16,7 @@ from notewright.errors import BadInput, Refused, unknown
 from notewright.expressions.files import FILE_FIELDS
 from notewright.expressions.values import decimals
 from notewright.gate.grant import Grant
+from notewright.strings import fold
 from notewright.tables.adding import needs_of
 from notewright.tables.answers import AiTask, Answers
 from notewright.tables.base import Base, Field, View, field_of, parse_base
@@ -34,7 +35,6 @@ from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.shelf import out_of_scope
 from notewright.vault.vault import Change, Vault
-from notewright.vault.words import fold
 
 
 @dataclass

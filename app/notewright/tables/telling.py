@@ -4,6 +4,7 @@ import posixpath
 from decimal import Decimal
 from typing import Any
 
+from notewright.strings import counted
 from notewright.tables.result import Column, cell_text
 from notewright.tables.table import Table
 
@@ -15,10 +16,6 @@ LONGEST_TEXT = 120
 
 def title_of_table(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def text(value: Any) -> str:

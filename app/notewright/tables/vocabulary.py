@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from notewright.strings import fold
 from notewright.vault.matching import SLIP, slip
-from notewright.vault.words import STOP_WORDS, WORD, fold, stem
+from notewright.vault.words import STOP_WORDS, WORD, stem
 
 # A longer value is prose, which nobody names.
 MOST_WORDS = 12

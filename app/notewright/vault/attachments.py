@@ -6,7 +6,8 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
+from notewright.strings import storable
 from notewright.vault import files
 from notewright.vault.links import path_key
 from notewright.vault.obsidian import obsidian_settings
@@ -26,7 +27,7 @@ def attachment_folder(root: Path, note: str) -> str:
 
 def attach_file(root: Path, note: str, source: Path) -> str:
     """The path of a copy in the vault, or of the file itself if it is there already."""
-    with files.explained(f"attach {source.name}"):
+    with explained(f"attach {source.name}"):
         if source.is_dir():
             raise BadInput(f"{source.name} is a folder. Attach the files that are in it.")
         if not source.is_file():
@@ -46,7 +47,7 @@ def attach(root: Path, note: str, name: str, content: bytes | Path) -> str:
     except BadInput as error:
         raise BadInput(f"The attachment folder that is set in Obsidian cannot be used. {error}") from None
     # The draft would take the permissions of a file with its target's name.
-    with files.explained(f"attach {name}"), files.drafted(root / folder / ".new", b"") as draft:
+    with explained(f"attach {name}"), files.drafted(root / folder / ".new", b"") as draft:
         with draft.open("wb") as stream:
             if isinstance(content, bytes):
                 stream.write(content)
@@ -70,7 +71,7 @@ def attach(root: Path, note: str, name: str, content: bytes | Path) -> str:
 
 def _fit(name: str) -> tuple[str, str]:
     """The stem and ending of a name that every system and every link can hold."""
-    name = without_unfit(files.storable(name)).strip(". ")
+    name = without_unfit(storable(name)).strip(". ")
     stem, suffix = posixpath.splitext(name)
     stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore").strip() or "Attachment"
     return f"_{stem}" if RESERVED.match(stem) else stem, suffix

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, islice
 from typing import Any, NamedTuple
 
+from notewright.strings import fold
 from notewright.vault.files import is_markdown, title_of
-from notewright.vault.words import fold
 
 
 class Option(NamedTuple):

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, explained
 from notewright.folders import read_whole
 from notewright.strings import numbered
 
@@ -78,11 +78,6 @@ def is_text(text: str) -> bool:
     except UnicodeEncodeError:
         return False
     return True
-
-
-def storable(text: str) -> str:
-    """Without lone surrogates, which SQLite refuses. Command lines and models can produce them."""
-    return text.encode(errors="replace").decode()
 
 
 def real_path(root: Path, path: str, is_kind: Callable[[str], bool] = is_markdown) -> str:
@@ -184,20 +179,6 @@ def decode(data: bytes) -> tuple[str, bool]:
 def is_writable(file: Path) -> bool:
     # The mode counts even for a user whom the system would let through.
     return os.access(file, os.W_OK) and bool(file.stat().st_mode & 0o222)
-
-
-@contextmanager
-def explained(action: str) -> Iterator[None]:
-    """Turn the system's refusal into words for the person."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise NotewrightError(f"Cannot {action}: the disk is full. Free some space.") from error
-        if error.errno == errno.ENAMETOOLONG:
-            raise BadInput(f"Cannot {action}: the name is too long. Choose a shorter one.") from error
-        reason = error.strerror or error
-        raise NotewrightError(f"Cannot {action}: {reason}. Check the file and its folder.") from error
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Literal
 
 from notewright.errors import BadInput, Conflict, Question
 from notewright.gate.capability import Caller
+from notewright.strings import fold
 from notewright.vault.dates import DAY_NAMES
 from notewright.vault.files import title_of
 from notewright.vault.markdown import TAG
@@ -14,7 +15,7 @@ from notewright.vault.matching import Candidate, leaders, nearest, rank, says_so
 from notewright.vault.naming import OPTIONS, find_note, none_fits, unquoted, which
 from notewright.vault.shelf import Shelf
 from notewright.vault.tasks import Task, parse_task, parse_tasks
-from notewright.vault.words import fold, words_of
+from notewright.vault.words import words_of
 
 # Which tasks an action is most likely meant for.
 Prefer = Literal["open", "done", "any"]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.vault import files
 from notewright.vault.links import path_key
 from notewright.vault.relinking import after_move
@@ -78,7 +78,7 @@ def check_new(root: Path, path: str, old: str = "") -> None:
     check_inside(root, path)
     folder, parts = root, path.split("/")
     for depth, name in enumerate(parts, 1):
-        with files.explained(f"look at {path}"):
+        with explained(f"look at {path}"):
             names = [each.name for each in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
         # A twin in another case would be the same file on the next computer.
         twins = [folder / each for each in names if path_key(each) == path_key(name)]

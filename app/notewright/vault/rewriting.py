@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from notewright.errors import BadInput, Conflict
-from notewright.vault.files import storable
+from notewright.strings import storable
 from notewright.vault.markdown import TAG
 from notewright.vault.revisions import Place, Revision, Swap, between, lead_of, past
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from notewright.errors import BadInput
 from notewright.gate.grant import Grant
+from notewright.strings import fold
 from notewright.vault.files import title_of
 from notewright.vault.markdown import outline
 from notewright.vault.shelf import Shelf
 from notewright.vault.task_filters import DATES, LEVELS, STATUSES, TEXTS, Item, Test, filter_of
 from notewright.vault.tasks import parse_tasks
-from notewright.vault.words import fold
 
 # What can be hidden. The plugin's other parts are never shown here.
 PARTS = (

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.errors import BadInput, Conflict, NotewrightError, explained
 from notewright.folders import MOST_BYTES, TOO_LARGE, locked, read_whole
 from notewright.store.database import Database
 from notewright.strings import numbered
@@ -110,12 +110,12 @@ class Vault:
 
     def text_on_disk(self, path: str) -> str:
         """The saved text, for a path that is known to be a note's."""
-        with files.explained(f"read {path}"):
+        with explained(f"read {path}"):
             return files.decode(read_whole(f"{self.root}/{path}"))[0]
 
     def read_disk(self, path: str) -> Note:
         file = self.root / self.real_or_base(path)
-        with files.explained(f"read {path}"):
+        with explained(f"read {path}"):
             data = files.read_bytes(file)
             if data is None:
                 raise BadInput(f"There is no note {path}. Check the name, or create it.")
@@ -182,7 +182,7 @@ class Vault:
     def untrash(self, name: str, path: str, who: str, run: str | None = None) -> None:
         """Move a file out of the trash as it is, with its bytes and permissions."""
         file = self.root / self.real_or_base(path)
-        with files.explained(f"restore {path}"), self._locked():
+        with explained(f"restore {path}"), self._locked():
             source = files.trash_folder(self.root) / name
             if os.path.lexists(self.root / path):
                 raise Conflict(f"{path} exists already, so nothing was restored.")
@@ -199,7 +199,7 @@ class Vault:
 
     def move(self, old: str, new: str, landed: Callable[[], None]) -> None:
         """The file or folder alone, for `moves`. `landed` is called before any other write can come."""
-        with files.explained(f"move {old}"), self._locked():
+        with explained(f"move {old}"), self._locked():
             files.move(self.root / old, self.root / new)
             landed()
         self._announce({old, new}, [(old, new)])
@@ -220,13 +220,13 @@ class Vault:
 
     def settle(self) -> None:
         """Decide the writes that a process died in. Until then, one of them may yet be taken back."""
-        with files.explained("finish an interrupted save"), self._locked():
+        with explained("finish an interrupted save"), self._locked():
             pass
 
     def sweep(self) -> None:
         """Remove the drafts that killed processes left."""
         if found := files.drafts(self.root):
-            with files.explained("remove old drafts"), self._locked():
+            with explained("remove old drafts"), self._locked():
                 for draft in set(found) - self.history.undecided_drafts():
                     with suppress(OSError):
                         draft.unlink()
@@ -257,7 +257,7 @@ class Vault:
         """Announce other programs' changes too."""
         from notewright.vault.watcher import Watcher
 
-        with self._watching, files.explained(f"watch {self.root}"):
+        with self._watching, explained(f"watch {self.root}"):
             if not self._closed:
                 self._watcher = self._watcher or Watcher(self.root, self._announce)
 
@@ -281,7 +281,7 @@ class Vault:
         self, path: str, change: Callable[[str | None], str | None], who: str, run: str | None
     ) -> Change:
         real = self.real_or_base(path)
-        with files.explained(f"save {path}"), self._locked():
+        with explained(f"save {path}"), self._locked():
             for _ in range(ATTEMPTS):
                 with suppress(_Moved):
                     made = self._attempt(path, self.root / real, change, who, run)

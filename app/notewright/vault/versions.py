@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.store.database import Database
 from notewright.vault import files
 from notewright.vault.history import LOG, PERSON, RELINK, UNDO, UNKNOWN
@@ -95,14 +95,14 @@ class Versions:
         folder, found = self._vault.root / files.TRASH, []
         sql = "SELECT path, at, who FROM history WHERE trash = ? AND length(before) = ? ORDER BY id DESC"
         for name, entry in ({} if folder.is_symlink() else files.scan(folder, wanted=_is_kept)[0]).items():
-            with files.explained("read the trash"):
+            with explained("read the trash"):
                 rows = self._state.query(sql, name, (folder / name).stat().st_size)
             modified = datetime.fromtimestamp(entry.modified).astimezone().isoformat()
             found.append(Trashed(name, *(rows[0] if rows else (name, modified, UNKNOWN))))
         return sorted(found, key=lambda each: datetime.fromisoformat(each.at), reverse=True)
 
     def trashed_text(self, name: str) -> str:
-        with files.explained(f"read {name} in the trash"):
+        with explained(f"read {name} in the trash"):
             return files.decode((self._vault.root / files.TRASH / self._trashed(name).name).read_bytes())[0]
 
     def untrash(self, name: str) -> str:

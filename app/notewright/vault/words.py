@@ -2,10 +2,11 @@
 
 import re
 import threading
-import unicodedata
 from functools import cache, lru_cache
 
 import apsw
+
+from notewright.strings import fold
 
 # Chinese, Japanese and Thai put no spaces between words, so each character stands alone.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -40,15 +41,6 @@ _IRREGULAR = dict(
     )
 )
 _stemming = threading.Lock()
-
-
-def fold(text: str) -> str:
-    """Without case and accents."""
-    if text.isascii():
-        return text.lower()
-    # Case goes last, since such signs as "№" and "℃" come apart into capitals.
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(each for each in letters if not unicodedata.combining(each))
 
 
 def words_of(text: str) -> tuple[str, ...]:

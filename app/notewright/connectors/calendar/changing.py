@@ -22,8 +22,8 @@ from notewright.connectors.mail.calls import MailCalls
 from notewright.connectors.record import Record, shown
 from notewright.errors import BadInput, NotewrightError, Question, unknown
 from notewright.gate.capability import Caller, Proposal
+from notewright.strings import storable
 from notewright.vault.dates import parse_date
-from notewright.vault.files import storable
 from notewright.vault.times import parse_time
 
 if TYPE_CHECKING:

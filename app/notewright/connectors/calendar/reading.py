@@ -1,10 +1,8 @@
 """The calendar.* capabilities that only read."""
 
-import os
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from notewright.cancel import Cancel
@@ -13,10 +11,10 @@ from notewright.connectors.accounts import Accounts, Calendar, Mail
 from notewright.connectors.calendar import events
 from notewright.connectors.calendar.dav import Dav, Stored
 from notewright.connectors.calendar.events import Event, Span
-from notewright.errors import BadInput, Question
+from notewright.errors import BadInput, Question, explained
+from notewright.folders import expanded
 from notewright.gate.capability import Caller
 from notewright.vault.dates import parse_period
-from notewright.vault.files import explained
 from notewright.vault.words import stems
 
 if TYPE_CHECKING:
@@ -145,7 +143,7 @@ def _feed(place: str, cancel: Cancel) -> Stored:
     if "://" in place:
         got = net.fetch(place.replace("webcal://", "https://", 1), cancel).sound()
         return Stored(got.host, got.body)
-    file = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's own raises at "~work.ics")
+    file = expanded(place)
     with explained(f"read {file}"), file.open("rb") as stream:
         if len(data := stream.read(net.MOST_BYTES + 1)) > net.MOST_BYTES:
             raise BadInput(f"{file.name} is over {net.MOST_BYTES // 10**6} MB, which is the limit.")

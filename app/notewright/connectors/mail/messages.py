@@ -13,7 +13,7 @@ from email.utils import format_datetime, getaddresses, make_msgid
 from typing import Any
 
 from notewright.connectors.accounts import Mail
-from notewright.vault.files import storable
+from notewright.strings import storable
 
 MOST_CHARACTERS = 50_000
 # Without "=?", which begins an encoded word: the library would decode that into another address.

@@ -1,6 +1,5 @@
 """Talking to the IMAP and SMTP servers, always encrypted and with their certificates checked."""
 
-import os
 import smtplib
 import socket
 import ssl
@@ -16,6 +15,7 @@ from notewright.cancel import Cancel
 from notewright.connectors.accounts import Mail
 from notewright.connectors.mail.messages import one_line
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import expanded
 
 SECONDS = 30.0
 
@@ -24,7 +24,7 @@ def _trust(account: Mail) -> ssl.SSLContext:
     context = ssl.create_default_context()
     try:
         if account.certificate:
-            context.load_verify_locations(os.path.expanduser(account.certificate))  # noqa: PTH111
+            context.load_verify_locations(expanded(account.certificate))
     except OSError:
         raise BadInput(f"{account.certificate} cannot be read as a certificate in PEM format.") from None
     return context

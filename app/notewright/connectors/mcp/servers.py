@@ -15,13 +15,11 @@ from notewright.connectors.mcp.listing import Listing, listing_of, read_listings
 from notewright.connectors.mcp.offers import PREFIX, Entry, Offers
 from notewright.connectors.mcp.secrets import Secrets
 from notewright.errors import BadInput, Cancelled, NotewrightError, unknown
-from notewright.folders import home_dir, locked, make_private, save_in_home
+from notewright.folders import locked_in_home, save_in_home
 from notewright.gate.grant import OUTSIDE, READ
 from notewright.runs.events import Emit, Notice, Progress, ignore
 from notewright.settings import is_paused
-from notewright.vault.files import explained
 
-LOCK_SECONDS = 15
 # A server as lists show it. It holds no secret. See `_summary`.
 Summary = dict[str, Any]
 
@@ -65,7 +63,7 @@ class Servers:
                 listing = known.model_copy(update={"error": str(error)})
             if server.disabled:
                 self._links.end(name)
-            with _locked():
+            with locked_in_home("servers"):
                 save_listings(read_listings() | {name: listing})
         return self.get(name)
 
@@ -153,18 +151,9 @@ def _sound(name: str, data: Any) -> Server:
 
 
 @contextmanager
-def _locked() -> Iterator[None]:
-    busy = NotewrightError("Another process is changing the servers. Try again.")
-    with explained(f"change the servers in {home_dir()}"):
-        make_private(home_dir())
-        with locked(home_dir() / "mcp.lock", LOCK_SECONDS, busy):
-            yield
-
-
-@contextmanager
 def _changing() -> Iterator[dict[str, Any]]:
     """The servers as they are written. They are saved unless the block fails."""
-    with _locked():
+    with locked_in_home("servers"):
         whole = config.read_config()
         yield whole[KEY]
         save_in_home(config.config_file().name, json.dumps(whole, indent=2, ensure_ascii=False) + "\n")

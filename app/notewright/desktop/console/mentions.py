@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTextEdit
 from notewright.desktop.editor.offsets import from_qt, to_qt
 from notewright.desktop.theme import file_icon
 from notewright.desktop.widgets import tip
+from notewright.strings import fold
 from notewright.vault.files import is_markdown, title_of
-from notewright.vault.words import fold
 
 ROWS = 6
 PATH = Qt.ItemDataRole.UserRole

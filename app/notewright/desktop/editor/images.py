@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QApplication
 from notewright.cancel import Cancel
 from notewright.desktop.editor.look import Image
 from notewright.desktop.worker import background, explain
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, NotewrightError, explained
 from notewright.rendering import pictures
-from notewright.vault.files import explained
 from notewright.vault.links import Links
 
 CHIP_HEIGHT, CHIP_ICON = 30, 32

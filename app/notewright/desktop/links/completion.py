@@ -17,12 +17,12 @@ from notewright.desktop.links.state import LinkState
 from notewright.desktop.links.switcher import file_pictures
 from notewright.desktop.widgets import column, label, say
 from notewright.desktop.worker import background, explain
+from notewright.strings import fold
 from notewright.vault.choosing import Option, Options
 from notewright.vault.files import is_markdown, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.obsidian import obsidian_settings
 from notewright.vault.sections import with_block_id
-from notewright.vault.words import fold
 from notewright.workspace import Workspace
 
 ROWS, WIDTH = 7, 400

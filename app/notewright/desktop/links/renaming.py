@@ -12,8 +12,9 @@ from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import confirm, message_box
 from notewright.desktop.worker import background, explain
+from notewright.errors import explained
 from notewright.vault.choosing import Option, Options
-from notewright.vault.files import explained, is_markdown, title_of
+from notewright.vault.files import is_markdown, title_of
 from notewright.vault.moves import Move, Plan
 from notewright.vault.places import check_new
 from notewright.vault.renaming import links_of

@@ -15,6 +15,7 @@ from notewright.desktop.forms import line_field
 from notewright.desktop.runs.listing import Listing, Nothing, Row, when
 from notewright.desktop.widgets import button, column, label, row, say, set_role
 from notewright.desktop.worker import Latest, background, explain
+from notewright.errors import explained
 from notewright.memory.items import CORE, Item
 from notewright.review import Suggestion
 from notewright.vault import files
@@ -180,7 +181,7 @@ class MemoryScreen(QDialog):
     def _export(self) -> None:
         def write(name: str) -> str:
             with (
-                files.explained(f"write {name}"),
+                explained(f"write {name}"),
                 files.drafted(Path(name), self._memory.export().encode()) as draft,
             ):
                 draft.replace(name)

@@ -15,9 +15,9 @@ from notewright.desktop.runs.listing import Listing, Nothing, Row, scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, say, show_folder
 from notewright.desktop.worker import Latest, background, explain
+from notewright.errors import explained
 from notewright.skills.listing import Summary
 from notewright.skills.skill import Scope
-from notewright.vault.files import explained
 from notewright.workspace import Workspace
 
 SCOPES = {"built-in": "Built-in", "agent": "An agent's own", "user": "All your vaults", "vault": "This vault"}

@@ -18,10 +18,10 @@ from notewright.desktop.widgets import Bar, label, say
 from notewright.desktop.worker import Latest, on_ui
 from notewright.errors import Question
 from notewright.runs.events import Progress
+from notewright.strings import counted
 from notewright.tables.base import field_of
 from notewright.tables.edits import apply
 from notewright.tables.importing import Options, Plan
-from notewright.tables.telling import counted
 from notewright.vault.files import title_of
 from notewright.workspace import Workspace
 

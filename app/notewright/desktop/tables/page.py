@@ -33,10 +33,10 @@ from notewright.desktop.widgets import (
 )
 from notewright.desktop.worker import background, explain, on_ui
 from notewright.runs.events import Progress
+from notewright.strings import counted
 from notewright.tables import exporting
 from notewright.tables.conditions import split_filters
 from notewright.tables.result import Column
-from notewright.tables.telling import counted
 from notewright.workspace import Workspace
 
 MOST_PROBLEMS = 15

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.folders import home_dir, shipped
 from notewright.mods.files import MANIFEST, scan
 from notewright.mods.mod import Mod
@@ -19,7 +19,7 @@ from notewright.scenes.check import FORMAT, read_json
 from notewright.scenes.packs import Pack
 from notewright.scenes.scene import Scene
 from notewright.scenes.servers import is_served
-from notewright.vault.files import explained, read_bytes
+from notewright.vault.files import read_bytes
 from notewright.vault.text import newline_of, with_newline
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

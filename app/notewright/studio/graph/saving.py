@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from notewright.errors import BadInput, Conflict
+from notewright.errors import BadInput, Conflict, explained
 from notewright.folders import home_dir, make_private
 from notewright.mods import files
 from notewright.mods.files import MANIFEST
@@ -25,7 +25,7 @@ from notewright.studio.graph.opening import Opened, bare, bytes_of, held_by, ope
 from notewright.studio.graph.reading import data_of, unbound
 from notewright.studio.graph.splicing import rewritten
 from notewright.studio.permissions import needed
-from notewright.vault.files import drafted, explained, is_writable, put_new, read_bytes, swap, sync_name
+from notewright.vault.files import drafted, is_writable, put_new, read_bytes, swap, sync_name
 
 
 class Saved(NamedTuple):

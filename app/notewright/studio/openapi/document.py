@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from notewright.errors import BadInput, json_fault
+from notewright.errors import BadInput, explained, json_fault
 from notewright.folders import read_text
+from notewright.strings import storable
 from notewright.vault import yaml_reading
-from notewright.vault.files import explained, storable
 
 # YAML is read about a hundred times as slowly.
 MOST_YAML = 2_000_000

@@ -1,6 +1,6 @@
 import pytest
 
-from notewright.vault.words import fold
+from notewright.strings import fold
 
 
 @pytest.mark.parametrize(
