@@ -1,28 +1,35 @@
-"""Where the app keeps its files, and how it reads and saves one. The settings are slower to import."""
+"""Where the app keeps its files, and how it reads, saves and locks one. The settings are slower to import."""
 
 import errno
 import hashlib
 import os
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, NotewrightError, explained
 
 # For a note, and any other text file that is read whole.
 MOST_BYTES = 20_000_000
 TOO_LARGE = f"It is over {MOST_BYTES // 1_000_000} MB. Split it into smaller files"
 
 
+def expanded(path: Path | str) -> Path:
+    """With "~" as a shell takes it. `Path.expanduser` raises for a slip such as "~notes"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def home_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright")).expanduser()
+    return expanded(os.environ.get("NOTEWRIGHT_HOME") or platformdirs.user_data_dir("notewright"))
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright")).expanduser()
+    return expanded(os.environ.get("NOTEWRIGHT_CACHE") or platformdirs.user_cache_dir("notewright"))
 
 
 def vault_dir(root: Path) -> Path:
@@ -76,7 +83,32 @@ def save_in_home(name: str, text: str) -> None:
             draft = Path(scratch, name)
             # It may hold secrets.
             draft.touch(mode=0o600)
-            draft.write_text(text, encoding="utf-8")
+            with draft.open("w", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
             draft.replace(home / name)
     except OSError as error:
         raise NotewrightError(f"Cannot save the settings in {home}: {error.strerror}.") from error
+
+
+@contextmanager
+def locked(file: Path, seconds: float, busy: NotewrightError) -> Iterator[None]:
+    """One process at a time is inside. `busy` is raised if another stays there for that long."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(file, timeout=seconds, mode=0o600):
+            yield
+    except Timeout as error:
+        raise busy from error
+
+
+@contextmanager
+def locked_in_home(what: str) -> Iterator[None]:
+    """One process at a time changes the settings, the mods or the servers."""
+    busy = NotewrightError(f"Another process is changing the {what}. Try again.")
+    with explained(f"change the {what} in {home_dir()}"):
+        make_private(home_dir())
+        with locked(home_dir() / f"{what}.lock", 15, busy):
+            yield

@@ -1,11 +1,13 @@
 """The person's settings."""
 
+import json
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from notewright.errors import BadInput, NotewrightError
-from notewright.folders import home_dir, make_private, read_text, save_in_home
+from notewright.errors import BadInput, NotewrightError, json_fault
+from notewright.folders import home_dir, locked_in_home, make_private, read_text, save_in_home
 
 Tier = Literal["deep", "general", "mini"]
 Strategy = Literal["direct", "guided"]
@@ -20,7 +22,7 @@ def set_paused(paused: bool) -> None:
     switch = home_dir() / "paused"
     try:
         make_private(switch.parent)
-        switch.touch() if paused else switch.unlink(missing_ok=True)
+        switch.touch(0o600) if paused else switch.unlink(missing_ok=True)
     except OSError as error:
         raise NotewrightError(f"Cannot change {switch}: {error.strerror}.") from error
 
@@ -92,9 +94,10 @@ class Settings(BaseModel):
         if not path.exists():
             return cls()
         try:
-            return cls.model_validate_json(read_text(path))
+            return cls.model_validate_json(text := read_text(path))
         except ValidationError as error:
-            raise BadInput(f"{path}: {describe(error)}. Mend the file or delete it.") from error
+            fault = _not_json(text) or describe(error)
+            raise BadInput(f"{path}: {fault}. Mend the file or delete it.") from error
 
     def reload(self) -> bool:
         """Take in what other processes have saved. Whether there was anything."""
@@ -105,13 +108,14 @@ class Settings(BaseModel):
 
     def change(self, **values: object) -> None:
         """Set and save these keys, keeping what another process saved meanwhile."""
-        stored = Settings.load()
-        try:
-            for key, value in values.items():
-                setattr(stored, key, value)
-        except ValidationError as error:
-            raise BadInput(f"That setting is not valid: {describe(error)}.") from error
-        save_in_home("settings.json", stored.model_dump_json(indent=2, exclude_defaults=True))
+        with locked_in_home("settings"):
+            stored = Settings.load()
+            try:
+                for key, value in values.items():
+                    setattr(stored, key, value)
+            except ValidationError as error:
+                raise BadInput(f"That setting is not valid: {describe(error)}.") from error
+            save_in_home("settings.json", stored.model_dump_json(indent=2, exclude_defaults=True))
         for key in values:
             setattr(self, key, getattr(stored, key))
 
@@ -122,3 +126,12 @@ def describe(error: ValidationError) -> str:
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault["loc"] else fault["msg"]
         for fault in error.errors()
     )
+
+
+def _not_json(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        try:
+            json.loads(text)
+        except json.JSONDecodeError as error:
+            return f"line {error.lineno}, column {error.colno}: not JSON. {json_fault(error)}"
+    return ""

@@ -10,11 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from notewright.errors import BadInput, Conflict, NotewrightError
+from notewright.errors import BadInput, Conflict, NotewrightError, explained
 from notewright.gate.approvals import Approvals
 from notewright.runs.records import Runs
 from notewright.runs.run import Run
 from notewright.store.database import Database
+from notewright.strings import clipped
 from notewright.vault import files
 from notewright.vault.history import UNDO
 from notewright.vault.moves import Move
@@ -95,7 +96,7 @@ class Undo:
         """Conflict, with nothing changed, if a later edit stands in the way."""
         from filelock import FileLock
 
-        with FileLock(self._state.path.with_name("undo.lock")):
+        with FileLock(self._state.path.with_name("undo.lock"), mode=0o600):
             run = self._undoable(run_id)
             steps = self._plan(run)
             run = self._begin(run)
@@ -215,7 +216,7 @@ class Undo:
     def _trashed_text(self, name: str) -> str | None:
         """None for a link, which has no text of its own."""
         file = self._vault.root / files.TRASH / name
-        with files.explained(f"read {name} in the trash"):
+        with explained(f"read {name} in the trash"):
             return None if file.is_symlink() else _text(files.read_bytes(file))
 
     def _reminders(self, run_id: str) -> list[str]:
@@ -257,4 +258,4 @@ def _where(write: Write) -> str:
     lines = write.diff.split("\n")[2 * (write.places is None) :]
     changed = (line[1:].strip() for mark in "+-" for line in lines if line.startswith(mark))
     first = next(filter(None, changed), "")
-    return first and f" (“{first[:60]}{'…' * (len(first) > 60)}”)"
+    return first and f" (“{clipped(first, 60)}”)"

@@ -18,6 +18,7 @@ from notewright.runs.events import Emit, ignore
 from notewright.runs.run import Run
 from notewright.settings import require_unpaused
 from notewright.store.database import to_json
+from notewright.strings import brief
 from notewright.undo import Undone
 from notewright.wiring import Wiring
 
@@ -127,8 +128,7 @@ class Workspace(Wiring):
             title, text = "has a question" if run.question else "has finished", run.answer or "Done."
         else:
             title, text = "did not finish", "\n\n".join(filter(None, [run.error or "Stopped.", run.answer]))
-        asked = " ".join(run.message.split())
-        title = f"{run.agent} {title}: {asked[:40]}{'…' * (len(asked) > 40)}"
+        title = f"{run.agent} {title}: {brief(run.message, 40)}"
         self.inbox.add(title, text, None, run.id, run.approval)
         return run
 
@@ -254,7 +254,9 @@ def starter_vault() -> Path:
             make_private(target.parent)
             with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                 source = shipped("resources") / "starter"
-                shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile).rename(target)
+                copy = shutil.copytree(source, Path(scratch, "vault"), copy_function=shutil.copyfile)
+                copy.chmod(0o700)
+                copy.rename(target)
     except OSError as error:
         raise NotewrightError(f"Cannot copy the starter vault to {target}: {error}.") from error
     return target

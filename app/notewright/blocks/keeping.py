@@ -18,6 +18,7 @@ from notewright.runs.statuses import UNDOS, ending
 from notewright.runs.threads import Threads
 from notewright.vault import files
 from notewright.vault.markdown import REPLY_HEADER, fences
+from notewright.vault.places import without_unfit
 from notewright.vault.tasks import parse_task
 
 LIVE = ("ask", "automation", "tasks", "base")
@@ -47,9 +48,10 @@ def inert(text: str) -> str:
 
 def name_for(words: str) -> str:
     """A note's or a file's name, from a message or a thread's title."""
-    plain = " ".join(re.sub(r'[\x00-\x1f\x7f\\/*?"<>:|#^\[\]@]', " ", words).split())
+    plain = without_unfit(words.replace("@", " "))
     cut = plain if len(plain) <= NAME_LENGTH else plain[:NAME_LENGTH].rsplit(" ", 1)[0]
-    return cut.strip(". ") or "Answer"
+    # An ending such as ".py" would make it another kind of file.
+    return re.sub(r"\.(?=[A-Za-z]+$)", " ", cut.strip(". ")) or "Answer"
 
 
 def save_answer(call: Callable[[str, Any], Any], run: Run, note: str, *, new: bool) -> str:
@@ -78,13 +80,12 @@ def write_transcript(text: str, file: Path, root: Path) -> None:
         raise BadInput(f"There is no folder {file.parent}. Make it first, or choose another.")
     if file.exists() and file.resolve().is_relative_to(root):
         raise BadInput(f"{file.name} is in the vault, where an export replaces nothing. Choose another name.")
-    with files.explained(f"write {file}"), files.drafted(file, text.encode()) as draft:
-        draft.replace(file)
+    files.write_whole(file, text.encode())
 
 
 def approval_text(approval: Approval) -> str:
     heading = f"**{VERDICTS[approval.status]}:** {_line(approval.summary)}"
-    marks = _ticks(approval.diff, 3)
+    marks = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", approval.diff))])
     return f"{heading}\n\n{marks}diff\n{approval.diff.rstrip()}\n{marks}" if approval.diff else heading
 
 
@@ -94,10 +95,6 @@ def _calls(steps: list[Step], indent: str) -> Iterator[str]:
             f": {_line(step['error'])}" if "error" in step else ""
         )
         yield from _calls(step.get("steps", []), indent + "  ")
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(each) + 1 for each in re.findall("`+", text))])
 
 
 def _line(text: str) -> str:

@@ -5,7 +5,10 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from getpass import getpass
 from typing import TYPE_CHECKING, Any
+
+from notewright.strings import as_text
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -19,11 +22,6 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 def safe(text: str) -> str:
     """The text with each control character spelled out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def one_line(text: str, width: int = 100) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def minute(at: str) -> str:
@@ -55,7 +53,7 @@ def say_json(value: Any) -> None:
 
 def say_value(value: Any) -> None:
     """Any JSON value, for a person to read."""
-    say(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))
+    say(as_text(value, indent=2))
 
 
 def say_rows(rows: Iterable[Sequence[str]], empty: str) -> None:
@@ -99,3 +97,8 @@ def confirm(question: str) -> bool | None:
         if (word := answer.strip().lower()) in ("y", "yes", "n", "no", ""):
             return word.startswith("y")
     return None
+
+
+def read_secret(prompt: str) -> str:
+    """Never an argument, which would stay in the shell's history."""
+    return getpass(prompt) if at_terminal() else sys.stdin.readline().rstrip("\r\n")

@@ -3,15 +3,16 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from notewright.cli.live import Live
 from notewright.cli.options import JsonOption, VaultOption
-from notewright.cli.output import FAILED, one_line, say, say_json, say_rows, tell
+from notewright.cli.output import FAILED, say, say_json, say_rows, tell
 from notewright.errors import BadInput
+from notewright.folders import expanded, read_text
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from notewright.connectors.mcp.servers import Servers
@@ -39,7 +40,7 @@ def list_servers(vault: VaultOption = None, as_json: JsonOption = False) -> None
     if as_json:
         say_json(found)
         return
-    say_rows(((s["id"], s["status"], _count(s), one_line(s["command"] or s["address"])) for s in found), NONE)
+    say_rows(((s["id"], s["status"], _count(s), brief(s["command"] or s["address"])) for s in found), NONE)
     for server in found:
         for error in server["errors"]:
             tell(f"{server['id']}: {error}" if server["status"] == "broken" else error, "yellow")
@@ -73,15 +74,13 @@ def add(
     as_json: JsonOption = False,
 ) -> int:
     """Add the servers in some `mcpServers` JSON, and check them. That runs their commands."""
-    from notewright.folders import read_text
-
     if source == "-":
         try:
             source = sys.stdin.read()
         except UnicodeDecodeError:
             raise BadInput("The input is not UTF-8 text.") from None
     elif "{" not in source:
-        source = read_text(Path(source).expanduser())
+        source = read_text(expanded(source))
     with _opened() as opened:
         added = [opened.get(each) for each in opened.add(source, name, replace)]
         tell(f"Added {', '.join(each['id'] for each in added)}.")
@@ -148,7 +147,7 @@ def _report(server: dict[str, Any], as_json: bool) -> None:
     place = server["command"] or server["address"]
     say(f"{server['id']} ({server['status']}, {_count(server)})" + (f": {place}" if place else ""))
     if tools := server["tools"]:
-        say_rows((("", t["capability"], t["access"], one_line(t["description"], 70)) for t in tools), "")
+        say_rows((("", t["capability"], t["access"], brief(t["description"], 70)) for t in tools), "")
     for error in server["errors"]:
         tell(error, "red")
     for warning in server["warnings"]:

@@ -1,13 +1,13 @@
 """`skills`."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from notewright.cli.options import JsonOption, VaultOption, last_vault, open_any_workspace, open_workspace
-from notewright.cli.output import one_line, say, say_json, say_rows, tell
+from notewright.cli.output import say, say_json, say_rows, tell
 from notewright.errors import BadInput, unknown
+from notewright.strings import brief
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -18,11 +18,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 AgentOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Leave out the skills that are other agents' own.")
 ]
-
-
-class Place(StrEnum):
-    vault = "vault"
-    user = "user"
 
 
 def _found(vault: "Path | None", agent: str | None) -> list[dict[str, Any]]:
@@ -45,7 +40,7 @@ def list_skills(
     if as_json:
         say_json([{key: each[key] for key in each if key not in ("text", "source")} for each in listed])
     else:
-        rows = ((each["name"], _standing(each), one_line(each["description"], 70)) for each in listed)
+        rows = ((each["name"], _standing(each), brief(each["description"], 70)) for each in listed)
         say_rows(rows, "There are no skills.")
     for each in found:
         for problem in (*each["errors"], *each["warnings"] * everything):
@@ -81,16 +76,18 @@ def show(
 @skills.command()
 def accept(
     name: Name,
-    scope: Annotated[Place, typer.Option(help="For this vault, or for all of yours.")] = Place.vault,
+    scope: Annotated[
+        Literal["vault", "user"], typer.Option(help="For this vault, or for all of yours.")
+    ] = "vault",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a skill of that name there.")] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make a draft a skill."""
     with open_workspace(vault) as workspace:
-        file = workspace.skill_drafts.accept(name, scope.value, replace=replace)
+        file = workspace.skill_drafts.accept(name, scope, replace=replace)
     if as_json:
-        say_json({"name": name, "scope": scope.value, "path": str(file)})
+        say_json({"name": name, "scope": scope, "path": str(file)})
     else:
         say(f"Accepted {name}. It is now {file}")
 

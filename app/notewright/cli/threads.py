@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
-from notewright.cli.options import JsonOption, VaultOption, open_workspace
-from notewright.cli.output import at_terminal, confirm, minute, one_line, say, say_json, say_rows, tell
+from notewright.cli.options import ForceOption, JsonOption, VaultOption, open_workspace, output_file
+from notewright.cli.output import at_terminal, confirm, minute, say, say_json, say_rows, tell
 from notewright.errors import BadInput, Cancelled
 from notewright.runs.threads import Thread
+from notewright.strings import brief
 
 threads = typer.Typer(name="threads", help="Conversations. `chat --thread ID` continues one.")
 
@@ -85,16 +86,14 @@ def delete(
 def export(
     thread: Id,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: print it.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: ForceOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give one as Markdown."""
     from notewright.blocks.keeping import transcript, write_transcript
 
-    file = file and file.expanduser().absolute()
-    if file and file.exists() and not force:
-        raise BadInput(f"{file} exists already. Choose another name, or replace it with --force.")
+    file = file and output_file(file, force)
     with open_workspace(vault) as workspace:
         found = workspace.threads.get(thread)
         text = transcript(workspace.threads, workspace.approvals, thread)
@@ -108,4 +107,4 @@ def export(
 
 def _row(thread: Thread) -> tuple[str, ...]:
     updated = datetime.fromisoformat(thread.updated).astimezone().isoformat()
-    return thread.id, minute(updated), thread.agent, one_line(thread.title, 60)
+    return thread.id, minute(updated), thread.agent, brief(thread.title, 60)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from notewright.desktop.model_state import ModelState
 from notewright.desktop.widgets import Bar, button, column, discard, label, progress_text, row, say
+from notewright.models.base import Listing
 from notewright.models.catalogue import size_text
-from notewright.models.registry import Listing
 
 
 class Downloads(QWidget):

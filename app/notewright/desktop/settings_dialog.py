@@ -28,7 +28,7 @@ from notewright.desktop.widgets import (
 )
 from notewright.desktop.worker import background, explain
 from notewright.errors import BadInput, NotewrightError
-from notewright.models.registry import Listing
+from notewright.models.base import Listing
 from notewright.settings import Tier
 from notewright.workspace import Workspace
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from notewright.desktop.links.picker import Index
+from notewright.desktop.plain import plain
 from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import colors, icon
 from notewright.desktop.widgets import WideButton, column, label, tip
@@ -27,7 +28,6 @@ from notewright.gate.grant import Grant
 from notewright.vault.files import title_of
 from notewright.vault.finding import Found, all_tasks
 from notewright.vault.history import PERSON
-from notewright.vault.links import by_label
 from notewright.vault.task_filters import LEVELS
 from notewright.vault.tasks import PRIORITIES, set_field, toggled, with_task
 from notewright.vault.vault import Change
@@ -60,11 +60,13 @@ class _Rows(QStyledItemDelegate):
             QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, option.widget
         )
         remark, box, height = index.data(_REMARK), option.rect, option.fontMetrics.height()
-        line = QRect(box.x() + (_BOX if remark else 6), box.y() + 6, box.width() - _BOX - 4, height)
+        line = QRect(box.x() + _BOX, box.y() + 6, box.width() - _BOX - 4, height)
         painter.save()
         if remark:
             icon("checkbox-blank-outline").paint(painter, box.x() + 6, line.center().y() - 8, 18, 18)
         else:
+            fold = "down" if option.state & QStyle.StateFlag.State_Open else "right"
+            icon(f"chevron-{fold}").paint(painter, box.x() + 7, line.center().y() - 7, 16, 16)
             font = painter.font()
             font.setWeight(font.Weight.DemiBold)
             painter.setFont(font)
@@ -117,7 +119,7 @@ class TasksPane(QWidget):
         self._workspace = workspace
         self._listed: list[Found] = []
         self._shown: tuple[date, Grouped] | None = None
-        self._folded = {"No date"}
+        self._folded: set[str] = set()
         self._last: Change | None = None
         self._latest: Latest[Grouped] = Latest(self, self._show)
         self.tree = _Tree("Open tasks")
@@ -168,14 +170,14 @@ class TasksPane(QWidget):
                 cut = f"{MOST_LISTED} of " * (len(tasks) > MOST_LISTED)
                 head = QTreeWidgetItem(tree, [f"{name}  ·  {cut}{len(tasks):,}"])
                 items += [self._item(head, each, today) for each in tasks[:MOST_LISTED]]
-                head.setExpanded(name not in self._folded or tree.topLevelItemCount() == 1)
+                head.setExpanded(name not in self._folded)
         if items and place is not None and (parent := (item := items[min(place, len(items) - 1)]).parent()):
             tree.setCurrentItem(item if parent.isExpanded() else parent)
         tree.verticalScrollBar().setValue(scrolled)
         self._hint.setVisible(not items)
 
     def _item(self, head: QTreeWidgetItem, found: Found, today: date) -> QTreeWidgetItem:
-        task, words = found.task, by_label(found.task.text).replace("[[", "").replace("]]", "")
+        task, words = found.task, plain(found.task.text)
         item = QTreeWidgetItem(head, [words])
         day = f"{task.due:%a} {task.due.day} {task.due:%b}" if task.due and task.due != today else ""
         day += f" {task.due.year}" if task.due and task.due.year != today.year else ""

@@ -1,8 +1,9 @@
-"""The functions, methods and fields that an expression can use."""
+"""The functions and methods that an expression can use."""
 
 import html
 import random
 import re
+import statistics
 from collections.abc import Callable
 from datetime import datetime, time
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
@@ -10,14 +11,13 @@ from itertools import islice
 from typing import Any
 
 from notewright.expressions.dates import (
-    SECONDS,
     Date,
     Duration,
     format_date,
     read_duration,
     relative,
 )
-from notewright.expressions.files import FILE_FIELDS, Display, File, Link, tag_key
+from notewright.expressions.files import Display, File, Link, tag_key
 from notewright.expressions.patterns import Marks, Regex
 from notewright.expressions.syntax import Fault, unknown
 from notewright.expressions.values import (
@@ -93,19 +93,8 @@ def _round(context: Context, number: Decimal, digits: Decimal | int = 0) -> Deci
     return number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
 
 
-def _mean(context: Context, *numbers: Decimal) -> Decimal | None:
-    return sum(numbers, Decimal(0)) / len(numbers) if numbers else None
-
-
-def _median(context: Context, *numbers: Decimal) -> Decimal | None:
-    return _mean(context, *sorted(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1])
-
-
-def _stddev(context: Context, *numbers: Decimal) -> Decimal | None:
-    mean = _mean(context, *numbers)
-    if mean is None:
-        return None
-    return (sum(((number - mean) ** 2 for number in numbers), Decimal(0)) / len(numbers)).sqrt()
+def _statistic(of: Callable[[tuple[Decimal, ...]], Decimal]) -> Function:
+    return Function("number*", lambda c, *numbers: of(numbers) if numbers else None)
 
 
 def _extreme(pick: Callable[..., Any]) -> Function:
@@ -251,7 +240,7 @@ _NUMBER = {
     "sqrt": Function("", lambda c, n: n.sqrt()),
 }
 
-# `if`, `filter`, `map` and `reduce` are the evaluator's, as they choose which arguments to evaluate.
+# `if`, `filter`, `map` and `reduce` are the compiler's, as they choose which arguments to evaluate.
 GLOBALS = {
     "date": Function("string|date|link|file", lambda c, x: x if isinstance(x, Date) else as_date(x, c)),
     "duration": Function("string|duration|null", lambda c, x: read_duration(x) if isinstance(x, str) else x),
@@ -262,9 +251,9 @@ GLOBALS = {
     "min": _extreme(min),
     "max": _extreme(max),
     "sum": Function("number*", lambda c, *numbers: sum(numbers, Decimal(0))),
-    "mean": Function("number*", _mean),
-    "median": Function("number*", _median),
-    "stddev": Function("number*", _stddev),
+    "mean": _statistic(statistics.mean),
+    "median": _statistic(statistics.median),
+    "stddev": _statistic(statistics.pstdev),
     "pow": Function("number number", lambda c, base, power: operate("**", base, power, c)),
     "random": Function("", lambda c: Decimal(repr(random.random()))),
     "link": Function(f"{_LINKISH} any?", _link),
@@ -373,43 +362,3 @@ def _call_method(name: str, values: list[Any], context: Context) -> Any:
         text = owner.target if isinstance(owner, Link) else str(owner)
         return _call_method(name, [text, *values[1:]], context)
     raise Fault(unknown(f"{kind(owner)} method", name, methods))
-
-
-def _of_link(link: Link, key: str, context: Context) -> Any:
-    """A link, as `this` is one, gives its note's properties."""
-    if link.path is None:
-        return None
-    value = None if key in ("file", "properties") else context.files.read(link.path, "note", key)
-    # Not `size` or the like: a note that lacks that property would add its bytes to a sum.
-    if value is None and key in ("file", "properties", "name", "basename", "path"):
-        return context.files.read(link.path, "file", key)
-    return value
-
-
-def field(owner: Any, key: Any, context: Context) -> Any:
-    fields: dict[str, float] = {}
-    match owner, key:
-        case None, _:
-            return None
-        case Link(), _:
-            return _of_link(owner, to_text(key), context)
-        case File(), _:
-            if key not in FILE_FIELDS:
-                raise Fault(unknown("file field", to_text(key)[:40], FILE_FIELDS))
-            return context.files.read(owner.path, "file", key)
-        case dict(), _:
-            return owner.get(to_text(key))
-        case list() | str(), Decimal():
-            return owner[int(key)] if -len(owner) <= key < len(owner) and key == int(key) else None
-        case list() | str(), _:
-            fields = {"length": len(owner)}
-        case Date(), _:
-            names = ("year", "month", "day", "hour", "minute", "second")
-            fields = dict(zip(names, owner.at.timetuple(), strict=False))
-            fields["millisecond"] = owner.at.microsecond // 1000
-        case Duration(), _:
-            fields = {unit: owner.total / size for unit, size in SECONDS.items()}
-            fields["milliseconds"] = round(owner.total * 1000)
-    if to_text(key) not in fields:
-        raise Fault(unknown(f"{kind(owner)} field", to_text(key)[:40], fields))
-    return Decimal(repr(fields[to_text(key)]))

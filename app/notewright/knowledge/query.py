@@ -9,8 +9,8 @@ from notewright.gate.grant import Grant
 from notewright.knowledge.tables import FILE_SHIFT
 from notewright.knowledge.tokens import HAN, HANGUL, UNSPACED, spaced
 from notewright.store.database import to_json
-from notewright.vault.files import storable
-from notewright.vault.words import STOP_WORDS, fold
+from notewright.strings import fold, storable
+from notewright.vault.words import STOP_WORDS
 
 MOST_TERMS = 64
 MOST_FILTERS = 16
@@ -79,7 +79,7 @@ class Scope:
             tests.append(test)
             self.values += (storable(value) for value in values)
 
-        if grant.folder:
+        if "" not in grant.scope:
             inside = "instr(path, ?) = 1 OR " * len(grant.scope) + "path IN (SELECT value FROM json_each(?))"
             need(inside, *(folder + "/" for folder in grant.scope), to_json(sorted(grant.notes)))
         starts = [folder_key(folder) for folder in folders]

@@ -9,8 +9,9 @@ from notewright.gate.capability import Args, Caller, Capability, Proposal
 from notewright.gate.grant import READ, WRITE, Grant
 from notewright.memory.items import Origin, alike, one_line
 from notewright.memory.memory import Memory
-from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, own_sentences, stems
+from notewright.memory.statements import LONGEST_MESSAGE, TO_FORGET, TO_REMEMBER, own_sentences
 from notewright.settings import Settings
+from notewright.vault.words import stems
 
 MOST_FOUND = 8
 # To be forgotten unasked which, an item must fit this well and lead by this much.
@@ -106,7 +107,8 @@ class MemoryCapabilities:
         sql = "SELECT outcome -> 'message', thread FROM runs WHERE id = ?"
         sql += " AND outcome ->> '$.trigger.kind' = 'console' AND thread NOT NULL"
         for message, thread in self._memory.state.query(sql, caller.run):
-            return json.loads(message) if len(message) <= LONGEST_MESSAGE else "", thread
+            said = json.loads(message)
+            return said if len(said) <= LONGEST_MESSAGE else "", thread
         return "", None
 
     def _asked_lately(self, caller: Caller) -> str:

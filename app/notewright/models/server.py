@@ -15,6 +15,7 @@ from notewright.cancel import Cancel
 from notewright.errors import ModelError
 from notewright.models.base import Listener, Reply, Request, Scores, Tokens, ToolSpec
 from notewright.runs.events import ignore
+from notewright.strings import as_text, storable
 
 # The longest silence, in seconds: time to load a model, plus time to read the prompt on a slow CPU.
 PATIENCE = 120.0
@@ -45,7 +46,7 @@ class Rejected(ModelError):
 def defuse(value: Any) -> Any:
     """JSON with every control token in its strings broken by a zero-width space."""
     if isinstance(value, str):
-        return _CONTROL.sub(rf"\g<0>{_BREAK}", value.encode(errors="replace").decode())
+        return _CONTROL.sub(rf"\g<0>{_BREAK}", storable(value))
     if isinstance(value, dict):
         return {defuse(key): defuse(item) for key, item in value.items()}
     return [defuse(item) for item in value] if isinstance(value, list) else value
@@ -58,7 +59,7 @@ def restore(text: str) -> str:
 
 def arguments(raw: Any) -> dict[str, Any] | str:
     """A call's arguments, which may arrive as an object, as text, empty or null."""
-    text = restore(raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False))
+    text = restore(as_text(raw))
     try:
         parsed = json.loads(text.strip() or "null")
     except ValueError:
@@ -89,12 +90,16 @@ def patience(request: Request) -> float:
 
 def lines(response: httpx.Response) -> Iterator[bytes]:
     # httpx's own iter_lines also splits at U+2028, which cuts JSON.
-    rest = b""
+    # In pieces, or a long line would be copied again for each block.
+    rest: list[bytes] = []
     for block in response.iter_bytes():
-        *whole, rest = (rest + block).split(b"\n")
-        yield from (line.strip() for line in whole if line.strip())
-    if rest.strip():
-        yield rest.strip()
+        rest.append(block)
+        if b"\n" in block:
+            *whole, last = b"".join(rest).split(b"\n")
+            rest = [last]
+            yield from (line.strip() for line in whole if line.strip())
+    if last := b"".join(rest).strip():
+        yield last
 
 
 def complaint(body: Any) -> str:

@@ -7,14 +7,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from notewright.cancel import Cancel
 from notewright.connectors.accounts import KINDS, Accounts, how_to_connect, how_to_set_up
-from notewright.errors import BadInput
-from notewright.folders import home_dir
+from notewright.errors import BadInput, explained
+from notewright.folders import home_dir, make_private
 from notewright.mods import exporting, files
 from notewright.mods.cases import Case, Throwaway, case_faults, read_cases, run_case
 from notewright.mods.installed import BUNDLED, KEY_FILE, Installed, mods_dir, require_sound, verdict_file
@@ -26,7 +26,8 @@ from notewright.mods.scaffold import scaffold
 from notewright.mods.warnings import find_warnings
 from notewright.runs.events import Emit, ignore
 from notewright.scenes.catalog import Catalog
-from notewright.vault.files import explained, is_text, swap
+from notewright.strings import numbered
+from notewright.vault.files import is_text, swap
 
 # A mod as lists show it. See `_summary`.
 Summary = dict[str, Any]
@@ -142,24 +143,32 @@ class Mods:
         self._catalog.refresh()
         if isinstance(target, str) and target in self._installed.names():
             raise BadInput(f"There is a mod {target!r} already. Choose another name.")
-        folder = mods_dir() / target if isinstance(target, str) else target.resolve()
+        folder = mods_dir() / target if isinstance(target, str) else Path(os.path.realpath(target))
         if not is_id(name := target if isinstance(target, str) else folder.name):
             raise BadInput(f"{name!r} cannot name a mod. {ID_RULE}")
+        if isinstance(target, str):
+            with explained(f"make {folder}"):
+                make_private(mods_dir())
         scaffold(folder)
         return self.check(folder)
 
-    def unused_id(self, wanted: str) -> str:
+    def is_unused(self, name: str) -> bool:
+        """Whether a new mod could have this id."""
         self._catalog.refresh()
-        taken = {name for source in self._catalog.sources for name in source.names()}
-        names = (wanted if number == 1 else f"{wanted[:35]}-{number}" for number in count(1))
-        return next(name for name in names if name not in taken and not os.path.lexists(mods_dir() / name))
+        taken = any(name in source.names() for source in self._catalog.sources)
+        return not taken and not os.path.lexists(mods_dir() / name)
+
+    def unused_id(self, wanted: str) -> str:
+        if self.is_unused(wanted):
+            return wanted
+        return next(filter(self.is_unused, islice(numbered(wanted[:35], "-"), 1, None)))
 
     def add(self, name: str, texts: dict[str, str]) -> Summary:
         """Make a new mod of these files, if it is sound. It is off."""
         with changing_records():
-            if self.unused_id(name) != name:
+            if not self.is_unused(name):
                 raise BadInput(f"There is a mod {name!r} already. Choose another name.")
-            mods_dir().mkdir(exist_ok=True)
+            mods_dir().mkdir(0o700, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
                 write_revisions(
                     folder := Path(scratch, name), [Revision(p, None, t) for p, t in texts.items()]
@@ -203,7 +212,7 @@ class Mods:
             self._catalog.refresh()
             if name := self._installed.name_at(source):
                 return self._summary(name)
-            mods_dir().mkdir(exist_ok=True)
+            mods_dir().mkdir(0o700, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
                 # The copy is what is checked, so nothing can change between the check and the move.
                 mod = self._copy(source, Path(scratch))
@@ -344,7 +353,7 @@ def _as_in(source: Path, copy: Mod, lines: list[str]) -> list[str]:
 
 def _set_aside(folder: Path, name: str) -> None:
     kept = home_dir() / "mods-old" / name
-    kept.parent.mkdir(exist_ok=True)
+    kept.parent.mkdir(0o700, exist_ok=True)
     if folder.is_symlink():
         # What it leads to is not ours, and stays where it is.
         folder.unlink()

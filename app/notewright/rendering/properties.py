@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from html import escape
 
 from notewright.rendering.inline import WEB, Inline
+from notewright.rendering.medium import web_link
 from notewright.rendering.page import Page, Place
 from notewright.vault.links import split_link
-from notewright.vault.markdown import front_matter
+from notewright.vault.markdown import read_front_matter
+from notewright.vault.yaml_reading import Broken, PastLimit
 
 # YAML's aliases can make a few lines stand for thousands of values.
 _MOST = 200
@@ -17,7 +19,12 @@ _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::00|(:\d\d))")
 
 def properties_html(page: Page, place: Place, front: Sequence[str]) -> str:
     """`front` is the front matter's lines, with its two rules."""
-    values = front_matter("\n".join(front))
+    try:
+        values = read_front_matter("\n".join(front))
+    except PastLimit as error:
+        return page.as_code("\n".join(front), f"The front matter is not read: {error}.", place)
+    except Broken:
+        values = {}
     if not values:
         if all(line.strip() in ("", "{}") or line.lstrip().startswith("#") for line in front[1:-1]):
             return ""
@@ -45,7 +52,7 @@ def _one(page: Page, place: Place, value: object) -> str:
         return page.medium.checkbox("x" if value else " ")
     text = _text(value)
     if WEB.match(text) and " " not in text:
-        return f'<a href="{escape(text)}" rel="noreferrer">{escape(text)}</a>'
+        return web_link(text, escape(text))
     # A property is text, not Markdown, but for its links.
     pieces = enumerate(re.split(r"(\[\[[^\[\]\n]+\]\])", text) if isinstance(value, str) else [text])
     link = Inline(page, place).wikilink

@@ -7,12 +7,13 @@ from notewright.errors import BadInput, Question
 from notewright.expressions.dates import Date
 from notewright.expressions.files import Link, split_link
 from notewright.gate.capability import Caller
+from notewright.strings import fold
 from notewright.tables import periods, telling
 from notewright.tables.asking import items_of
 from notewright.tables.edits import Edit
+from notewright.tables.fields import items_given
 from notewright.tables.notes import DATE
-from notewright.tables.ordering import folded
-from notewright.tables.result import cell_text
+from notewright.tables.result import Failed, cell_text
 from notewright.tables.table import Table
 from notewright.vault.files import title_of
 from notewright.vault.naming import none_fits, unquoted, which
@@ -42,9 +43,14 @@ def set_cell(table: Table, caller: Caller, row: str, field: str, value: Any, mod
     path = _row(list(cells), row, caller)
     value = _meant(table, caller, name, value)
     if mode == "remove" or (mode == "add" and column.multiple):
-        held, named = items_of(cells[path]), {_key(each) for each in items_of(value)}
-        kept = [each for each in held if _key(each) not in named]
-        fresh = [each for each in items_of(value) if _key(each) not in map(_key, held)]
+        if isinstance(cells[path], Failed):
+            raise BadInput(f"{path} was not changed. {cells[path].cause}")
+        held = items_of(cells[path])
+        # An item may itself have a comma in it.
+        is_one = isinstance(value, str) and _key(value) in map(_key, held)
+        given = [value] if is_one else items_given(column, value)
+        kept = [each for each in held if _key(each) not in map(_key, given)]
+        fresh = [each for each in given if _key(each) not in map(_key, held)]
         value = kept if mode == "remove" else held + fresh
     edit = table.cell_edit(path, name, value, agent=True)
     was, now = telling.text(cells[path]), telling.text(value)
@@ -63,7 +69,7 @@ def _named(table: Table, edit: Edit) -> dict[str, Any]:
 
 def _key(item: Any) -> str:
     name = Link(item.target).name if isinstance(item, Link) else cell_text(item)
-    return folded(split_link(name)[0] if name.endswith("]]") else name).lstrip("#")
+    return fold(split_link(name)[0] if name.endswith("]]") else name).lstrip("#")
 
 
 def _holding(words: str, names: Mapping[str, str]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from notewright.errors import BadInput
 from notewright.expressions.dates import Date
 from notewright.expressions.values import to_data, to_text
+from notewright.strings import storable
 from notewright.tables.result import Failed, Result, cell_text
 from notewright.vault import files
 
@@ -26,8 +27,7 @@ def export(result: Result, file: Path) -> None:
         raise BadInput(f"Cannot export to {file.name}. End the name in .csv or .xlsx.")
     # Without the BOM, Excel takes UTF-8 for Windows-1252.
     data = to_xlsx(result) if suffix == ".xlsx" else to_csv(result).encode("utf-8-sig")
-    with files.explained(f"save {file}"), files.drafted(file, data) as draft:
-        draft.replace(file)
+    files.write_whole(file, data)
 
 
 def to_csv(result: Result, newline: str = "\r\n") -> str:
@@ -89,4 +89,4 @@ def _grid(result: Result) -> list[list[Any]]:
 
 
 def _text(value: Any) -> str:
-    return files.storable(cell_text(value) if isinstance(value, Failed) else to_text(value))
+    return storable(cell_text(value) if isinstance(value, Failed) else to_text(value))

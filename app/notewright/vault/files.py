@@ -14,8 +14,9 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from notewright.errors import BadInput, NotewrightError
+from notewright.errors import BadInput, explained
 from notewright.folders import read_whole
+from notewright.strings import numbered
 
 TRASH = ".trash"
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".tsv", ".html", ".htm", ".txt")
@@ -79,11 +80,6 @@ def is_text(text: str) -> bool:
     return True
 
 
-def storable(text: str) -> str:
-    """Without lone surrogates, which SQLite refuses. Command lines and models can produce them."""
-    return text.encode(errors="replace").decode()
-
-
 def real_path(root: Path, path: str, is_kind: Callable[[str], bool] = is_markdown) -> str:
     """Where a note's path leads, symlinks followed. BadInput unless both are notes in the vault."""
     if not is_text(path) or "\0" in path:
@@ -113,6 +109,15 @@ def _linked(root: Path, path: str, wanted: Callable[[str], bool]) -> str:
 
 def stamp_of(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}"
+
+
+def stamp_at(path: Path | str) -> tuple[int, str] | None:
+    """What changes when the file is changed or replaced. None if it is not there."""
+    try:
+        seen = os.stat(path)  # noqa: PTH116 - asked each second for each mod, and a Path is slow to make
+    except OSError:
+        return None
+    return seen.st_ino, stamp_of(seen)
 
 
 def is_settled(stat: os.stat_result) -> bool:
@@ -177,20 +182,6 @@ def is_writable(file: Path) -> bool:
 
 
 @contextmanager
-def explained(action: str) -> Iterator[None]:
-    """Turn the system's refusal into words for the person."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise NotewrightError(f"Cannot {action}: the disk is full. Free some space.") from error
-        if error.errno == errno.ENAMETOOLONG:
-            raise BadInput(f"Cannot {action}: the name is too long. Choose a shorter one.") from error
-        reason = error.strerror or error
-        raise NotewrightError(f"Cannot {action}: {reason}. Check the file and its folder.") from error
-
-
-@contextmanager
 def drafted(file: Path, data: bytes) -> Iterator[Path]:
     """A hidden sibling that holds `data` safely on disk, with the file's permissions. Gone afterwards."""
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -205,6 +196,12 @@ def drafted(file: Path, data: bytes) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(file: Path, data: bytes) -> None:
+    """Make or replace a file in one step. A note is written by `Vault.write` instead."""
+    with explained(f"write {file}"), drafted(file, data) as draft:
+        draft.replace(file)
 
 
 def is_draft(name: str) -> bool:
@@ -296,8 +293,5 @@ def trash_folder(root: Path) -> Path:
 def place_in_trash(root: Path, path: str) -> Path:
     """A name for the note that is free in the vault's trash."""
     trash, file = trash_folder(root), root / path
-    target, number = trash / file.name, 1
-    while os.path.lexists(target):
-        number += 1
-        target = trash / f"{file.stem} {number}{file.suffix}"
-    return target
+    targets = (trash / f"{stem}{file.suffix}" for stem in numbered(file.stem, " "))
+    return next(each for each in targets if not os.path.lexists(each))

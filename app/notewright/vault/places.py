@@ -3,16 +3,16 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from notewright.errors import BadInput
+from notewright.errors import BadInput, explained
 from notewright.vault import files
 from notewright.vault.links import path_key
 from notewright.vault.relinking import after_move
 
 _UNFIT = re.compile(r'[\x00-\x1f\x7f\\*?"<>:|#^\[\]]')
-RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+RESERVED = re.compile(r"(?i)^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 def is_there(root: Path, path: str) -> bool:
@@ -29,6 +29,28 @@ def missing_folder(root: Path, path: str) -> str:
     while (path := posixpath.dirname(path)) and not os.path.lexists(root / path):
         missing = path
     return missing
+
+
+def respelt(path: str, folders: Iterable[str]) -> str:
+    """With the spelling of the folders that exist, so that no twin appears beside one."""
+    around = [each for each in folders if path_key(path).startswith(path_key(each) + "/")]
+    folder = max(around, key=lambda each: (each.count("/"), path.startswith(each + "/")), default="")
+    return posixpath.join(folder, path.split("/", folder.count("/") + 1)[-1]) if folder else path
+
+
+def without_unfit(words: str) -> str:
+    """With a space for what Windows forbids in a name, or what would break a [[link]] to it."""
+    return " ".join(_UNFIT.sub(" ", words).replace("/", " ").split())
+
+
+def title_as_name(title: str) -> str:
+    """As `without_unfit`, but a slash, a bar or a colon leaves a dash."""
+    return without_unfit(re.sub(r"[/\\|:]", "-", re.sub(r":\s", " - ", title)))
+
+
+def unreserved(name: str) -> str:
+    """Windows keeps names such as "con" for its devices."""
+    return RESERVED.sub(r"\g<0>_", name)
 
 
 def check_name(name: str) -> None:
@@ -56,7 +78,7 @@ def check_new(root: Path, path: str, old: str = "") -> None:
     check_inside(root, path)
     folder, parts = root, path.split("/")
     for depth, name in enumerate(parts, 1):
-        with files.explained(f"look at {path}"):
+        with explained(f"look at {path}"):
             names = [each.name for each in folder.iterdir()] if os.path.isdir(folder) else []  # noqa: PTH112
         # A twin in another case would be the same file on the next computer.
         twins = [folder / each for each in names if path_key(each) == path_key(name)]

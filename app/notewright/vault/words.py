@@ -2,14 +2,15 @@
 
 import re
 import threading
-import unicodedata
 from functools import cache, lru_cache
 
 import apsw
 
+from notewright.strings import fold
+
 # Chinese, Japanese and Thai put no spaces between words, so each character stands alone.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _APOSTROPHE = re.compile(r"['’]s\b|(?<=\w)['’](?=\w)")
 
 
@@ -42,16 +43,8 @@ _IRREGULAR = dict(
 _stemming = threading.Lock()
 
 
-def fold(text: str) -> str:
-    """Without case and accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(each for each in letters if not unicodedata.combining(each))
-
-
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_APOSTROPHE.sub("", fold(text))))
+    return tuple(WORD.findall(_APOSTROPHE.sub("", fold(text))))
 
 
 @cache
@@ -68,3 +61,8 @@ def stem(word: str) -> str:
     with _stemming:
         [token] = _porter()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
     return str(token[-1])
+
+
+def stems(text: str) -> set[str]:
+    """Of the words that carry meaning."""
+    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}

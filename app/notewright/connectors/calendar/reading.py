@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from notewright.cancel import Cancel
@@ -12,11 +11,11 @@ from notewright.connectors.accounts import Accounts, Calendar, Mail
 from notewright.connectors.calendar import events
 from notewright.connectors.calendar.dav import Dav, Stored
 from notewright.connectors.calendar.events import Event, Span
-from notewright.errors import BadInput, Question
+from notewright.errors import BadInput, Question, explained
+from notewright.folders import expanded
 from notewright.gate.capability import Caller
 from notewright.vault.dates import parse_period
-from notewright.vault.files import explained
-from notewright.vault.words import STOP_WORDS, stem, words_of
+from notewright.vault.words import stems
 
 if TYPE_CHECKING:
     from notewright.connectors.offered import FreeArgs, PeriodArgs, ReadEventsArgs
@@ -53,7 +52,7 @@ class CalendarReading:
 
     def read(self, caller: Caller, args: "ReadEventsArgs") -> list[dict[str, Any]]:
         found = self.between(self.period(caller, args.when or "today"), caller.cancel)
-        return [each.to_json() for each in found if _stems(args.matching) <= _stems(each.title)]
+        return [each.to_json() for each in found if stems(args.matching) <= stems(each.title)]
 
     def free(self, caller: Caller, args: "FreeArgs") -> list[dict[str, Any]]:
         account, now, (first, last) = (
@@ -88,7 +87,7 @@ class CalendarReading:
         if (
             not (ends[0] and ends[-1])
             or not 0 <= (ends[-1][1] - ends[0][0]).days <= 366
-            or not 1900 < ends[0][0].year < 3000
+            or ends[0][0].year not in events.YEARS
         ):
             raise Question(f'When is "{words}"? Give a day, or up to a year such as "next week".', (), "when")
         first, last = ends[0][0], ends[-1][1] + timedelta(1)
@@ -122,10 +121,10 @@ class CalendarReading:
                 if each.id == words
             ]
         else:
-            wanted = _stems(words)
-            wanted = wanted - _stems("meeting event appointment invitation invite") or wanted
+            wanted = stems(words)
+            wanted = wanted - stems("meeting event appointment invitation invite") or wanted
             near = self.between(self.period(caller, when) if when else (now, now + AHEAD), caller.cancel)
-            firsts = {each.uid: each for each in reversed(near) if wanted and wanted <= _stems(each.title)}
+            firsts = {each.uid: each for each in reversed(near) if wanted and wanted <= stems(each.title)}
             found = list(firsts.values())[::-1][:8]
         if not found:
             raise Question(f"I found no coming event for “{words}”. What is its title?", (), "event")
@@ -139,16 +138,12 @@ class CalendarReading:
         return found[0]
 
 
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in words_of(text) if word not in STOP_WORDS}
-
-
 def _feed(place: str, cancel: Cancel) -> Stored:
     """It goes by its host or its file's name, since a feed's address is often its secret."""
     if "://" in place:
         got = net.fetch(place.replace("webcal://", "https://", 1), cancel).sound()
         return Stored(got.host, got.body)
-    file = Path(place).expanduser()
+    file = expanded(place)
     with explained(f"read {file}"), file.open("rb") as stream:
         if len(data := stream.read(net.MOST_BYTES + 1)) > net.MOST_BYTES:
             raise BadInput(f"{file.name} is over {net.MOST_BYTES // 10**6} MB, which is the limit.")

@@ -7,7 +7,6 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
-from pathlib import Path
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
@@ -16,6 +15,7 @@ from notewright.cancel import Cancel
 from notewright.connectors.accounts import Mail
 from notewright.connectors.mail.messages import one_line
 from notewright.errors import BadInput, NotewrightError
+from notewright.folders import expanded
 
 SECONDS = 30.0
 
@@ -24,7 +24,7 @@ def _trust(account: Mail) -> ssl.SSLContext:
     context = ssl.create_default_context()
     try:
         if account.certificate:
-            context.load_verify_locations(Path(account.certificate).expanduser())
+            context.load_verify_locations(expanded(account.certificate))
     except OSError:
         raise BadInput(f"{account.certificate} cannot be read as a certificate in PEM format.") from None
     return context

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject
 
 from notewright.blocks.keeping import name_for, save_answer, transcript, write_transcript
-from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import NameDialog
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.links.picker import MOST, Picker
 from notewright.desktop.links.switcher import file_pictures
 from notewright.desktop.worker import Latest, background, explain
@@ -74,7 +74,7 @@ class Keeping(QObject):
                 self._work(partial(write, thread, file), self._console.message.emit)
 
             offered = Path.home() / f"{name_for(thread.title)}.md"
-            ask_where_to_save(self._console, "Export the thread", "Markdown (*.md)", offered, chosen)
+            save_as(self._console, "Export the thread", offered, chosen)
 
         self._with_thread(ask)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDialog
 
-from notewright.desktop.choosers import ask_where_to_save
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.menus import action, menu_named
 from notewright.desktop.worker import background, explain
 from notewright.folders import home_dir
@@ -59,4 +59,4 @@ class MemoryParts(QObject):
             background(self, work, lambda _: tell(said), lambda error: tell(explain(error)))
 
         offered = home_dir() / "mods" / "case.json"
-        ask_where_to_save(window, "Save it in a mod's tests folder", "Cases (*.json)", offered, save)
+        save_as(window, "Save it in a mod's tests folder", offered, save)

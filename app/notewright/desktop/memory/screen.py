@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabBar, QWidget
 
-from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.editor.banner import Choice, Choices
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.forms import line_field
 from notewright.desktop.listing import Listing, Row
 from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, label, row, say, set_role
 from notewright.desktop.wording import when
 from notewright.desktop.worker import Latest, background, explain
+from notewright.errors import explained
 from notewright.memory.items import CORE, Item
 from notewright.review import Suggestion
 from notewright.vault import files
@@ -171,16 +172,14 @@ class MemoryScreen(QDialog):
     def _export(self) -> None:
         def write(file: Path) -> str:
             with (
-                files.explained(f"write {file}"),
+                explained(f"write {file}"),
                 files.drafted(file, self._memory.export().encode()) as draft,
             ):
                 draft.replace(file)
             return f"Exported to {file}"
 
         offered = Path.home() / "Memory.md"
-        ask_where_to_save(
-            self, "Export memory", "Markdown (*.md)", offered, lambda file: self._do(partial(write, file))
-        )
+        save_as(self, "Export memory", offered, lambda file: self._do(partial(write, file)))
 
     def _do(self, work: Callable[[], Any], then: Callable[[], object] = lambda: None) -> None:
         def done(outcome: object) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from notewright.desktop.choosers import ask_where_to_save
 from notewright.desktop.dialogs import WorkDialog
+from notewright.desktop.file_dialogs import save_as
 from notewright.desktop.forms import line_field
 from notewright.desktop.widgets import button, label, row
 from notewright.desktop.wording import brief
@@ -33,7 +33,7 @@ class ExportDialog(WorkDialog):
             tests,
             label("A case that was saved from a run holds the notes which that run met.", "muted"),
         )
-        self.target, self.tests = target, tests
+        self.target, self.tests, self._name = target, tests, mod["id"]
         # The file that the person has agreed to replace.
         self._picked = ""
 
@@ -47,7 +47,7 @@ class ExportDialog(WorkDialog):
             self._picked = str(file)
             self.target.setText(self._picked)
 
-        ask_where_to_save(self, "Save the mod as", "Zip files (*.zip)", Path(self.target.text()), picked)
+        save_as(self, "Save the mod as", Path(self.target.text()).parent / f"{self._name}.zip", picked)
 
 
 def exported(made: dict[str, Any]) -> str:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
-from notewright.desktop.choosers import ask_to_open
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.forms import line_field
 from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.detail import STATUSES, Detail
@@ -49,8 +49,12 @@ class ModsPage(QWidget):
         self._loads: Polled[_Found] = Polled(self, self.load, self._loaded)
         self.listing = Listing("Mods")
         self.listing.picked.connect(self.choose)
-        self.add_folder = button("Install folder…", partial(self._pick, "folder", ""))
-        self.add_zip = button("Install zip…", partial(self._pick, "zip", "Zip files (*.zip)"))
+        self.add_folder = button(
+            "Install folder…", partial(self._pick, "folder", QFileDialog.FileMode.Directory)
+        )
+        self.add_zip = button(
+            "Install zip…", partial(self._pick, "zip", QFileDialog.FileMode.ExistingFile, "Zip files (*.zip)")
+        )
         hint = label("Or drop one here. A new mod is off until you enable it.", "muted")
         side = QWidget()
         self.query = line_field("Find a mod", "", "Find a mod")
@@ -150,8 +154,10 @@ class ModsPage(QWidget):
             self.setTabOrder(first, second)
         return super().focusNextPrevChild(forwards)
 
-    def _pick(self, what: str, kinds: str) -> None:
-        ask_to_open(self, f"Choose a mod's {what}", kinds, lambda source: self.install([source]))
+    def _pick(self, what: str, mode: QFileDialog.FileMode, kinds: str = "") -> None:
+        dialog = file_dialog(self, f"Choose a mod's {what}", Path.home(), mode, kinds)
+        dialog.fileSelected.connect(lambda path: self.install([Path(path)]))
+        dialog.open()
 
     def _loaded(self, found: _Found | Exception) -> None:
         if isinstance(found, Exception):

@@ -16,9 +16,9 @@ from notewright.desktop.screens import Nothing, scrolling
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, confirm, label, row, say, show_folder
 from notewright.desktop.worker import background, explain
+from notewright.errors import explained
 from notewright.skills.listing import Summary
 from notewright.skills.skill import Scope
-from notewright.vault.files import explained
 from notewright.workspace import Workspace
 
 SCOPES = {"built-in": "Built-in", "agent": "An agent's own", "user": "All your vaults", "vault": "This vault"}
@@ -176,7 +176,7 @@ class SkillsPage(QWidget):
 
         def make() -> None:
             with explained(f"make {folder}"):
-                folder.mkdir(parents=True, exist_ok=True)
+                folder.mkdir(0o700 if scope == "user" else 0o777, parents=True, exist_ok=True)
 
         def ended(error: Exception | None) -> None:
             say(self.problem, explain(error) if error else show_folder(str(folder)))

@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from notewright.desktop.choosers import ask_to_open
 from notewright.desktop.console.markup import plain_html
 from notewright.desktop.console.text_view import TextView
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.forms import line_field
 from notewright.desktop.studio.checklist import Checklist
 from notewright.desktop.studio.trying import Trying
@@ -73,7 +73,11 @@ class ImportPage(QWidget):
 
     def _pick(self) -> None:
         kinds = "OpenAPI files (*.json *.yaml *.yml);;All files (*)"
-        ask_to_open(self, "Choose an OpenAPI file", kinds, self.open_spec)
+        dialog = file_dialog(
+            self, "Choose an OpenAPI file", Path.home(), QFileDialog.FileMode.ExistingFile, kinds
+        )
+        dialog.fileSelected.connect(lambda path: self.open_spec(Path(path)))
+        dialog.open()
 
     def _read(self, api: Api | Exception) -> None:
         self.api = None if isinstance(api, Exception) else api

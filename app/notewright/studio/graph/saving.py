@@ -4,13 +4,11 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from notewright.errors import BadInput, Conflict
-from notewright.folders import home_dir
+from notewright.errors import BadInput, Conflict, explained
+from notewright.folders import home_dir, make_private
 from notewright.mods import files
 from notewright.mods.files import MANIFEST
 from notewright.mods.installed import mods_dir
@@ -21,12 +19,13 @@ from notewright.mods.revisions import as_json
 from notewright.scenes.catalog import Catalog
 from notewright.scenes.check import FORMAT, ID, find_faults, read_json
 from notewright.scenes.scene import Scene, misfits
+from notewright.strings import numbered
 from notewright.studio.graph.editing import Data
 from notewright.studio.graph.opening import Opened, bare, bytes_of, held_by, open_scene, text_of
 from notewright.studio.graph.reading import data_of, unbound
 from notewright.studio.graph.splicing import rewritten
 from notewright.studio.permissions import needed
-from notewright.vault.files import drafted, explained, is_writable, put_new, read_bytes, swap, sync_name
+from notewright.vault.files import drafted, is_writable, put_new, read_bytes, swap, sync_name
 
 
 class Saved(NamedTuple):
@@ -57,9 +56,11 @@ def new_scene(name: str, catalog: Catalog) -> Opened:
         raise BadInput(f"There is a scene {name!r} already. Choose another name.")
     data = {"format": FORMAT, "id": name, "args": {"type": "object", "properties": {}}}
     data |= {"nodes": {"text": {"type": "template", "text": "Hello."}}, "output": "$text"}
-    file = next(_free(home_dir() / "scenes", name, ".json"))
-    with explained(f"make {file}"), drafted(file, as_json(data).encode()) as draft:
-        put_new(draft, file)
+    file = _free(home_dir() / "scenes", name, ".json")
+    with explained(f"make {file}"):
+        make_private(file.parent)
+        with drafted(file, as_json(data).encode()) as draft:
+            put_new(draft, file)
     catalog.refresh()
     return open_scene(file, "", catalog)
 
@@ -75,7 +76,7 @@ def _write(opened: Opened, file: Path, text: str) -> Path:
     agents.remove(
         next(each for each in agents if isinstance(each, dict) and each.get("id") == bare(opened.id))
     )
-    own = next(_free(file.parent / "scenes", _slug(bare(opened.id)), ".json"))
+    own = _free(file.parent / "scenes", _slug(bare(opened.id)), ".json")
     with drafted(own, text.encode()) as draft:
         put_new(draft, own)
     try:
@@ -108,16 +109,16 @@ def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:32]
 
 
-def _free(folder: Path, stem: str, suffix: str = "") -> Iterator[Path]:
-    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
-    return (path for path in paths if not os.path.lexists(path))
+def _free(folder: Path, stem: str, suffix: str = "") -> Path:
+    paths = (folder / f"{each}{suffix}" for each in numbered(stem, "-"))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _copy(opened: Opened, text: str, catalog: Catalog, mods: Mods) -> Path:
     """Into a new mod, in one step. A bundled mod is copied whole, since its scenes use its other parts."""
     source = opened.pack.name if opened.pack else bare(opened.id)
     with changing_records():
-        mods_dir().mkdir(exist_ok=True)
+        mods_dir().mkdir(0o700, exist_ok=True)
         place = mods_dir() / mods.unused_id(f"my-{_slug(source)}")
         with tempfile.TemporaryDirectory(dir=mods_dir(), prefix=".") as scratch:
             folder = Path(scratch, place.name)

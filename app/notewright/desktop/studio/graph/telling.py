@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from notewright.desktop.file_dialogs import file_dialog
 from notewright.desktop.widgets import message_box, set_role
 from notewright.desktop.wording import when
 from notewright.mods.mods import Summary
@@ -32,6 +34,17 @@ def ask_to_save(parent: QWidget, name: str, save: Then, discard: Then, stay: The
 
     box.finished.connect(answered)
     box.open()
+
+
+def ask_for_picture(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> None:
+    kinds = "SVG (*.svg);;PNG (*.png)"
+    dialog = file_dialog(parent, "Export the graph", Path.home(), QFileDialog.FileMode.AnyFile, kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix("svg")
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind[:3].lower()))
+    dialog.selectFile(name)
+    dialog.fileSelected.connect(lambda file: chosen(Path(file)))
+    dialog.open()
 
 
 def saved_words(before: Opened, saved: Saved, draft: Draft, mod: Summary | None) -> str:
