@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from notewright.desktop.links.picker import Picker
 from notewright.desktop.tables.cards import CARD
 from notewright.desktop.tables.page import TablePage
+from notewright.tables.front import front_of
 from tests.desktop.driver import Held
 from tests.tables.conftest import LIBRARY
 
@@ -346,3 +347,21 @@ def test_a_narrow_cell_offers_its_choices_whole(start):
     app.until(popup.isVisible)
     assert popup.viewport().width() >= popup.sizeHintForColumn(0) > editor.width()
     popup.hide()
+
+
+@pytest.mark.parametrize(
+    ("keys", "shelf"),
+    [("at", "attic"), ("Study", "study"), ("stu", "study room"), ("", None), ("zz", "hall")],
+)
+def test_one_enter_settles_what_is_typed_in_a_choice_cell(start, keys, shelf):
+    app, page = start(base=BASE.replace("study,", "study room, study,").replace("pages,", "shelf,"))
+    page.grid.go_to(SOLARIS, "shelf")
+    app.qtbot.keyClick(page.grid, Qt.Key.Key_Return)
+    popup = page.grid.indexWidget(page.grid.currentIndex()).completer().popup()
+    app.until(popup.isVisible)
+    app.qtbot.keyClick(popup, Qt.Key.Key_Backspace)
+    app.qtbot.keyClicks(popup, keys)
+    app.qtbot.keyClick(popup, Qt.Key.Key_Return)
+    assert page.grid.state() != page.grid.State.EditingState
+    assert (front_of(text(app)).properties.get("shelf") or None) == shelf
+    assert ("zz" in app.window.status.currentMessage()) == (keys == "zz")

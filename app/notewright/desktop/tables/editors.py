@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtGui import QTextCharFormat
+from PySide6.QtGui import QKeyEvent, QTextCharFormat
 from PySide6.QtWidgets import (
     QCalendarWidget,
     QCompleter,
@@ -87,6 +87,19 @@ class ValueEdit(QLineEdit):
                 # It is as wide as the cell otherwise, which cuts the choices short.
                 popup.setMinimumWidth(popup.sizeHintForColumn(0) + 24)
             completer.complete()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = completer.popup() if (completer := self.completer()) else None
+        if not (popup and popup.isVisible() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+            return
+        # Qt would only close the list if nothing matches, and take the first choice for an empty cell.
+        popup.hide()
+        typed = self.text().strip()
+        begun = [each for each in self._column.choices if each.casefold().startswith(typed.casefold())]
+        whole = [each for each in begun if len(each) == len(typed)]
+        is_final = not typed or not self.is_changed or typed in begun
+        self._pick(self.text() if is_final else [*whole, *begun, typed][0])
 
     def _pick(self, text: str) -> None:
         self.setText(text)
