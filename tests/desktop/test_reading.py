@@ -179,3 +179,11 @@ def test_export_from_the_window_includes_unsaved_typing(launch, tmp_path):
     dialog.accept()
     app.settle()
     assert "Unsaved" in (tmp_path / "Inbox.html").read_text(encoding="utf-8")
+
+
+def test_a_wide_table_scrolls_and_keeps_its_words_whole(read):
+    app = read(f"{'Some words. ' * 30}\n\n|{'Department|' * 14}\n|{'-|' * 14}\n|{'1200000|' * 14}\n")
+    view = app.view
+    assert view.horizontalScrollBar().maximum() > 0
+    assert [view.text.find(each).block().layout().lineCount() for each in ("Department", "1200000")] == [1, 1]
+    assert view.text.find("Some").block().layout().lineAt(0).naturalTextWidth() < view.viewport().width()

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QTextFormat,
     QTextFrame,
+    QTextOption,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QTextBrowser, QWidget
@@ -34,6 +35,8 @@ class Browser(QTextBrowser):
         self.text.setDocumentMargin(_MARGIN)
         self.setDocument(self.text)
         self.setOpenLinks(False)
+        # A wide table scrolls, where Qt would break its words and numbers in two.
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
         self._resized = QTimer(self, singleShot=True, interval=_RESIZE_MS)
         self._resized.timeout.connect(self.reshaped)

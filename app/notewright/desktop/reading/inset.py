@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QTextOption
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from notewright.desktop.editor.buffer import NoteBuffer
@@ -24,8 +24,6 @@ class Inset(ReadingView):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         self.setFixedHeight(30)
-        # A wide table scrolls, where Qt would break its words and numbers in two.
-        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
         self.text.documentLayout().documentSizeChanged.connect(self._fit)
 
     @property
