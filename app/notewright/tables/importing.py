@@ -102,9 +102,11 @@ def plan(file: Path, folder: str, options: Options) -> Plan:
     is_name = title.type == "text" and all(title_of(paths[row]) == title.values.get(row) for row in numbers)
     kept = [column for column in columns if not (is_name and column is title)]
     design = new_design(f"{folder}.base", folder)
-    shown = [Column("file.name", title.name if is_name else "Name", "text", computed=True)]
-    if is_name:
-        design.set_label("file.name", title.name)
+    taken = {name.casefold() for name in names}
+    heading = next((each for each in ("Name", "File name") if each.casefold() not in taken), "Note's file")
+    shown = [Column("file.name", title.name if is_name else heading, "text", computed=True)]
+    if is_name or heading != "Name":
+        design.set_label("file.name", shown[0].label)
     for column in kept:
         name, label = Field("note", column.name).id, f"{column.name} ({column.unit})" if column.unit else ""
         multiple = any(isinstance(value, list) for value in column.values.values())
