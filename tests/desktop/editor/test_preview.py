@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from notewright.desktop.editor.backdrop import checkbox_rect
 from notewright.desktop.editor.offsets import to_qt
 from notewright.desktop.editor.styles import OURS, hue
+from notewright.desktop.theme import colors
 from notewright.settings import Settings
 
 LEFT = Qt.MouseButton.LeftButton
@@ -239,3 +240,20 @@ def test_source_mode_shows_all_and_is_remembered_and_a_key_ticks(launch):
     assert seen(view, 1) == "# Inbox" and Settings.load().source_mode
     assert seen(view, 3) == "- [x] Buy seeds 📅 2026-03-03 ✅ 2026-03-02"
     assert seen(app.open("Welcome.md", 3), 1) == "# Welcome"
+
+
+def test_a_link_to_nothing_is_muted_until_its_note_is_made(launch, furnished):
+    real = ["[[Inbox#Part|x]]", "[x](Garden/Plan.md)", "[x](https://a.example)", "[[#Top|x]]", "[[a.zip|x]]"]
+    gone = ["[[New one|x]]", "[x](New%20one.md#Part)", "[[Version 1.2|x]]", "[[lost.pdf|x]]"]
+    (furnished / "Note.md").write_text("\n".join(["# Top", *real, *gone]))
+    app = launch()
+    view = app.open("Note.md")
+
+    def muted():
+        lines = enumerate(real + gone, 2)
+        return [link for line, link in lines if ("x", QColor(colors().muted)) in inks(view, line)]
+
+    app.until(lambda: muted() == gone)
+    assert {seen(view, line) for line in range(2, 11)} == {"x"}
+    app.window.workspace.vault.write("New one.md", None, "", "person")
+    app.until(lambda: muted() == gone[2:])

@@ -1,18 +1,14 @@
 """Which link or tag the pointer or the cursor is on, and following it."""
 
-import re
 from urllib.parse import unquote
 
 from PySide6.QtCore import QObject, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QMouseEvent, QTextCursor
 
-from notewright.desktop.editor.inline import Span
+from notewright.desktop.editor.inline import SCHEME, Span
 from notewright.desktop.editor.look import Shown
 from notewright.desktop.editor.offsets import from_qt
 from notewright.desktop.editor.preview import Preview
-
-_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//|\\\\")
-_ESCAPE = re.compile(r"\\(?=[^\w\s])")
 
 
 class Following(QObject):
@@ -47,7 +43,7 @@ class Following(QObject):
         # It brings the whole vault package along, which the first paint need not wait for.
         from notewright.desktop.opening import link_target
 
-        images, address = self._preview.images, _address(link)
+        images, address = self._preview.images, link.address
         if link.style == "tag":
             self.tag_opened.emit(link.target)
         elif link.style in ("wikilink", "embed"):
@@ -58,19 +54,14 @@ class Following(QObject):
             and not self._preview.highlighter.source_mode
         ):
             images.fetch(link.target)
-        elif _SCHEME.match(address):
+        elif SCHEME.match(address):
             QDesktopServices.openUrl(QUrl(address))
         else:
             self.link_opened.emit(unquote(address))
-
-
-def _address(link: Span) -> str:
-    return _ESCAPE.sub("", link.target).strip()
 
 
 def _leads_somewhere(link: Span) -> bool:
     """The system may run what it is handed, so no other scheme is followed."""
     from notewright.desktop.console.markup import is_web_link
 
-    address = _address(link)
-    return link.style not in ("link", "image") or is_web_link(address) or not _SCHEME.match(address)
+    return link.style not in ("link", "image") or is_web_link(link.address) or not SCHEME.match(link.address)

@@ -3,7 +3,7 @@
 QSyntaxHighlighter would style every line, and could not see the lines below the one that it is at.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout
@@ -30,6 +30,8 @@ class Highlighter(QObject):
         super().__init__(document)
         self.styles = Styles(document.defaultFont())
         self.source_mode = False
+        # Whether a link's name means no file.
+        self.is_missing: Callable[[str], bool] = lambda name: False
         self._document = document
         self._structure = structure
         self._colouring = Colouring(self)
@@ -40,7 +42,7 @@ class Highlighter(QObject):
         self._revealed = (0, 0, 0)
         structure.replaced.connect(self._replaced)
         structure.parsed.connect(self._outdate)
-        self._colouring.changed.connect(self._outdate_all)
+        self._colouring.changed.connect(self.outdate_all)
 
     def look(self, block: QTextBlock) -> Look:
         number = block.blockNumber()
@@ -112,7 +114,7 @@ class Highlighter(QObject):
         self._fresh = {number for number in self._fresh if not first <= number < end}
         self.outdated.emit()
 
-    def _outdate_all(self) -> None:
+    def outdate_all(self) -> None:
         self._outdate(0, len(self._looks))
 
     def _look_of(self, number: int, memo: dict[tuple[int, int], Code]) -> Look:
@@ -137,7 +139,10 @@ class Highlighter(QObject):
             spans = self._colours(number, line, memo)
         else:
             spans = list(inline.spans(text)) if box.kind == "live" and box.name == "ask" else []
-        return look_of(text, line._replace(starts_piece=False), shown, spans)
+        look = look_of(text, line._replace(starts_piece=False), shown, spans)
+        if missing := {link[:3] for link in look.links if (name := link.name) and self.is_missing(name)}:
+            look.styles = [(*each[:2], "missing") if each in missing else each for each in look.styles]
+        return look
 
     def _markup(self, number: int, line: Line) -> list[Span]:
         structure, first, end = self._structure, number, number + 1

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from notewright.vault.links import split_link
 from notewright.vault.markdown import TAG
 
 _ATTRIBUTE = r"""\s+[A-Za-z_:][\w:.-]*(?:\s*=\s*(?:[^\s"'=<>`]+|'[^']*'|"[^"]*"))?"""
@@ -30,6 +32,8 @@ _NEXT = re.compile(
 _DESTINATION = re.compile(
     r"""\(\s*(?:<([^<>\n]*)>|((?:\\.|[^\s()\\]|\([^\s()]*\))*))(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)"""
 )
+SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//|\\\\")
+_ESCAPE = re.compile(r"\\(?=[^\w\s])")
 _TICKS = re.compile(r"`+")
 _PAIRS = {"~": "struck", "=": "marked"}
 
@@ -43,6 +47,18 @@ class Span(NamedTuple):
     target: str = ""
     # An image's description, which may give its width.
     label: str = ""
+
+    @property
+    def address(self) -> str:
+        return _ESCAPE.sub("", self.target).strip()
+
+    @property
+    def name(self) -> str:
+        """What a link calls the vault's file that it leads to. "" for any other span."""
+        if self.style in ("wikilink", "embed"):
+            return split_link(self.target)[0]
+        is_local = self.style == "link" and not SCHEME.match(self.address)
+        return unquote(self.address.partition("#")[0]) if is_local else ""
 
 
 @dataclass

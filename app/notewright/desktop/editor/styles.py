@@ -9,7 +9,7 @@ from notewright.rendering import callouts
 OURS = QTextCharFormat.Property.UserProperty.value + 10
 _INKS = {
     **dict.fromkeys(("accent", "link", "wikilink", "embed", "image", "tag", "footnote"), "accent"),
-    **dict.fromkeys(("muted", "math"), "muted"),
+    **dict.fromkeys(("muted", "math", "missing"), "muted"),
 }
 _FADED = {"marker": 175, "syntax": 175, "faint": 130}
 _SCALES = {"small": 0.88, "low": 0.5, "tag": 0.92, "mono": 0.88, "code": 0.88, "math": 0.88}
@@ -86,7 +86,7 @@ class Styles:
                 made.setFontItalic(True)
             case "struck":
                 made.setFontStrikeOut(True)
-            case "link":
+            case "link" | "missing":
                 made.setFontUnderline(True)
             case "footnote":
                 made.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignSuperScript)

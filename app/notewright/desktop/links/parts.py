@@ -79,7 +79,7 @@ class LinkParts(QObject):
 
     def _connect(self) -> None:
         window, tabs, tree = self._window, self._window.tabs, self._window.sidebar.tree
-        tree.listed.connect(lambda: self.state.set_paths(tree.files()))
+        tree.listed.connect(self._listed)
         tree.rename_asked.connect(self.renaming.rename)
         tree.move_asked.connect(self.renaming.choose_folder)
         tree.dropped.connect(self.renaming.move)
@@ -96,6 +96,11 @@ class LinkParts(QObject):
         for signal in (tabs.current_changed, tabs.page_closed, window.panes.splitterMoved):
             signal.connect(self._save_soon)
 
+    def _listed(self) -> None:
+        self.state.set_paths(self._window.sidebar.tree.files())
+        for page in self._window.tabs.pages():
+            page.view.preview.highlighter.outdate_all()
+
     def _save_soon(self) -> None:
         self._saving.start()
 
@@ -105,6 +110,9 @@ class LinkParts(QObject):
             window.status.tell
         )
         page.view.tag_opened.connect(self.search_tag)
+        highlighter = page.view.preview.highlighter
+        highlighter.is_missing = lambda name: self.state.is_missing(name, page.path)
+        highlighter.outdate_all()
         if page.path in self._layout.reading:
             self._layout.reading.remove(page.path)
             page.set_reading(True)

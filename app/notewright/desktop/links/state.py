@@ -1,16 +1,19 @@
 """What the switcher, completion and the panes know of the vault."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
 from notewright.desktop.worker import Latest, explain, on_ui
 from notewright.vault.choosing import Options, file_options
+from notewright.vault.files import is_listed
 from notewright.vault.links import Links
 from notewright.vault.overview import Overview
 from notewright.vault.vault import Vault
 
 RECENT = 30
+_ENDING = re.compile(r"\.\d?[A-Za-z]\w*$")
 Read = tuple[dict[str, list[str]], dict[str, int], Options | None]
 
 
@@ -49,6 +52,11 @@ class LinkState(QObject):
     def links(self) -> Links:
         self._links = self._links or Links(self.paths)
         return self._links
+
+    def is_missing(self, name: str, source: str) -> bool:
+        """False where there is no telling: before the first listing, and for kinds that are never listed."""
+        known = bool(self.paths) and (is_listed(name) or not _ENDING.search(name))
+        return known and not self.links.find(name, source)
 
     def set_paths(self, paths: Sequence[str]) -> None:
         self.paths, self._options, self._links = paths, None, None
