@@ -60,6 +60,8 @@ class Settings(BaseModel):
     theme: Literal["system", "light", "dark"] = "system"
     # The editor shows all Markdown as it is typed.
     source_mode: bool = False
+    # The size of a note's text, in percent.
+    zoom: int = Field(100, ge=50, le=300)
     last_vault: str = ""
     # Last first.
     recent_vaults: list[str] = []

@@ -3,6 +3,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QTextCursor
 
 from notewright.desktop.reading.text import Chunk, ReadingText
+from notewright.desktop.zoom import zoom
+from notewright.settings import Settings
 from tests.rendering.conftest import png, web  # noqa: F401
 
 
@@ -187,3 +189,25 @@ def test_a_wide_table_scrolls_and_keeps_its_words_whole(read):
     assert view.horizontalScrollBar().maximum() > 0
     assert [view.text.find(each).block().layout().lineCount() for each in ("Department", "1200000")] == [1, 1]
     assert view.text.find("Some").block().layout().lineAt(0).naturalTextWidth() < view.viewport().width()
+
+
+def test_zoom_sizes_both_views_keeps_their_places_and_is_remembered(read, launch):
+    app = read("".join(f"Paragraph {n}. {'More words. ' * 12}\n\n" for n in range(200)), 201)
+    editor, view = app.page.view, app.view
+    view.verticalScrollBar().triggerAction(view.verticalScrollBar().SliderAction.SliderPageStepAdd)
+    points, pixels = editor.font().pointSizeF(), view.text_size
+    places = editor.firstVisibleBlock().blockNumber(), view.top_line()
+    for keys in ("Ctrl++", "Ctrl+=", "Ctrl+=", "Ctrl+=", "Ctrl+=", "Ctrl+=", "Ctrl+-"):
+        app.shortcut(keys)
+    shown(app)
+    assert editor.note.defaultFont().pointSizeF() == pytest.approx(points * 1.5, abs=0.1)
+    assert view.text_size == pytest.approx(pixels * 1.5, abs=1)
+    assert (editor.firstVisibleBlock().blockNumber(), view.top_line()) == places
+    app.close()
+    zoom.set(100)
+    app = launch()
+    editor = app.open("Inbox.md")
+    assert editor.font().pointSizeF() == pytest.approx(points * 1.5, abs=0.1)
+    app.shortcut("Ctrl+Shift+0")
+    app.settle()
+    assert editor.font().pointSizeF() == points and Settings.load().zoom == 100

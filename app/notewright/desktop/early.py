@@ -19,6 +19,7 @@ from notewright.desktop.splitter import Splitter
 from notewright.desktop.theme import apply_theme
 from notewright.desktop.widgets import column, label
 from notewright.desktop.worker import once
+from notewright.desktop.zoom import zoom
 from notewright.errors import NotewrightError
 from notewright.folders import home_dir, vault_dir
 from notewright.vault import files
@@ -142,6 +143,7 @@ def early_window(vault: Path | None) -> EarlyWindow | None:
         text, is_utf8 = files.decode(files.read_bytes(file) or b"")
         if is_utf8 and files.is_writable(file):
             apply_theme(settings.get("theme", "system"))
+            zoom.set(settings.get("zoom", 100))
             window = EarlyWindow(root, path, text, layout)
             window.view.preview.set_source_mode(settings.get("source_mode") is True)
             return window

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from notewright.desktop.editor import cells
 from notewright.desktop.editor.document import NoteDocument
@@ -30,6 +30,7 @@ from notewright.desktop.editor.offsets import from_qt, to_qt
 from notewright.desktop.editor.preview import Preview
 from notewright.desktop.editor.structure import Structure
 from notewright.desktop.theme import colors
+from notewright.desktop.zoom import zoom
 from notewright.vault.formatting import WEB_ADDRESS, link_to_address
 from notewright.vault.lists import new_code_line, new_line, shift_items, shift_lines
 from notewright.vault.markdown import front_length
@@ -72,8 +73,8 @@ class NoteView(QPlainTextEdit):
         # The link that the mouse went down on, with the cursor as it was until then.
         self._pressed: tuple[Span, QTextCursor] | None = None
         self._centre_on_show = False
-        self._size = QApplication.font().pointSizeF() * 1.12
         self._restyle()
+        zoom.changed.connect(self._zoomed)
         self.setCursorWidth(2)
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -213,18 +214,28 @@ class NoteView(QPlainTextEdit):
         self._colors = colors()
         self.setStyleSheet(
             f"NoteView {{ background: {self._colors.base}; border: none; border-radius: 0; padding: 0;"
-            f" font-size: {self._size:.1f}pt; }}"
+            f" font-size: {zoom.points:.1f}pt; }}"
         )
         self.ensurePolished()
         self.preview.highlighter.restyle()
         self.setTabStopDistance(4 * self.preview.highlighter.styles.column)
 
+    def _zoomed(self) -> None:
+        top = self.firstVisibleBlock()
+        self._restyle()
+        self._centre_column()
+        self.preview.refresh(top.blockNumber())
+        self.verticalScrollBar().setValue(top.firstLineNumber())
+
+    def _centre_column(self) -> None:
+        column = QFontMetricsF(self.font()).horizontalAdvance("x") * _COLUMNS + 2 * MARGIN
+        side = max(int(self.width() - self.verticalScrollBar().sizeHint().width() - column) // 2, 0)
+        self.setViewportMargins(side, 0, side, 0)
+        self.reshaped.emit()
+
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            column = QFontMetricsF(self.font()).horizontalAdvance("x") * _COLUMNS + 2 * MARGIN
-            side = max(int(self.width() - self.verticalScrollBar().sizeHint().width() - column) // 2, 0)
-            self.setViewportMargins(side, 0, side, 0)
-            self.reshaped.emit()
+            self._centre_column()
         elif isinstance(event, QWheelEvent):
             # Qt ignores the wheel over the margins beside the column.
             self.wheelEvent(event)

@@ -14,11 +14,12 @@ from PySide6.QtGui import (
     QTextOption,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QTextBrowser, QWidget
+from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from notewright.desktop.reading.sheet import PADDING
 from notewright.desktop.reading.text import ReadingText
 from notewright.desktop.theme import colors
+from notewright.desktop.zoom import zoom
 
 _MARGIN = 36
 _COLUMNS = 74
@@ -26,7 +27,7 @@ _RESIZE_MS = 150
 
 
 class Browser(QTextBrowser):
-    # The colours, the column's width or the screen's scale changed, so what is shown must be made again.
+    # The colours, the zoom, the column's width or the screen's scale changed, so all must be made again.
     reshaped = Signal()
 
     def __init__(self, parent: QWidget) -> None:
@@ -42,6 +43,7 @@ class Browser(QTextBrowser):
         self._resized.timeout.connect(self.reshaped)
         self._column = 0
         self._restyle()
+        zoom.changed.connect(self._zoomed)
 
     @property
     def text_size(self) -> int:
@@ -69,8 +71,7 @@ class Browser(QTextBrowser):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            side = (self.width() - self.verticalScrollBar().sizeHint().width() - self.column) // 2 - _MARGIN
-            self.setViewportMargins(side, 0, side, 0)
+            self._centre_column()
             if self._column not in (0, self.column):
                 self._resized.start()
             self._column = self.column
@@ -132,11 +133,20 @@ class Browser(QTextBrowser):
         area.adjust(look.leftMargin(), look.topMargin(), -look.rightMargin(), -look.bottomMargin())
         return QRectF(area.toRect()).adjusted(0.5, 0.5, -0.5, -0.5)
 
+    def _zoomed(self) -> None:
+        self._restyle()
+        self._centre_column()
+        self.reshaped.emit()
+
+    def _centre_column(self) -> None:
+        side = (self.width() - self.verticalScrollBar().sizeHint().width() - self.column) // 2 - _MARGIN
+        self.setViewportMargins(side, 0, side, 0)
+
     def _restyle(self) -> None:
         self._colors = colors()
         self.setStyleSheet(
             f"QTextBrowser {{ background: {self._colors.base}; border: none; border-radius: 0; padding: 0;"
-            f" font-size: {QApplication.font().pointSizeF() * 1.12:.1f}pt; }}"
+            f" font-size: {zoom.points:.1f}pt; }}"
         )
         self.ensurePolished()
         self.setTabStopDistance(QFontMetricsF(self.font()).horizontalAdvance("0" * 3))

@@ -116,6 +116,12 @@ class ReadingView(Browser):
             return True
         return super().event(event)
 
+    def _zoomed(self) -> None:
+        # Qt lays the text out anew at once, which loses the place.
+        if self._held is None and self.text.chunks:
+            self._held = self.top_line()
+        super()._zoomed()
+
     def _source(self) -> str:
         return self._buffer.text()
 
