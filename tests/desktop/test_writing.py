@@ -2,7 +2,7 @@ import json
 
 import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
-from PySide6.QtGui import QAction, QImage
+from PySide6.QtGui import QAction, QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from notewright.blocks.parse import find_blocks
@@ -290,3 +290,34 @@ def test_tab_leads_from_find_to_replace_and_escape_closes_from_a_button(write):
     bar.case.setFocus()
     app.shortcut("Esc")
     assert bar.isHidden() and view.hasFocus()
+
+
+def drop(view, data):
+    moving, buttons = Qt.DropAction.MoveAction, Qt.MouseButton.LeftButton
+    facts = moving | Qt.DropAction.CopyAction, data, buttons, Qt.KeyboardModifier.ShiftModifier
+    at = view.cursorRect().center()
+    for event in (QDragEnterEvent(at, *facts), QDragMoveEvent(at, *facts), QDropEvent(at, *facts)):
+        assert event.proposedAction() == moving
+        QApplication.sendEvent(view.viewport(), event)
+    return event
+
+
+def test_a_dropped_file_is_copied_even_if_its_source_offers_to_move_it(write, furnished, tmp_path):
+    app, view = write("See ¦")
+    (tmp_path / "plan.pdf").write_bytes(b"%PDF")
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(tmp_path / "plan.pdf")])
+    event = drop(view, data)
+    assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
+    app.settle()
+    assert view.note.text() == "See [[plan.pdf]]" and (furnished / "plan.pdf").read_bytes() == b"%PDF"
+
+
+def test_a_note_dragged_from_the_files_is_linked_and_not_copied(write, furnished):
+    app, view = write("See ¦")
+    tree = app.window.sidebar.tree
+    tree.reveal("Garden/Plan.md")
+    drop(view, tree.mimeData(tree.selectedItems()))
+    app.settle()
+    assert view.note.text() == "See [[Plan]]" and not (furnished / "Plan.md").exists()
+    assert tree.model().supportedDragActions() == Qt.DropAction.CopyAction

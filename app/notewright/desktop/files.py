@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QMimeData, QPoint, QSize, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QTreeWidgetItem
 
@@ -14,6 +15,7 @@ from notewright.desktop.theme import file_icon, icon
 from notewright.desktop.widgets import confirm, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
 from notewright.vault.files import is_base, is_listed, is_markdown, is_note_or_document, scan, title_of
+from notewright.vault.history import PERSON
 from notewright.vault.relinking import after_move
 from notewright.vault.vault import Vault
 from notewright.workspace import Workspace
@@ -132,7 +134,7 @@ class FileTree(SideTree):
         def move() -> None:
             background(
                 self,
-                lambda: vault.write(path, vault.read(path).text, None, "person"),
+                lambda: vault.write(path, vault.read(path).text, None, PERSON),
                 lambda change: self.trashed.emit(change.path),
                 lambda error: message_box(self, "The note was not moved.", explain(error)).open(),
             )
@@ -150,6 +152,16 @@ class FileTree(SideTree):
             self.undo_asked.emit()
         else:
             super().keyPressEvent(event)
+
+    def mimeData(self, items: Sequence[QTreeWidgetItem]) -> QMimeData:
+        """As files too, so that one that is dropped on a note is linked there."""
+        data, root = super().mimeData(items), self._workspace.vault.root
+        data.setUrls([QUrl.fromLocalFile(root / item.data(0, PATH)) for item in items])
+        return data
+
+    def supportedDropActions(self) -> Qt.DropAction:
+        """No other program may take a file out of the vault."""
+        return Qt.DropAction.CopyAction
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         super().dragMoveEvent(event)

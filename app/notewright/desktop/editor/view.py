@@ -5,6 +5,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QDragMoveEvent,
+    QDropEvent,
     QFocusEvent,
     QFontMetricsF,
     QInputMethodEvent,
@@ -311,6 +313,20 @@ class NoteView(QPlainTextEdit):
             self.revise(link)
         elif text:
             self._type(text)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        super().dragMoveEvent(event)
+        self._copy_from_outside(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        super().dropEvent(event)
+        self._copy_from_outside(event)
+        self.setFocus()
+
+    def _copy_from_outside(self, event: QDropEvent) -> None:
+        """Told of a move, a file manager would delete files that are yet to be copied."""
+        if event.source() not in (self, self.viewport()):
+            event.setDropAction(Qt.DropAction.CopyAction)
 
     def createMimeDataFromSelection(self) -> QMimeData:
         # Qt's own copy turns non-breaking spaces into plain ones.
