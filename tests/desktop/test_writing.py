@@ -321,3 +321,16 @@ def test_a_note_dragged_from_the_files_is_linked_and_not_copied(write, furnished
     app.settle()
     assert view.note.text() == "See [[Plan]]" and not (furnished / "Plan.md").exists()
     assert tree.model().supportedDragActions() == Qt.DropAction.CopyAction
+
+
+def test_a_property_that_is_removed_added_and_removed_again_goes(write):
+    app, view = write("---\na: 1\nb: 2\n---\n¦")
+    app.shortcut("Ctrl+;")
+    dialog = app.dialog()
+    dialog.properties["a"].removed = True
+    dialog.name.setText("a")
+    dialog.add()
+    dialog.properties["a"].removed = True
+    app.press("Save", dialog)
+    app.settle()
+    assert view.note.text() == "---\nb: 2\n---\n"

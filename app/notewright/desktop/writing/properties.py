@@ -43,6 +43,7 @@ class PropertiesDialog(WorkDialog):
         self._grid.setColumnStretch(1, 1)
         self._grid.setColumnMinimumWidth(0, 120)
         front = front_of(text)
+        self._before = front.properties
         self._hint = label(" ".join(front.broken.values()) or "This note has no properties yet.", "muted")
         inner, area = QWidget(), QScrollArea(widgetResizable=True)
         inner.setLayout(column(self._hint, self._grid, None))
@@ -119,7 +120,7 @@ class PropertiesDialog(WorkDialog):
         for key, each in self.properties.items():
             editor = each.editor
             if each.removed:
-                changes += [] if each.is_new else [partial(remove_property, key=key)]
+                changes += [partial(remove_property, key=key)] if key in self._before else []
             elif isinstance(editor, QCheckBox) and (each.is_new or editor.isChecked() != bool(each.was)):
                 changes.append(partial(set_property, key=key, value=editor.isChecked()))
             elif isinstance(editor, ValueEdit) and editor.is_changed:
