@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
@@ -295,7 +295,7 @@ def test_tab_leads_from_find_to_replace_and_escape_closes_from_a_button(write):
 def drop(view, data):
     moving, buttons = Qt.DropAction.MoveAction, Qt.MouseButton.LeftButton
     facts = moving | Qt.DropAction.CopyAction, data, buttons, Qt.KeyboardModifier.ShiftModifier
-    at = view.cursorRect().center()
+    at = QPointF(view.cursorRect().center())
     for event in (QDragEnterEvent(at, *facts), QDragMoveEvent(at, *facts), QDropEvent(at, *facts)):
         assert event.proposedAction() == moving
         QApplication.sendEvent(view.viewport(), event)

@@ -127,7 +127,7 @@ def test_titles_that_are_no_file_names_are_kept_as_cells(plan, tables, vault):
     apply(vault, plan("Name,Id,Size\n../a,12345678901234567890,1\nb,2,2\nB,3,3\n,4,big\n").edits)
     shown = tables.open("In")
     assert column(shown, "Name") == {"-a": "../a", "b": "b", "B 2": "B", "Untitled": None}
-    assert [each.label for each in shown.columns] == ["File name", "Name", "Id", "Size"]
+    assert [each.label for each in shown.result().columns] == ["File name", "Name", "Id", "Size"]
     assert (column(shown, "Id")["-a"], column(shown, "Size")["b"]) == ("12345678901234567890", "2")
 
 
