@@ -1,8 +1,4 @@
-"""Colours, icons and the style sheet, in light and dark.
-
-The style sheet knows a few values of the `role` property. Buttons: `primary`, `quiet`, `danger`.
-Labels: `muted`, `title`, `heading`, `danger`. Frames: `card`.
-"""
+"""Colours, icons and fonts, in light and dark."""
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import PurePosixPath

@@ -6,10 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QStackedLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from notewright.desktop.editor.leaving import Leaving
 from notewright.desktop.editor.other import OtherPage

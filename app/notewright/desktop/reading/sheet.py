@@ -2,6 +2,7 @@
 
 from PySide6.QtGui import QColor
 
+from notewright.desktop.editor.styles import wash
 from notewright.desktop.theme import DARK, Colors, mono_font
 from notewright.rendering.callouts import HUES
 
@@ -41,8 +42,8 @@ def sheet(c: Colors, size: float) -> str:
     td.box {{ padding: {PADDING[1]}px {PADDING[0]}px; }}
     td.box p {{ margin-top: 4px; margin-bottom: 4px; }}
     table.code, table.properties {{ background-color: {_hidden(c.code)}; }}
-    table.ask {{ background-color: {_hidden(_mixed(c.tint, c.base, 0.6))}; }}
-    table.reply {{ background-color: {_hidden(_mixed(c.accent, c.base, 0.04))}; border-color: {c.border}; }}
+    table.ask {{ background-color: {_hidden(wash(c.tint, 0.6))}; }}
+    table.reply {{ background-color: {_hidden(wash(c.accent, 0.04))}; border-color: {c.border}; }}
     table.embed {{ background-color: {_hidden(c.base)}; border-color: {c.border}; }}
     td.quote-cell {{ border-left: 3px solid {c.border}; padding-top: 2px; padding-bottom: 2px; }}
     div.deep {{ margin-left: 8px; }}
@@ -55,7 +56,7 @@ def sheet(c: Colors, size: float) -> str:
     .caption, .when {{ color: {c.muted}; {small}; font-weight: 400; }}
     .cause {{ color: {c.danger}; {small}; }}
     .done {{ color: {c.muted}; text-decoration: line-through; }}
-    .mark {{ background-color: {_mixed("#ffd000", c.base, 0.25 if c is DARK else 0.4)}; }}
+    .mark {{ background-color: {wash("#ffd000", 0.25 if c is DARK else 0.4).name()}; }}
     ol.footnotes {{ {small}; }}
     """
     for level, share in enumerate(HEADINGS, 1):
@@ -63,17 +64,12 @@ def sheet(c: Colors, size: float) -> str:
         rules += f"h{level} {{ margin: {24 - 2 * level}px 0 8px; }} span.h{level} {{ {font}; }}\n"
     for name in HUES:
         color = hue_of(name, c)
-        wash = _hidden(_mixed(color, c.base, 0.1))
-        rules += f".{name} {{ color: {color}; }} table.callout-{name} {{ background-color: {wash}; }}\n"
+        fill = _hidden(wash(color, 0.1))
+        rules += f".{name} {{ color: {color}; }} table.callout-{name} {{ background-color: {fill}; }}\n"
     return rules
 
 
-def _mixed(color: str, base: str, share: float) -> str:
-    pairs = zip(bytes.fromhex(color[1:]), bytes.fromhex(base[1:]), strict=True)
-    return "#" + bytes(round(one * share + other * (1 - share)) for one, other in pairs).hex()
-
-
-def _hidden(color: str) -> str:
+def _hidden(color: QColor | str) -> str:
     """Qt cannot round a box. So its colour is made transparent, and the view paints it."""
     made = QColor(color)
     return f"rgba({made.red()}, {made.green()}, {made.blue()}, 0)"

@@ -4,17 +4,17 @@ import posixpath
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QTextLayout, QTextOption
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from notewright.desktop.editor.offsets import from_qt, to_qt
+from notewright.desktop.links.picker import Index
 from notewright.desktop.search.snippet import Snippet, Span, marks, snippet
 from notewright.desktop.theme import colors, file_icon
 from notewright.desktop.widgets import tip
 from notewright.vault.files import is_markdown
 
-Index = QModelIndex | QPersistentModelIndex
 # More characters than any row can show.
 MOST = 600
 LONGEST_WORD = 10

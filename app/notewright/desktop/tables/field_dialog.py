@@ -72,11 +72,8 @@ class FieldDialog(WorkDialog):
         super().__init__(
             parent, "Edit field" if old else "Add a field", "Save" if old else "Add", self._work, self._form
         )
-        self._state, self._old, self._taken = (
-            state,
-            old,
-            {field_of(each.id) for each in fields if each.computed},
-        )
+        self._state, self._old = state, old
+        self._taken = {field_of(each.id) for each in fields if each.computed}
         self._inputs: tuple[str, ...] = ()
         if old and state.shown:
             self._show_old(old, state.shown.base)

@@ -269,12 +269,9 @@ class Grid(QTableView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         index = self.indexAt(event.position().toPoint())
-        row, column = (
-            self.lines.row_at(index),
-            self.lines.columns[index.column()] if index.isValid() else None,
-        )
-        if not (row and column) or event.button() != Qt.MouseButton.LeftButton:
+        if not (row := self.lines.row_at(index)) or event.button() != Qt.MouseButton.LeftButton:
             return
+        column = self.lines.columns[index.column()]
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self._open(row, column)
         elif column.type == "checkbox" and event.position().x() < self.visualRect(index).x() + 36:

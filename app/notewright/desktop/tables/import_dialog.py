@@ -96,14 +96,7 @@ class ImportDialog(WorkDialog):
             self.preview.setHorizontalHeaderItem(across, QTableWidgetItem(icon(picture_of(each)), each.label))
             for down, (path, cells) in enumerate(rows):
                 value = title_of(path) if each.id == "file.name" else cells.get(field_of(each.id).key, "")
-                text = (
-                    "✓" * value
-                    if isinstance(value, bool)
-                    else value
-                    if isinstance(value, list)
-                    else str(value)
-                )
-                self.preview.setItem(down, across, QTableWidgetItem(one_line(text)))
+                self.preview.setItem(down, across, QTableWidgetItem(_text_of(value)))
             self.preview.resizeColumnToContents(across)
             self.preview.setColumnWidth(across, min(self.preview.columnWidth(across) + 24, 280))
         say(
@@ -122,3 +115,9 @@ class ImportDialog(WorkDialog):
             return plan.base
 
         return work
+
+
+def _text_of(value: Any) -> str:
+    if isinstance(value, bool):
+        return "✓" * value
+    return one_line(value if isinstance(value, list) else str(value))

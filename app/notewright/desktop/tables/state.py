@@ -89,9 +89,8 @@ class TableState(QObject):
         """As `change`, for the base."""
         return self.change(lambda table: table.change_base(change))
 
-    def design(self, change: Callable[[Design], object], view: str | None = None) -> None:
-        """Change the base, and then perhaps show another view."""
-        self._enqueue(partial(self.redesign, change), lambda _: self.reopen(view=view) if view else None)
+    def design(self, change: Callable[[Design], object]) -> None:
+        self._enqueue(partial(self.redesign, change))
 
     def set_cell(self, path: str, field: str, value: Any) -> None:
         self._enqueue(partial(self.change, lambda table: table.set_cell(path, field, value)))
