@@ -188,6 +188,14 @@ def test_a_wide_table_scrolls_and_keeps_its_words_whole(read):
     view = app.view
     assert view.horizontalScrollBar().maximum() > 0
     assert [view.text.find(each).block().layout().lineCount() for each in ("Department", "1200000")] == [1, 1]
+    first = view.text.find("Department").block()
+    lefts = [
+        view.text.documentLayout().blockBoundingRect(x).x()
+        for x in (first, first.next(), first.next().next())
+    ]
+    assert lefts[1] - lefts[0] == pytest.approx(lefts[2] - lefts[1], abs=2)
+    view.selectAll()
+    assert view.createMimeDataFromSelection().text().isascii()
     assert view.text.find("Some").block().layout().lineAt(0).naturalTextWidth() < view.viewport().width()
 
 

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from notewright.desktop.reading.sheet import PADDING
-from notewright.desktop.reading.text import ReadingText
+from notewright.desktop.reading.text import UNSEEN, ReadingText
 from notewright.desktop.theme import colors
 from notewright.desktop.zoom import zoom
 
@@ -97,7 +97,7 @@ class Browser(QTextBrowser):
     def createMimeDataFromSelection(self) -> QMimeData:
         # Qt's HTML would carry the theme's colours, and addresses that mean something only here.
         data = super().createMimeDataFromSelection()
-        text = data.text().replace("\ufffc", "")
+        text = data.text().replace("\ufffc", "").replace(UNSEEN, "")
         data.clear()
         data.setText(text)
         return data

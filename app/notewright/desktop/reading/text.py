@@ -18,6 +18,8 @@ _CHARACTERS = 12_000
 # Qt merges the first paragraph of what is inserted with the one at the cursor. This one takes that part.
 _SEAM = '<p style="-qt-paragraph-type: empty"></p>'
 _HEADING = re.compile(r"<(h[1-6])>(.*?)</\1>", re.DOTALL)
+_CELL_ANCHOR = re.compile(r'<t[hd] class="grid"[^>]*>(?:<[^/>][^>]*>)*?<a name="[^"]*"></a>')
+UNSEEN = "\u2060"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ def chunks_of(blocks: Iterable[tuple[int, str]]) -> list[Chunk]:
     for line, html in blocks:
         # Qt sizes a heading by its own scale, unless the size is on something inside it.
         html = _HEADING.sub(r'<\1><span class="\1">\2</span></\1>', html)
+        # It leaves the letter that bears an anchor out of a column's least width.
+        html = _CELL_ANCHOR.sub(rf"\g<0>{UNSEEN}", html)
         if chunks and count < _BLOCKS and len(chunks[-1].html) < _CHARACTERS:
             chunks[-1], count = Chunk(chunks[-1].line, chunks[-1].html + html), count + 1
         elif html:
