@@ -4,6 +4,7 @@ QSyntaxHighlighter would style every line, and could not see the lines below the
 """
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout
@@ -30,8 +31,7 @@ class Highlighter(QObject):
         super().__init__(document)
         self.styles = Styles(document.defaultFont())
         self.source_mode = False
-        # Whether a link's name means no file.
-        self.is_missing: Callable[[str], bool] = lambda name: False
+        self._is_missing: Callable[[Span], bool] = lambda link: False
         self._document = document
         self._structure = structure
         self._colouring = Colouring(self)
@@ -42,7 +42,7 @@ class Highlighter(QObject):
         self._revealed = (0, 0, 0)
         structure.replaced.connect(self._replaced)
         structure.parsed.connect(self._outdate)
-        self._colouring.changed.connect(self.outdate_all)
+        self._colouring.changed.connect(self._outdate_all)
 
     def look(self, block: QTextBlock) -> Look:
         number = block.blockNumber()
@@ -51,6 +51,11 @@ class Highlighter(QObject):
     def restyle(self) -> None:
         self.styles = Styles(self._document.defaultFont())
         self.redo(range(len(self._looks)))
+
+    def check_links(self, is_missing: Callable[[str], bool]) -> None:
+        """`is_missing` takes a link's name. Its answers are kept, so call this when they may have changed."""
+        self._is_missing = lru_cache(1024)(lambda link: bool(link.name) and is_missing(link.name))
+        self._outdate_all()
 
     def redo(self, numbers: Iterable[int]) -> None:
         """Have these lines formatted and laid out again, even if their looks come out the same."""
@@ -114,7 +119,7 @@ class Highlighter(QObject):
         self._fresh = {number for number in self._fresh if not first <= number < end}
         self.outdated.emit()
 
-    def outdate_all(self) -> None:
+    def _outdate_all(self) -> None:
         self._outdate(0, len(self._looks))
 
     def _look_of(self, number: int, memo: dict[tuple[int, int], Code]) -> Look:
@@ -140,7 +145,7 @@ class Highlighter(QObject):
         else:
             spans = list(inline.spans(text)) if box.kind == "live" and box.name == "ask" else []
         look = look_of(text, line._replace(starts_piece=False), shown, spans)
-        if missing := {link[:3] for link in look.links if (name := link.name) and self.is_missing(name)}:
+        if missing := {link[:3] for link in look.links if self._is_missing(link)}:
             look.styles = [(*each[:2], "missing") if each in missing else each for each in look.styles]
         return look
 

@@ -99,7 +99,10 @@ class LinkParts(QObject):
     def _listed(self) -> None:
         self.state.set_paths(self._window.sidebar.tree.files())
         for page in self._window.tabs.pages():
-            page.view.preview.highlighter.outdate_all()
+            self._check_links(page)
+
+    def _check_links(self, page: NotePage) -> None:
+        page.view.preview.highlighter.check_links(partial(self.state.is_missing, source=page.path))
 
     def _save_soon(self) -> None:
         self._saving.start()
@@ -110,9 +113,7 @@ class LinkParts(QObject):
             window.status.tell
         )
         page.view.tag_opened.connect(self.search_tag)
-        highlighter = page.view.preview.highlighter
-        highlighter.is_missing = lambda name: self.state.is_missing(name, page.path)
-        highlighter.outdate_all()
+        self._check_links(page)
         if page.path in self._layout.reading:
             self._layout.reading.remove(page.path)
             page.set_reading(True)
