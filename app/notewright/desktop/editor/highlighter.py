@@ -3,7 +3,8 @@
 QSyntaxHighlighter would style every line, and could not see the lines below the one that it is at.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout
@@ -30,6 +31,7 @@ class Highlighter(QObject):
         super().__init__(document)
         self.styles = Styles(document.defaultFont())
         self.source_mode = False
+        self._is_missing: Callable[[Span], bool] = lambda link: False
         self._document = document
         self._structure = structure
         self._colouring = Colouring(self)
@@ -49,6 +51,11 @@ class Highlighter(QObject):
     def restyle(self) -> None:
         self.styles = Styles(self._document.defaultFont())
         self.redo(range(len(self._looks)))
+
+    def check_links(self, is_missing: Callable[[str], bool]) -> None:
+        """`is_missing` takes a link's name. Its answers are kept, so call this when they may have changed."""
+        self._is_missing = lru_cache(1024)(lambda link: bool(link.name) and is_missing(link.name))
+        self._outdate_all()
 
     def redo(self, numbers: Iterable[int]) -> None:
         """Have these lines formatted and laid out again, even if their looks come out the same."""
@@ -137,7 +144,10 @@ class Highlighter(QObject):
             spans = self._colours(number, line, memo)
         else:
             spans = list(inline.spans(text)) if box.kind == "live" and box.name == "ask" else []
-        return look_of(text, line._replace(starts_piece=False), shown, spans)
+        look = look_of(text, line._replace(starts_piece=False), shown, spans)
+        if missing := {link[:3] for link in look.links if self._is_missing(link)}:
+            look.styles = [(*each[:2], "missing") if each in missing else each for each in look.styles]
+        return look
 
     def _markup(self, number: int, line: Line) -> list[Span]:
         structure, first, end = self._structure, number, number + 1
