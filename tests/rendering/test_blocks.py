@@ -177,3 +177,11 @@ def test_a_tasks_block_says_that_it_was_cut_between_two_groups(show, put):
     put("A.md", "- [ ] a\n" * 300)
     put("B.md", "- [ ] b\n")
     assert "301 tasks. The first 300 are shown" in show("```tasks\ngroup by filename\n```").text
+
+
+@pytest.mark.parametrize("embed", ["![[Meeting: notes]]", "![[Re:plan]]", "![](Meeting%3A%20notes.md)"])
+def test_a_colon_in_a_name_makes_no_address(show, put, embed):
+    put("Meeting: notes.md", "Agreed."), put("Re:plan.md", "Agreed."), put("Fig: 1.png", png())
+    shown = show(f"{embed}\n\n![[Fig: 1.png]]")
+    assert "Agreed." in shown.text and shown.tree.xpath("//img/@alt") == ["Fig: 1.png"]
+    assert shown.causes == []

@@ -24,6 +24,7 @@ from notewright.vault.sections import lines_of
 from notewright.vault.tasks import Task
 
 WEB = re.compile(r"(?i)https?://|mailto:")
+_HTTP = re.compile(r"(?i)https?://")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _ADDRESS = re.compile(r"(\bhttps?://(?:[^\s<>()]|\([^\s<>()]*\))+(?<![.,;:!?'\"]))")
 # Bare formatting tags mean what they say. Any other HTML is shown as written.
@@ -105,10 +106,14 @@ class Inline:
             case "image":
                 address = str(token.attrs["src"])
                 name, _, part = address.partition("#")
-                name, part = (address, "") if _SCHEME.match(address) else (unquote(name), unquote(part))
-                return self._embedded(name, part, text, f"![{text}]({unquote(address)})", apart, in_link)
+                remote, source = bool(_SCHEME.match(address)), f"![{text}]({unquote(address)})"
+                name, part = (address, "") if remote else (unquote(name), unquote(part))
+                return self._embedded(name, part, text, source, remote, apart, in_link)
             case "embed":
-                return self._embedded(*split_link(text), token.markup, apart, in_link)
+                # A file's name may hold a colon, so here only the web's addresses count as such.
+                name, part, label = split_link(text)
+                remote = bool(_HTTP.match(name))
+                return self._embedded(name, part, label, token.markup, remote, apart, in_link)
             case "footnote_ref":
                 number = token.meta["id"] + 1
                 name = f"{self._place.serial}-{number}"
@@ -142,27 +147,28 @@ class Inline:
         target = (path or name) + (f"#{part}" if part else "")
         return self._medium.action("open", target, html, "link" if path else "missing")
 
-    def _embedded(self, name: str, part: str, label: str, source: str, apart: bool, in_link: bool) -> str:
-        remote = bool(_SCHEME.match(name))
+    def _embedded(
+        self, name: str, part: str, label: str, source: str, remote: bool, apart: bool, in_link: bool
+    ) -> str:
         if not remote and not name.lower().endswith(pictures.SUFFIXES):
             if apart and self._embed:
                 return Apart(self._embed(name, part, source))
             return escape(label or name) if in_link else self.wikilink(name, part, label)
         sized = _SIZED.fullmatch(label)
         alt = (sized[1] or "") if sized else label
-        if re.match(r"(?i)https?://", name) and name not in self._medium.fetched:
+        if _HTTP.match(name) and name not in self._medium.fetched:
             words = escape(f"{alt or 'Image'} ({name.split('/')[2].rpartition('@')[2]})")
             return words if in_link else self._medium.remote(name, words)
 
         def shown() -> str:
-            picture = pictures.picture_of(self._image(name))
+            picture = pictures.picture_of(self._remote_image(name) if remote else self._image(name))
             if sized:
                 picture = replace(picture, width=int(sized[2]), height=int(sized[3] or 0))
             return self._medium.picture(picture, alt or ("" if remote else name), self._place.depth)
 
         return self._attempt(shown, source, False)
 
-    def _image(self, name: str) -> bytes:
+    def _remote_image(self, name: str) -> bytes:
         if name in self._medium.fetched:
             return self._medium.fetched[name]
         if written := re.fullmatch(r"data:image/[\w+.-]+;base64,([\w+/]*={0,2})", name):
@@ -170,8 +176,9 @@ class Inline:
                 return base64.b64decode(written[1])
             except ValueError as error:
                 raise BadInput("The image's data is broken.") from error
-        if _SCHEME.match(name):
-            raise BadInput("Only images in the vault or on the web are shown.")
+        raise BadInput("Only images in the vault or on the web are shown.")
+
+    def _image(self, name: str) -> bytes:
         path = self._page.find(name, self._place.path)
         if is_markdown(path):
             raise BadInput(f"{path} is a note, not an image.")
