@@ -232,7 +232,7 @@ class Accounts:
         return account
 
     def connect(self, name: str, values: dict[str, Any], secret: str = "") -> None:
-        """With no `secret`, one that is saved for the same server stays."""
+        """With no `secret`, one that is saved for the same server stays. That for a former server goes."""
         account = _checked(kind_of(name), values)
         if not (secret.isprintable() and (secret.isascii() or name in ("mail", "calendar"))):
             raise BadInput("The secret holds a line break or a character that cannot be sent. Copy it again.")
@@ -240,7 +240,12 @@ class Accounts:
             account = self._with_host(account, secret)
         elif secret:
             save_secret(f"{name} {account.place}", secret, account.VARIABLE)
-        self._save(self.stored() | {name: account.model_dump(mode="json", exclude_defaults=True)})
+        before = self.stored()
+        self._save(before | {name: account.model_dump(mode="json", exclude_defaults=True)})
+        # The former settings may be unreadable, or there may be no keyring.
+        with suppress(NotewrightError):
+            if (former := Accounts(before).find(type(account))) and former.place != account.place:
+                save_secret(f"{name} {former.place}", "", account.VARIABLE)
 
     def hosts(self) -> dict[str, Host]:
         """Those that are set up for mods' requests."""

@@ -222,3 +222,22 @@ def test_a_feed_with_a_rule_that_goes_nowhere_is_a_fault(workspace, tmp_path):
     workspace.connect("calendar", {"feeds": [str(tmp_path / "stuck.ics")]})
     with pytest.raises(NotewrightError, match="stuck holds something that is not iCalendar"):
         workspace.call("calendar.read", {})
+
+
+EVERY = ",".join(map(str, range(60)))
+
+
+@pytest.mark.parametrize(
+    ("start", "rule", "fault"),
+    [
+        ("20260323", "SECONDLY", "over 2,000 events"),
+        ("20260323", f"HOURLY;BYMINUTE={EVERY};BYSECOND={EVERY}", "over 2,000 events"),
+        ("20160323", "SECONDLY", "repeat over 500,000 times"),
+    ],
+)
+def test_a_rule_of_too_many_times_is_not_written_out(workspace, tmp_path, start, rule, fault):
+    event = f"BEGIN:VEVENT\nUID:1\nDTSTART:{start}T090000Z\nRRULE:FREQ={rule}\nEND:VEVENT"
+    (tmp_path / "busy.ics").write_text(f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR\n")
+    workspace.connect("calendar", {"feeds": [str(tmp_path / "busy.ics")]})
+    with pytest.raises(NotewrightError, match=fault):
+        workspace.call("calendar.read", {"when": "2026-03-23 to 2027-03-01"})

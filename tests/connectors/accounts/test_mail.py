@@ -175,3 +175,26 @@ def test_a_certificate_in_nobodys_home_is_named(workspace, post):
     workspace.connect("mail", post.settings | {"certificate": "~mine.pem"})
     with pytest.raises(BadInput, match=r"~mine\.pem cannot be read"):
         workspace.call("mail.search", {})
+
+
+def test_the_secret_for_a_former_server_is_removed(workspace, secrets):
+    account = {"address": "me@example.org", "imap_host": "old.example.org", "smtp_host": "old.example.org"}
+    workspace.connect("mail", account, "first")
+    workspace.connect("mail", account | {"name": "Me"})
+    assert list(secrets.values()) == ["first"]
+    workspace.connect("mail", account | {"imap_host": "new.example.org"}, "second")
+    assert list(secrets.values()) == ["second"]
+    workspace.connect("mail", account)
+    assert not secrets
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        'Content-Disposition: attachment; filename="Grüße 日本.pdf"',
+        'Content-Type: application/pdf; name="Grüße 日本.pdf"',
+        "Content-Disposition: attachment; filename*=utf-8''Gr%C3%BC%C3%9Fe%20%E6%97%A5%E6%9C%AC.pdf",
+    ],
+)
+def test_an_attachment_keeps_its_name(header):
+    assert messages.parse(f"{header}\r\n\r\nx".encode())["attachments"] == ["Grüße 日本.pdf"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import takewhile
 from typing import Any
 
 import icalendar
@@ -14,6 +15,8 @@ from notewright.connectors.mail.messages import one_line
 from notewright.errors import NotewrightError
 
 MOST_EVENTS = 2000
+# A rule's times are found by counting from its first one.
+MOST_REPEATS = 500_000
 # Well inside what a date can hold, so that no sum overflows.
 YEARS = range(1901, 3000)
 Span = tuple[datetime, datetime]
@@ -131,6 +134,26 @@ def parse(stored: Stored) -> Any:
     return icalendar.Calendar.from_ical(text.encode())
 
 
+def _require_few(query: Any, first: date, end: date, name: str) -> None:
+    """Count the times one by one, since the library writes them all out before it gives any."""
+    # The first of a series' rules holds only the dates that are written out.
+    rules = (rule for each in query.series if each.recurrence.has_core for rule in each.recurrence.rrules[1:])
+    within = 0
+    for number, at in enumerate(at for rule in rules for at in takewhile(lambda at: at.date() < end, rule)):
+        within += at.date() >= first
+        if within > MOST_EVENTS:
+            raise _too_many(name)
+        if number >= MOST_REPEATS:
+            raise NotewrightError(
+                f"The events of the calendar {name} repeat over {MOST_REPEATS:,} times before then. "
+                "Remove the one that repeats most often."
+            )
+
+
+def _too_many(name: str) -> NotewrightError:
+    return NotewrightError(f"The calendar {name} has over {MOST_EVENTS:,} events then. Ask for fewer days.")
+
+
 def occurrences(stored: Stored, span: Span) -> list[Event]:
     zone, day, found = span[0].tzinfo, timedelta(1), []
     try:
@@ -142,11 +165,10 @@ def occurrences(stored: Stored, span: Span) -> list[Event]:
             raise ValueError
         query = recurring_ical_events.of(calendar, skip_bad_series=True)
         # Wider, since the library knows nothing of the person's zone.
-        parts = query.between(span[0].date() - day, span[1].date() + 2 * day)
-        if len(parts) > MOST_EVENTS:
-            raise NotewrightError(
-                f"The calendar {stored.calendar} has over {MOST_EVENTS:,} events then. Ask for fewer days."
-            )
+        first, end_day = span[0].date() - day, span[1].date() + 2 * day
+        _require_few(query, first, end_day, stored.calendar)
+        if len(parts := query.between(first, end_day)) > MOST_EVENTS:
+            raise _too_many(stored.calendar)
         for part in parts:
             start, end = (moment(part[key].dt, zone) for key in ("DTSTART", "DTEND"))
             if start < span[1] and (end > span[0] or start >= span[0]) and part.get("STATUS") != "CANCELLED":

@@ -45,6 +45,14 @@ def _people(message: Message, name: str) -> list[tuple[str, str]]:
     ]
 
 
+def _file_name(part: Message) -> str:
+    decoded = Message()
+    for name in ("content-disposition", "content-type"):
+        for value in _raw(part, name):
+            decoded[name] = value
+    return _words(decoded.get_filename(""))
+
+
 def _text(part: Message) -> str:
     data = part.get_payload(decode=True)
     data = data if isinstance(data, bytes) else b""
@@ -92,7 +100,7 @@ def _parse(data: bytes) -> dict[str, Any]:
         # Sent to a list, or by a program.
         "bulk": any(key in message for key in ("List-Id", "List-Unsubscribe"))
         or any(each.lower() != "no" for each in _raw(message, "auto-submitted")),
-        "attachments": [_words(part.get_filename()) for part in files],
+        "attachments": [_file_name(part) for part in files],
         "references": ids[-10:],
         "text": "" if best is None else _text(best)[:MOST_CHARACTERS],
     }
