@@ -16,6 +16,7 @@ from notewright.learning.learning import KEPT_OF_MESSAGE
 from notewright.memory.scrubbing import GONE
 from notewright.skills.drafts import Drafts
 from notewright.store.database import Database, to_json
+from notewright.vault.links import path_key
 from notewright.vault.words import STOP_WORDS, words_of
 
 ALIKE, MOST = 3, 3
@@ -95,11 +96,11 @@ class Review:
             self._call("skills.propose", found.action)
             done = f"The skill is in {self._drafts.accept(found.action['name'])}."
         else:
-            exists = any(each["path"] == NOTE for each in self._call("notes.list", {}))
-            self._call(
-                "notes.append" if exists else "notes.create", {"path": NOTE, "text": found.action["block"]}
-            )
-            done = f"The automation is in {NOTE}. It runs once you approve it there."
+            paths = (each["path"] for each in self._call("notes.list", {}))
+            held = min((path for path in paths if path_key(path) == path_key(NOTE)), default=None)
+            args = {"path": held or NOTE, "text": found.action["block"]}
+            note = self._call("notes.append" if held else "notes.create", args)
+            done = f"The automation is in {note['path']}. It runs once you approve it there."
         self._answer(found, "accepted")
         return done
 

@@ -185,3 +185,13 @@ def test_after_a_thumb_down_the_agent_asks_once_what_was_meant(life):
     life.model.replies[:] = ["Here it is."]
     assert life.workspace.ask("5", thread=asked.thread).answer == "Here it is."
     assert not life.workspace.learning.went_wrong("assistant", "gimme the lowdown")
+
+
+def test_a_suggested_automation_joins_the_note_in_whatever_case(life, root):
+    (root / "automations.md").write_text("Mine.\n")
+    for day in range(3):
+        life.ask("What is late?", *LATE, thread=f"t{day}")
+        life.wait(days=1)
+    [suggestion] = life.workspace.review.run()
+    assert "in automations.md" in life.workspace.review.accept(suggestion.id)
+    assert (root / "automations.md").read_text().startswith("Mine.\n\n```automation")
