@@ -61,3 +61,30 @@ def test_a_slip_in_a_row_does_not_free_it(attempt):
 @pytest.mark.parametrize("line", ["agentWrites: true", "# agentWrites: false"])
 def test_a_broken_base_that_denies_nothing_stops_nothing(attempt, line):
     assert attempt(f"{line}\nviews: [", APPEND) == ""
+
+
+@pytest.mark.parametrize(
+    ("filters", "tool"),
+    [
+        ('file.hasTag("book")', call("create_note", title="New", text="A #book")),
+        ('file.hasTag("book")', call("append_note", title="Loose", text="A #book")),
+        ('shelf == "attic"', call("create_note", title="New", text="---\nshelf: attic\n---\n")),
+        ('shelf == "attic"', call("edit_note", title="Solaris", old="hall", new="attic")),
+        ('shelf == "hall"', call("edit_note", title="Solaris", old="hall", new="attic")),
+        ('file.inFolder("Kept")', call("rename_note", title="Books/", to="Kept/Books")),
+        ('file.inFolder("Kept") && shelf', call("rename_note", title="Solaris", to="Kept/Solaris.md")),
+    ],
+)
+def test_no_note_joins_or_leaves_by_its_text_or_a_move(root, attempt, filters, tool):
+    assert "agentWrites" in attempt(f"agentWrites: false\nfilters: {filters}", tool)
+    notes = {file.relative_to(root).as_posix(): file.read_text() for file in root.rglob("*.md")}
+    assert (notes["Loose.md"], notes["Books/Solaris.md"]) == ("Text.\n", "---\nshelf: hall\n---\n")
+    assert "New.md" not in notes
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [call("create_note", title="New", text="A #film"), call("rename_note", title="Books/", to="Kept/Books")],
+)
+def test_a_note_that_would_be_no_row_is_free(attempt, tool):
+    assert attempt('agentWrites: false\nfilters: file.hasTag("book")', tool) == ""

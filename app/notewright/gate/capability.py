@@ -1,6 +1,6 @@
 """A capability: one typed function that touches the world."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -51,6 +51,8 @@ class Proposal:
     paths: tuple[str, ...] = ()
     # With `paths`: what `apply` is expected to give, for a run that dies before it can record that.
     result: Any = None
+    # With `paths`: the text that each file would then have. None if it goes, and "" for what is no note.
+    texts: Callable[[], Mapping[str, str | None]] = dict
     # The hosts that it would contact, where a mod's `hosts` should bound them.
     hosts: tuple[str, ...] = ()
     # The setting by which the person always allows it, in words. It does not hold inside a mod.

@@ -31,7 +31,7 @@ def guarded(
             outcome = capability.function(caller, args)
             # A call with no run is one that the person typed.
             if caller.run and isinstance(outcome, Proposal) and outcome.paths:
-                _check(outcome.paths, caller, vault, tables)
+                _check(outcome, caller, vault, tables)
             return outcome
 
         return replace(capability, function=function) if "write" in capability.effects else capability
@@ -39,19 +39,21 @@ def guarded(
     return list(map(guard, capabilities))
 
 
-def _check(paths: tuple[str, ...], caller: Caller, vault: Vault, tables: Callable[[], "Tables"]) -> None:
+def _check(proposal: Proposal, caller: Caller, vault: Vault, tables: Callable[[], "Tables"]) -> None:
     for base in bases(vault):
         text, whose = vault.text_of_listed(base), base if caller.grant.can_read(base) else "a table"
         if "agentWrites" not in text:
             continue
         try:
             table = tables().open(base)
-            rows = {} if table.base.agent_writes else table.claimed(paths)
+            rows = {} if table.base.agent_writes else table.claimed(proposal.texts())
         except BadInput:
             if not _LOCKS.search(text):
                 continue
             fault = f"Mend {whose} first. It keeps agents from its rows (agentWrites), and cannot be read."
             raise Forbidden(fault) from None
         for row, passes in rows.items():
-            stands = "belongs to" if passes is True else "cannot be checked against the filters of"
+            stands = (
+                "is or would be a row of" if passes is True else "cannot be checked against the filters of"
+            )
             raise Forbidden(f"{row} {stands} {whose}, which lets no agent add or change a row (agentWrites).")

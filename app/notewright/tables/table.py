@@ -109,22 +109,25 @@ class Table:
         with self._current() as showing:
             return showing.paths(limited=False)
 
-    def claimed(self, paths: Sequence[str]) -> dict[str, bool | Failed]:
-        """Of these files, and those in these folders, the ones that no filter keeps out of all the views.
+    def claimed(self, texts: Mapping[str, str | None]) -> dict[str, bool | Failed]:
+        """Of these files, the ones that no filter keeps out of all the views: now, or with these texts.
 
-        A note that is not there yet is taken to be empty. BadInput if a filter is wrong.
+        None is a file that goes. BadInput if a filter is wrong.
         """
         shared, views = self._shared, [[view.filters] for view in self.base.views]
-        folders = tuple(f"{path}/" for path in paths)
+        filters = [self.base.data.get("filters"), None if [None] in views else {"or": views}]
+        root, rows = str(shared.vault.root), dict[str, bool | Failed]()
         with shared.lock, decimals():
-            new = {
-                path: Facts(str(shared.vault.root), path, buffered="") for path in paths if is_markdown(path)
-            }
-            facts = new | shared.store.current()
-            sheet = self._sheet(facts, shared.clock(), Cancel())
-            test = as_test([self.base.data.get("filters"), None if [None] in views else {"or": views}], sheet)
-            asked = (path for path in sheet.notes.visible if path in paths or path.startswith(folders))
-            return {path: passes for path in asked if (passes := test(path))}
+            now = shared.store.current()
+            kept = {path: each for path, each in now.items() if path not in texts}
+            new = {path: Facts(root, path, buffered=text) for path, text in texts.items() if text is not None}
+            for facts in (now, kept | new):
+                sheet = self._sheet(facts, shared.clock(), Cancel())
+                test = as_test(filters, sheet)
+                rows |= {
+                    path: passes for path in texts if path in sheet.notes.visible and (passes := test(path))
+                }
+        return rows
 
     def unfilled(self, cancel: Cancel | None = None) -> list[AiTask]:
         """The `ai` cells that the view shows, sorts or filters by, and that are missing or stale."""

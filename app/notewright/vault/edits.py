@@ -45,6 +45,7 @@ def propose(
         lambda: result(vault.write(path, before, after, caller.who, caller.run)),
         (path, vault.real(path)),
         result(Change(path, before, after, caller.who, caller.run)),
+        lambda: {vault.real(path): after},
     )
 
 

@@ -6,7 +6,7 @@ import re
 
 from notewright.errors import BadInput, OutOfScope, Question
 from notewright.gate.capability import Args, Caller, Proposal
-from notewright.vault.files import is_markdown, title_of
+from notewright.vault.files import is_markdown, scan, title_of
 from notewright.vault.links import path_key
 from notewright.vault.moves import Plan
 from notewright.vault.naming import as_path, find_note, unquoted
@@ -51,6 +51,16 @@ def rename(shelf: Shelf, caller: Caller, args: RenameArgs) -> Proposal:
         moves.apply(plan, caller.who, caller.run)
         return result
 
+    def texts_after() -> dict[str, str | None]:
+        vault, moved = shelf.vault, plan.relinker.moved
+        entries = scan(vault.root, wanted=bool)[0]
+        going = [path for path, each in entries.items() if each.real == path != moved(path)]
+        return {
+            **dict.fromkeys(going),
+            **{moved(path): vault.text_of_listed(path) if is_markdown(path) else "" for path in going},
+            **{moved(path): after for path, (_, after) in plan.edits.items()},
+        }
+
     diffs = [unified_diff(path, *texts) for path, texts in plan.edits.items()]
     changed = {
         path: [pair for pair in zip(*map(bare_lines, texts), strict=True) if pair[0] != pair[1]]
@@ -58,9 +68,8 @@ def rename(shelf: Shelf, caller: Caller, args: RenameArgs) -> Proposal:
     }
     verb = "Rename" if posixpath.dirname(old) == posixpath.dirname(new) else "Move"
     summary = f"{verb} {old} to {new}" + (f", and rewrite {links_of(plan)}" if plan.edits else "")
-    return Proposal(
-        summary, "\n".join(diffs), json.dumps([old, new, changed]), apply, (old, new, *plan.edits), result
-    )
+    meaning, paths = json.dumps([old, new, changed]), (old, new, *plan.edits)
+    return Proposal(summary, "\n".join(diffs), meaning, apply, paths, result, texts_after)
 
 
 def links_of(plan: Plan) -> str:
