@@ -94,3 +94,9 @@ def test_aliases_cannot_fill_the_memory():
     lines = ["k0: &k0 [a, a]", *(f"k{n}: &k{n} [*k{n - 1}, *k{n - 1}]" for n in range(1, 40))]
     with pytest.raises(Broken, match="too large"):
         load("\n".join(lines))
+
+
+def test_a_key_written_as_two_escapes_is_one_character():
+    text = '---\n"\\ud83d\\ude00": 2\nb: 1\n---\n'
+    assert front_of(text).properties == {"😀": 2, "b": 1}
+    assert set_property(text, "😀", 3) == text.replace(": 2", ": 3")

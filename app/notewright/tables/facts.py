@@ -17,7 +17,7 @@ from notewright.vault.text import bare_lines
 from notewright.vault.vault import Vault
 
 # Raise it whenever the same file would give other facts.
-FORMAT = 2
+FORMAT = 3
 # How many neighbours are read together. Reading between one row's work and the next is much slower.
 BATCH = 200
 

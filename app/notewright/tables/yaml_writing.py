@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from notewright.vault.text import BOM, end_of, newline_of
-from notewright.vault.yaml_reading import Broken, compose, data_of, load
+from notewright.vault.yaml_reading import Broken, compose, data_of, load, text_of
 
 # What YAML 1.1 or 1.2 would read as something other than text.
 _MISREAD = re.compile(
@@ -132,18 +132,18 @@ class _Patch:
         splices: list[Splice] = []
         indent, end, seen = " " * node.value[0][0].start_mark.column, start, set()
         for place, (key, value) in enumerate(node.value):
-            after = self._past(_COLON, key.end_mark.index)
+            name, after = text_of(key), self._past(_COLON, key.end_mark.index)
             end = self._end(value, after)
-            if key.value not in new:
+            if name not in new:
                 first = self._line_start(key.start_mark.index)
                 if self._text[first : key.start_mark.index].strip() and node.value[place + 1 :]:
                     # It shares its line with a list's dash, which the next key takes over.
                     splices.append((key.start_mark.index, node.value[place + 1][0].start_mark.index, ""))
                 else:
                     splices.append((first, self._past(_REST_OF_LINE, end), ""))
-            elif key.value not in seen:
-                splices += self._value(value, after, old[key.value], new[key.value], indent, flow)
-            seen.add(key.value)
+            elif name not in seen:
+                splices += self._value(value, after, old[name], new[name], indent, flow)
+            seen.add(name)
         if added := {key: value for key, value in new.items() if key not in old}:
             at = end if flow else self._past(_REST_OF_LINE, end)
             splices.append((at, at, ", " + _inline(added)[1:-1] if flow else self._block(added, indent)))

@@ -97,8 +97,7 @@ def data_of(root: Any, text: str, *, most: int = MAX_VALUES, typed: bool = True)
             raise PastLimit(cause, node.start_mark.line + 1)
         if node.id == "scalar":
             _require_plain_spaces(node, text)
-            # Two escapes may be the halves of one character.
-            value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            value = text_of(node)
             is_text = not typed or node.style or text.startswith("!!str", node.start_mark.index)
             return value if is_text else _plain(value)
         if node.flow_style and _AS_TEXT.fullmatch(
@@ -112,10 +111,15 @@ def data_of(root: Any, text: str, *, most: int = MAX_VALUES, typed: bool = True)
             if key.id != "scalar":
                 raise Broken("a key is not plain text", key.start_mark.line + 1)
             _require_plain_spaces(key, text)
-            found.setdefault(key.value, visit(item, depth + 1))
+            found.setdefault(text_of(key), visit(item, depth + 1))
         return found
 
     return None if root is None else visit(root, 0)
+
+
+def text_of(scalar: Any) -> str:
+    """Two escapes may be the halves of one character."""
+    return str(scalar.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _require_plain_spaces(scalar: Any, text: str) -> None:
