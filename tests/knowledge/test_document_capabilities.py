@@ -1,9 +1,12 @@
+import os
+import threading
 from contextlib import closing
 
 import psutil
 import pytest
 
-from notewright.errors import BadInput, OutOfScope, Question
+from notewright.cancel import Cancel
+from notewright.errors import BadInput, Cancelled, OutOfScope, Question
 from notewright.gate.capability import Caller
 from notewright.gate.grant import Grant
 from notewright.knowledge import worker
@@ -27,9 +30,10 @@ def call(root, home):
     with closing(open_state(home)) as state:
         named = {each.name: each for each in capabilities(Vault(root, state, lambda: NOW))}
 
-        def call(name, grant=None, **args):
+        def call(name, grant=None, cancel=None, **args):
             capability = named[f"documents.{name}"]
-            return capability.function(Caller(grant or Grant(), NOW), capability.args(**args))
+            caller = Caller(grant or Grant(), NOW, cancel=cancel or Cancel())
+            return capability.function(caller, capability.args(**args))
 
         yield call
 
@@ -77,7 +81,7 @@ def test_a_broken_document_is_bad_input_by_name(call, root):
 def test_a_parser_that_crashes_or_hangs_costs_only_that_read(call, root, tmp_path, monkeypatch, failure):
     put(tmp_path, {"parsers/pypdfium2.py": f"import os, re\n{failure}\n"})
     put(root, {"Bad.pdf": b"%PDF-1.4"})
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"), prepend=os.pathsep)
     children = set(psutil.Process().children())
     with monkeypatch.context() as patch, pytest.raises(BadInput, match=r"^Bad\.pdf crashed its reader"):
         if "match" in failure:
@@ -106,3 +110,15 @@ def test_scope_holds_for_names_and_symlinks(call, root, tmp_path):
     assert [each["path"] for each in call("list", HOME)] == PATHS[:3]
     assert call("read", path="Pay")["parts"][0]["text"] == f"In {PATHS[3]}"
     assert call("read", Grant(folder="Home", notes=frozenset(PATHS[3:])), path="salary")["path"] == PATHS[3]
+
+
+def test_cancelling_ends_a_parser_that_hangs(call, root, tmp_path, monkeypatch):
+    put(tmp_path, {"parsers/pypdfium2.py": "import time\ntime.sleep(999)\n"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"), prepend=os.pathsep)
+    monkeypatch.setattr(worker, "JOB_SECONDS", 10)
+    put(root, {"Slow.pdf": b"%PDF-1.4"})
+    cancel, before = Cancel(), psutil.Process().children()
+    threading.Timer(1, cancel.set).start()
+    with pytest.raises(Cancelled):
+        call("read", cancel=cancel, path="Slow.pdf")
+    assert psutil.Process().children() == before

@@ -1,5 +1,6 @@
 """Keeping up with the vault: increments, documents, the background, other processes and damage."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -113,7 +114,7 @@ def test_documents_are_searched_and_bad_ones_named(index, root):
 @pytest.mark.parametrize("failure", ["os._exit(9)", "re.match('(a+)+b', 'a' * 99)"])
 def test_a_parser_that_crashes_or_hangs_costs_only_its_file(index, root, tmp_path, monkeypatch, failure):
     put(tmp_path, {"parsers/pypdfium2.py": f"import os, re\n{failure}\n"})
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "parsers"), prepend=os.pathsep)
     if "match" in failure:
         monkeypatch.setattr(worker, "JOB_SECONDS", 0.5)
     put(root, {"Bad.pdf": b"%PDF-1.4"})
@@ -283,3 +284,21 @@ def test_processes_share_the_index(root, home):
         subprocess.Popen([sys.executable, "-c", script, root, home], stdout=subprocess.PIPE) for _ in "ab"
     ]
     assert [process.communicate()[0].strip() for process in started] == [b"600", b"600"]
+
+
+@pytest.mark.parametrize(
+    ("more", "limit"),
+    [("a: " + "word " * 41_000, "200,000 characters"), ("a: " + "[" * 60 + "]" * 60, "50 levels")],
+    ids=["long", "deep"],
+)
+def test_front_matter_past_a_limit_is_searched_and_named(index, root, more, limit):
+    names = "---\ntags: [zoo]\naliases: [Walrus]\n"
+    put(root, {"Big.md": f"{names}{more}\n---\nTusks.", "Torn.md": "---\ntags: [\n---\n"})
+    for query in ("walrus", "tusks tag:zoo"):
+        assert paths(index.search(query)) == ["Big.md"]
+    status = index.status()
+    assert list(status.skipped) == ["Big.md"] and limit in status.skipped["Big.md"]
+    assert status.notes == 4
+    put(root, {"Big.md": f"{names}---\n"})
+    index.refresh()
+    assert index.status().skipped == {}

@@ -9,8 +9,7 @@ from notewright.gate.capability import Args, Caller, Capability
 from notewright.gate.grant import READ, Grant
 from notewright.knowledge.worker import parts_of
 from notewright.vault.files import Entry, is_document, title_of
-from notewright.vault.links import path_key, resolve_link
-from notewright.vault.markdown import link_target
+from notewright.vault.links import path_key, resolve_link, split_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank
 from notewright.vault.naming import find_folders, none_fits, unquoted, which
 from notewright.vault.shelf import Shelf, out_of_scope
@@ -44,7 +43,7 @@ def capabilities(vault: Vault) -> list[Capability]:
     def read(caller: Caller, args: ReadArgs) -> dict[str, object]:
         everywhere = vault.documents()
         path = _find(vault, caller, unquoted(args.path), everywhere)
-        parts = parts_of(vault.root / everywhere[path].real)
+        parts = parts_of(vault.root / everywhere[path].real, caller.cancel)
         return {"path": path, "title": title_of(path), "parts": parts}
 
     def listing(caller: Caller, args: ListArgs) -> list[dict[str, str]]:
@@ -69,7 +68,7 @@ def _find(vault: Vault, caller: Caller, words: str, everywhere: dict[str, Entry]
     if words in paths:
         return words
     if link := re.fullmatch(r"!?\[\[(.*)\]\]", words):
-        words = link_target(link[1])
+        words = split_link(link[1])[0]
         if words and (path := resolve_link(words, caller.note or "", paths)):
             return path
     if not words:

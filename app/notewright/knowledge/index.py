@@ -262,7 +262,7 @@ class Index:
         with self._tables.reading() as database:
             [(notes, chunks, embedded, waiting)] = database.query(
                 "SELECT count(*), coalesce(sum(chunks), 0), (SELECT count(*) FROM signs), "
-                "(SELECT count(*) FROM waiting) FROM files WHERE skipped = ''"
+                "(SELECT count(*) FROM waiting) FROM files WHERE skipped = '' OR chunks"
             )
             skipped = dict(sorted(database.query("SELECT path, skipped FROM files WHERE skipped != ''")))
         why = embedder if isinstance(embedder, str) else ""

@@ -20,6 +20,7 @@ from notewright.knowledge.tokens import spaced
 from notewright.store.database import Database, to_json
 from notewright.strings import fold
 from notewright.vault import files
+from notewright.vault.markdown import passed_limit
 
 SPAN_WORDS = 400
 # With more hints than this, one walk of the vault is quicker than a look at each.
@@ -36,6 +37,7 @@ class Reading:
     stamp: str = ""
     digest: str = ""
     tags: Sequence[str] = ()
+    # Why it is left out, wholly or in part.
     skipped: str = ""
     # Rows for `chunks` and `words`, numbered from 0. None if the content is what the index holds.
     chunks: list[tuple[int, int, str, int, bytes | None, str, str]] | None = None
@@ -174,7 +176,13 @@ def _read(file: str, path: str, known: Known | None, fault: str) -> Reading:
         if fault:
             raise BadInput(f"{name} {fault}")
         if is_note:
-            chunks, reading.tags = cut(files.decode(data)[0])
+            text = files.decode(data)[0]
+            chunks, reading.tags = cut(text)
+            if limit := passed_limit(text):
+                reading.skipped = (
+                    f"{name} has front matter that is not read: {limit}. Its words are searched, "
+                    "but its tags and aliases count nowhere else. Shorten it."
+                )
             parts = [("", chunks or [Chunk(1, (), "")])]
         else:
             from notewright.knowledge.documents import extract

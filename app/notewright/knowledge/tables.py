@@ -11,7 +11,7 @@ from notewright.errors import NotewrightError, explained
 from notewright.store.database import Damaged, Database
 
 # Raise it when the tables, the chunks or the tokens change: an index of another version is rebuilt.
-VERSION = 5
+VERSION = 6
 # A chunk's id is its file's id shifted by this much, plus its place in the file. Scope needs no join.
 FILE_SHIFT = 20
 SCHEMA = """

@@ -15,6 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from notewright.cancel import Cancel
 from notewright.errors import BadInput, ModelError, NotewrightError
 from notewright.knowledge import reading, vectors
 from notewright.knowledge.documents import extract
@@ -34,13 +35,17 @@ class Died(NotewrightError):
     """The child crashed on the job, or ran out of time."""
 
 
-def parts_of(file: Path) -> list[dict[str, str]]:
+def parts_of(file: Path, cancel: Cancel) -> list[dict[str, str]]:
     """A document's parts, extracted in a child of its own."""
     worker = Worker()
     try:
-        return list(worker.do(extract=str(file)))
+        with cancel.calling(worker.stop):
+            return list(worker.do(extract=str(file)))
     except Died as error:
         raise BadInput(f"{file.name} {FAULT}") from error
+    except NotewrightError:
+        cancel.check()
+        raise
     finally:
         worker.end()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from notewright.vault.pieces import pieces, whole
 from notewright.vault.text import bare_lines
-from notewright.vault.yaml_reading import Broken, load
+from notewright.vault.yaml_reading import MAX_CHARACTERS, Broken, PastLimit, load, load_simple
 
 # Matches from the start of a line. `prefix` is what stands before the reply's own ">".
 REPLY_HEADER = re.compile(
@@ -18,6 +18,7 @@ REPLY_HEADER = re.compile(
 TAG = re.compile(r"(?<!\S)#(?!\d+(?![\w/-]))([\w/-]+)")
 
 _KEY = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^\s>`*-][^:]*)\s*:(?:\s|$)""")
+_TAGS, _ALIASES = ("tags", "tag"), ("aliases", "alias")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
 # A note of up to so many lines is parsed in one go.
 _SHORT = 300
@@ -159,10 +160,28 @@ def read_front_matter(text: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def passed_limit(text: str) -> str:
+    """The limit for which the note's tags and aliases are not read, if there is one."""
+    lines = bare_lines(text)
+    inside = lines[1 : max(front_length(lines) - 1, 1)]
+    front = "\n".join(inside)
+    # YAML is slow to load, and simple lines can pass no limit but the length.
+    if _may_have(front, *_TAGS, *_ALIASES) and (len(front) > MAX_CHARACTERS or load_simple(inside) is None):
+        try:
+            load(front)
+        except Broken as error:
+            return str(error) if isinstance(error, PastLimit) else ""
+    return ""
+
+
+def _may_have(text: str, *keys: str) -> bool:
+    return bool(re.search(rf"(?i)(?:{'|'.join(keys)})[\"' ]*:", text))
+
+
 def _listed(text: str, *keys: str) -> list[str]:
     """The values of properties that hold a list, or text with commas."""
     # YAML is slow to load, and most notes have none of the keys.
-    if not re.search(rf"(?i)(?:{'|'.join(keys)})[\"' ]*:", text):
+    if not _may_have(text, *keys):
         return []
     values: list[object] = []
     for key, value in front_matter(text).items():
@@ -172,7 +191,7 @@ def _listed(text: str, *keys: str) -> list[str]:
 
 
 def aliases(text: str) -> list[str]:
-    return _listed(text, "aliases", "alias")
+    return _listed(text, *_ALIASES)
 
 
 def names(text: str) -> list[str]:
@@ -184,7 +203,7 @@ def names(text: str) -> list[str]:
 
 def tags(text: str) -> list[str]:
     """The tags in the front matter and the prose, without "#"."""
-    listed = [tag.lstrip("#") for value in _listed(text, "tags", "tag") for tag in value.split()]
+    listed = [tag.lstrip("#") for value in _listed(text, *_TAGS) for tag in value.split()]
     inline = TAG.findall(_prose(text)) if "#" in text else []
     return list(dict.fromkeys(listed + inline))
 
@@ -197,8 +216,3 @@ def _prose(text: str) -> str:
 
 def without_code_spans(text: str) -> str:
     return _CODE_SPAN.sub(" ", text)
-
-
-def link_target(inner: str) -> str:
-    # In a table the label's bar is written "\|".
-    return inner.partition("|")[0].partition("#")[0].rstrip("\\").strip()

@@ -11,7 +11,7 @@ from notewright.gate.capability import Caller
 from notewright.vault import markdown
 from notewright.vault.dates import recent_readings
 from notewright.vault.files import Entry, is_markdown, title_of
-from notewright.vault.links import path_key, resolve_link
+from notewright.vault.links import path_key, resolve_link, split_link
 from notewright.vault.matching import Candidate, leaders, nearest, rank, says_something
 from notewright.vault.places import respelt, title_as_name, unreserved
 from notewright.vault.shelf import Shelf, out_of_scope
@@ -72,7 +72,7 @@ def _find(shelf: Shelf, caller: Caller, words: str, write: bool, argument: str) 
     grant = caller.grant
     notes = shelf.visible(grant)
     if link := re.fullmatch(r"!?\[\[(.*)\]\]", words):
-        words = markdown.link_target(link[1])
+        words = split_link(link[1])[0]
         if path := resolve_link(words, caller.note or "", notes):
             return path
     if caller.note and _THIS_NOTE.fullmatch(words.lower()) and not any(title_of(p) == words for p in notes):
