@@ -1,10 +1,13 @@
 """Requests about tables under the guided strategy. The script gives only what the model would choose."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from notewright.agents.brain import offered
 from notewright.runs.run import every_step
+from notewright.scenes.scene import Scene
 from tests.benchmarks.cases import restore
 from tests.scripted import Scripted, call
 
@@ -132,3 +135,29 @@ def test_a_mods_own_example_comes_before_a_word_in_a_cell(ask, home, monkeypatch
 
     assert first_step("How much coffee for 3 cups?") == "ask_barista"
     assert first_step("How much did I spend on coffee?") == "query_table"
+
+
+@pytest.mark.parametrize("title", ["Carry On", "Effective C++"])
+def test_a_new_rows_name_keeps_its_end(ask, root, title):
+    ask(f"add {title} to my books", picks=["add"], fills=[{"title": title}])
+    assert (root / f"Library/Books/{title}.md").exists()
+
+
+def test_a_verb_in_a_name_or_a_value_asks_for_nothing(ask, root):
+    note = root / "Library/Books/Take Five.md"
+    note.write_text("---\ncomment: fine\nmoods:\n  - sad\n---\n")
+    (root / "Library/Books/Other.md").write_text("---\ncomment: dull\nmoods:\n  - funny\n---\n")
+    ask("set the comment of Take Five to a clear favourite", picks=["change"])
+    ask("add funny to the moods of Take Five", picks=["change"])
+    assert note.read_text() == "---\ncomment: a clear favourite\nmoods:\n  - sad\n  - funny\n---\n"
+
+
+def test_a_sum_is_not_taken_for_a_query(ask):
+    run = ask("Work out 15% of 3200", picks=["calculate", "sum"], fills=[{"expression": "15% of 3200"}])
+    assert run.steps[0]["result"] == 480
+
+
+@pytest.mark.parametrize("name", ["add_row", "remember"])
+def test_a_mods_tool_does_not_go_by_a_name_that_code_knows(name):
+    [tool] = offered([Scene(Path(), f"own/{name}", "action", "", {}, [], {}, None, None)])
+    assert tool.id == f"own_{name}"

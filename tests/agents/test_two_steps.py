@@ -85,3 +85,51 @@ def test_the_same_day_is_that_of_the_last_receipt(chat, inbox):
     chat("Remind me to buy glue on Friday", "add_task", task("buy glue") | {"due": "on Friday"})
     chat("a task for the same day: buy tape", "add_task", task("buy tape"))
     assert text(inbox).endswith("- [ ] buy tape 📅 2026-03-06\n")
+
+
+def test_one_verb_goes_for_each_task_that_is_named(chat, inbox):
+    fill = {"text": "essay", "due": "to Friday"}
+    chat("Move both the essay and the invoice to Birch to Friday", "reschedule_task", fill, "follow_up")
+    assert text(inbox) == TASKS.replace("02-27", "03-06").replace("03-20", "03-06")
+
+
+@pytest.mark.parametrize(
+    "rest", ["write the essay", "show tasks", "the invoice", "the essay can wait", "the Inbox", "the pepper"]
+)
+def test_other_words_after_and_name_no_further_task(chat, inbox, monkeypatch, rest):
+    inbox.write_text(f"{TASKS}- [ ] Buy salt and pepper\n", encoding="utf-8")
+    fill = {"text": "Acme"}
+    monkeypatch.setattr("notewright.agents.grounding.settle", lambda *given: given[-1])
+    run = chat(f"tick off Acme and {rest}", "one", "complete_task", fill)
+    assert [step["args"] for step in run.steps] == [fill]
+
+
+def test_a_name_in_a_sum_is_looked_up(chat, root):
+    (root / "Roof.md").write_text("The roof budget is £3,200.\n", encoding="utf-8")
+    fill = {"expression": "15% of the roof budget"}
+    run = chat("what is 15% of the roof budget?", "calculate", fill, "The roof budget is £3,200.")
+    assert run.steps[-1]["result"] == 480 and run.sources[0]["path"] == "Roof.md"
+
+
+def test_a_sum_does_not_guess_between_two_figures(chat, root):
+    (root / "Roof.md").write_text(found := "The roof budget is 300 or 400.", encoding="utf-8")
+    run = chat("double the roof budget", "calculate", {"expression": "roof budget * 2"}, found)
+    assert run.undone and [step["name"] for step in run.steps] == ["search_knowledge"]
+
+
+def test_what_is_copied_is_looked_up_first(chat, inbox):
+    replies = "search_knowledge", FOUND, "append_note", {"title": "Inbox", "text": "it"}
+    chat("Copy the plumber's phone into my Inbox note", *replies)
+    assert text(inbox).removeprefix(TASKS).strip().endswith(FOUND)
+
+
+def test_the_result_is_that_of_the_step_before(chat, root):
+    fills = {"expression": "6 * 7"}, {"title": "House", "text": "the result"}
+    chat("work out 6 * 7 and write the result in House", "two", "calculate", "append_note", *fills)
+    assert text(root / "House.md").rstrip().endswith("= 42")
+
+
+def test_a_message_goes_on_with_the_note_that_it_opened(chat, root):
+    fills = {"title": "House"}, {"title": "nails", "text": "buy nails"}
+    chat("open House and add buy nails at the end", "two", "read_note", "append_note", *fills)
+    assert text(root / "House.md").rstrip().endswith("buy nails")

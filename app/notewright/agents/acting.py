@@ -1,5 +1,6 @@
 """How the guided strategy uses a tool once it is chosen: fill, run and report."""
 
+import re
 from typing import Any
 
 from notewright.agents import account, fill, grounding, wording
@@ -9,10 +10,14 @@ from notewright.agents.focus import Focus
 from notewright.agents.looking import Looking
 from notewright.agents.turn import Turn, material
 from notewright.agents.voice import Voice
+from notewright.expressions.arithmetic import with_figures
 from notewright.knowledge.passages import sentences_of
 from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 from notewright.vault.links import by_label
+
+CALCULATE = "calculate"
+FIGURE = re.compile(r"(?<![\w.])-?\d(?:[\d,]*\d)?(?:\.\d+)?%?")
 
 
 class Acting:
@@ -38,8 +43,12 @@ class Acting:
             args = self._voice.arguments(tool, said) | args
         if follows:
             args = focus.inherit(tool, args, turn.writes(tool.id))
-        if turn.steps and focus.changed and focus.kind() == "note":
+        if turn.steps and focus.kind() == "note":
             args |= grounding.same_note(turn, tool, request, args)
+        if tool.id == CALCULATE and "expression" in args and SEARCH in turn.tools:
+            args["expression"] = with_figures(args["expression"], lambda name: self._figure(name, request))
+            if self._answer.halted:
+                return
         self.run(tool, request, self._without_stray_words(tool, args))
 
     def on_table(self, request: str, calls: list[tuple[str, dict[str, Any]]]) -> None:
@@ -68,6 +77,18 @@ class Acting:
             turn.evaluation.run.question = self._answer.halted = True
         elif step.keys() & {"error", "undone"}:
             turn.evaluation.run.undone = self._answer.halted = True
+
+    def _figure(self, name: str, request: str) -> str | None:
+        """What the notes give for a name in a sum, such as "garden budget"."""
+        if self._answer.halted:
+            return None
+        as_typed = re.search(re.escape(name), request, re.I)
+        question = f"What is the {as_typed[0] if as_typed else name}?"
+        self.run(self._turn.tools[SEARCH], question, {"query": question})
+        figures = set(FIGURE.findall(self._answer.said[-1])) - set(FIGURE.findall(question))
+        if len(figures) != 1 and not self._answer.halted:
+            self._answer.give_up(f"I can't tell one figure for “{name}” from that. Give me the number.")
+        return None if self._answer.halted else str(figures.pop())
 
     def _changed_part(self, tool: Scene, request: str) -> dict[str, Any]:
         """What "and the rice too" changes. The model has only seen whole requests, so code places it."""
@@ -143,6 +164,9 @@ class Acting:
         elif "reply" in step and not (given and "?" in request and "line" not in result):
             self._answer.found.append(by_label(step["reply"]))
             self._answer.say(step["reply"])
+        elif given and not turn.given[1:] and wording.ONLY_A_LINK.fullmatch(request):
+            # Shown the note that holds the request as well, a small model sums up the request.
+            self._answer.write(request, material(result), history, with_context=False)
         else:
             turn.seen += sentences_of(result)
             self._answer.write(request, "" if given or turn.is_here(result) else material(result), history)

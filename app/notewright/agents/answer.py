@@ -19,12 +19,12 @@ class Answer:
         self.found: list[str] = []
         self.halted = False
 
-    def write(self, request: str, found: str, history: int) -> None:
+    def write(self, request: str, found: str, history: int, with_context: bool = True) -> None:
         """In the model's words."""
         self.found.append(found)
         if self.said:
             self._turn.show("\n\n")
-        self.said.append(self._voice.answer(request, self.findings(), history))
+        self.said.append(self._voice.answer(request, self.findings(), history, with_context))
         self._turn.cite(self.said[-1])
 
     def findings(self) -> str:

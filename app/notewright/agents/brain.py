@@ -9,6 +9,7 @@ from notewright.agents import account, direct, guided, peers
 from notewright.agents.calls import Calls
 from notewright.agents.cell import Cell, Loop
 from notewright.agents.checks import first_failure
+from notewright.agents.choices import CALLS_FOR, FOLLOW_UP, TALK, UNABLE
 from notewright.agents.citations import with_sources
 from notewright.agents.decider import Decider, matter
 from notewright.agents.guidance import Guidance
@@ -206,7 +207,9 @@ def _with_peers(
 def offered(tools: Sequence[Scene]) -> list[Scene]:
     """Each once, with its `id` as the name that the model is shown: unique, and without a "/"."""
     unique = {tool.id: tool for tool in tools}
-    taken = {*INTRINSICS, *(name for name in unique if "/" not in name)}
+    # Code knows these by name, so no mod's tool may go by one.
+    taken = {*INTRINSICS, *table_tools.TOOLS, *CALLS_FOR, TALK, UNABLE, FOLLOW_UP}
+    taken |= {name for name in unique if "/" not in name}
     for full, tool in unique.items():
         if "/" in full:
             joined = full.replace("/", "_").replace(".", "_")[:LONGEST_NAME]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from notewright.agents import account, fill, wording
+from notewright.agents import account, fill, several, wording
 from notewright.agents.decider import Choice, Decision, Matter, matter
 from notewright.agents.tabular.tools import TOOLS as TABLE_TOOLS
 from notewright.agents.turn import Turn
@@ -28,8 +28,8 @@ CALLS_FOR = {"remember": TO_REMEMBER, "forget": TO_FORGET}
 # Only the start of a long message is decided on; the rest is its material.
 DECIDING_CHARACTERS = 400
 JOINER = re.compile(
-    r"(?:[,;.!?]+ +| +[-–—] +| +(?=(?:and|then) ))"
-    r"(?:(?:oh|and|then|also|plus|finally|afterwards|after that|once (?:it|that)['’]s \w+),? +)*",
+    r"(?:[,;.!?]+ +| +[-–—] +| +(?=(?:and|&|then) ))"
+    r"(?:(?:oh|and|&|then|also|plus|finally|afterwards|after that|once (?:it|that)['’]s \w+),? +)*",
     re.I,
 )
 LINE_END = re.compile(r"(?<![:\s])[ \t\r]*\n\s*")
@@ -45,7 +45,7 @@ NEAR, HALF_WEIGHTS = 0.5, (3.0, 5.0)
 
 
 def _is_guest(tool: Scene) -> bool:
-    return fill.takes_time(tool) or account.gives_one(tool) or tool.id in (*TABLE_TOOLS, *CALLS_FOR)
+    return fill.requires(tool, "time") or account.gives_one(tool) or tool.id in (*TABLE_TOOLS, *CALLS_FOR)
 
 
 def _choice(tool: Scene) -> Choice:
@@ -68,14 +68,14 @@ class Chooser:
         self._turn = turn
         self._tools = tool_matter(turn.tools.values())
         self._decided: dict[tuple[str, bool], Decision] = {}
-        # Second halves that go with the first one's verb.
-        self._verbless: set[str] = set()
+        # Second halves that go with the first one's verb, and how surely.
+        self._verbless: dict[str, float] = {}
 
     def tool(self, request: str, may_follow: bool, leans: Mapping[str, float] | None = None) -> Decision:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
-            known[FOLLOW_UP] += VERBLESS * (request in self._verbless)
-            known |= self._turn.skill_leans(request)
+            known[FOLLOW_UP] += self._verbless.get(request, 0)
+            known |= self._dated(request) | self._turn.skill_leans(request)
             for name, lean in self._advised(request).items():
                 known[name] = known.get(name, 0) + lean
             guests = self._guests(request[:DECIDING_CHARACTERS])
@@ -84,6 +84,14 @@ class Chooser:
                 "tool", replace(self._tools, choices=choices), request, {**known, **guests, **(leans or {})}
             )
         return self._decided[request, may_follow]
+
+    def _dated(self, request: str) -> dict[str, float]:
+        """What is moved "to 25 May" gets a day, and not a name or a folder."""
+        text = request[:DECIDING_CHARACTERS].rstrip(wording.EDGES)
+        days = wording.deadlines(text, self._turn.evaluation.caller.now.date())
+        if not any(end == len(text) and text[start:].lower().startswith("to ") for start, end in days):
+            return {}
+        return {name: LIKELY for name, tool in self._turn.tools.items() if fill.requires(tool, "date")}
 
     def _advised(self, request: str) -> dict[str, float]:
         """A tool's most used plan speaks for it, and an example adds to that."""
@@ -99,7 +107,7 @@ class Chooser:
         leans = {}
         for tool in self._turn.tools.values():
             # "Remind me on Friday" is a task, and "remind me at 3" is not.
-            if fill.takes_time(tool) and wording.time_span(request, self._turn.evaluation.caller.now):
+            if fill.requires(tool, "time") and wording.time_span(request, self._turn.evaluation.caller.now):
                 leans[tool.id] = TIMED
             elif tool.id in CALLS_FOR and CALLS_FOR[tool.id].match(request):
                 leans[tool.id] = ASKED_FOR
@@ -124,17 +132,22 @@ class Chooser:
             "remember" in self._turn.tools and TO_REMEMBER.match(message) and "?" not in message
         ):
             return [message]
+        if copy := wording.COPY.match(message):
+            # What is to be copied has to be found first.
+            return [f"find {copy[2]}", *self.split(f"{copy[1]}it{message[copy.end() :]}", True)]
         # Of several lines, the first is a request of its own or the rest are its material.
         lines = "\n" in message.strip()
         first_line = LINE_END.search(message, 0, message.find("\n") + 1)
         joiners = [first_line] if lines else list(JOINER.finditer(message))[:MOST_JOINERS]
         for joiner in filter(None, joiners):
             first, second = message[: joiner.start()], message[joiner.end() :]
-            link = "" if lines else joiner[0].lstrip(",;.!?-–— ")
+            link = "" if lines else joiner[0].lstrip(",;.!?-–— ").replace("&", "and")
             if wording.is_quoting(first) or min(len(first.split()), len(second.split())) < 2:
                 continue
             if wording.CONDITION.match(first) or wording.CONDITION.match(second):
                 break
+            if not lines and (each := self._for_each_task(first, joiner[0], second, may_follow)):
+                return each
             # After a question, a statement only adds to it.
             asked = "?" in joiner[0] and ("?" in second or not wording.STATES.match(second))
             lean = self._two(first, link or "?" * asked, second)
@@ -144,7 +157,7 @@ class Chooser:
             if two < 0.5 and not (two >= MAYBE_TWO and self._differ(first, joiner[0], second, may_follow)):
                 continue
             if link.strip() == "and" and wording.LACKS_A_VERB.match(second):
-                self._verbless.add(second.strip())
+                self._verbless[second.strip()] = VERBLESS
             one, other = (
                 self.tool(first, may_follow).choice,
                 self.tool(second.strip().split("\n")[0], True).choice,
@@ -154,6 +167,15 @@ class Chooser:
             if not twice and TALK not in (one, other) and one != UNABLE:
                 return [first, *self.split(second.strip(), True)]
         return [message]
+
+    def _for_each_task(self, first: str, joiner: str, rest: str, may_follow: bool) -> list[str]:
+        listed = re.search(r"\band\b|&", joiner + rest) and not re.search(r"[.!?;]", joiner)
+        each = several.each_apart(self._turn, first, rest) if listed else []
+        tool = self._turn.tools.get(self.tool(each[0], may_follow).choice) if each else None
+        if not (tool and fill.takes_words(tool) and fill.kind_of_subject(tool) == "task"):
+            return []
+        self._verbless |= dict.fromkeys(each[1:], -NEVER)
+        return each
 
     def _differ(self, first: str, joiner: str, second: str, may_follow: bool) -> bool:
         """Whether each half plainly calls for a tool, and not the same one."""

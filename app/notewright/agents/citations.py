@@ -8,7 +8,7 @@ from datetime import date
 from itertools import pairwise
 from typing import Any
 
-from notewright.agents.wording import COUNTS, TEENS
+from notewright.agents.wording import COUNTS, ISO_DAY, TEENS
 from notewright.knowledge.passages import THOUSANDS, Sentence, shared, terms
 from notewright.models.embedder import Embedder
 from notewright.vault.files import is_markdown
@@ -25,7 +25,6 @@ _SOURCES = re.compile(r"(?im)^[*_ ]*sources?[*_]*:[*_ ]*\[.*[\])]\W*?$")
 _DECLINES = re.compile(
     r"(?i)\bnotes? (?:do|does)(?:n['’]t| not)\b|\bno (?:information|mention)\b|\bnot stated\b"
 )
-_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):([0-5]\d)\b")
 _NAME = re.compile(r"(?<=[^.!?:\s\"“*-] )[A-Z]\w+")
 # "One" is mostly no number.
@@ -87,7 +86,7 @@ def overreach(answer: str, question: str, seen: Sequence[Sentence], embedder: Em
 
 def invents(answer: str, given: str) -> bool:
     """Whether the answer has a number or a date that the given text lacks."""
-    dates = set(_DAY.findall(answer)) - set(_DAY.findall(given)) if _DAY.search(given) else set()
+    dates = set(ISO_DAY.findall(answer)) - set(ISO_DAY.findall(given)) if ISO_DAY.search(given) else set()
     return bool(dates or _numbers(_in_figures(answer)) - _numbers(_spelt_out(given)))
 
 
@@ -98,7 +97,7 @@ def _in_figures(text: str) -> str:
 def _spelt_out(text: str) -> str:
     """With the other ways in which an answer may put its numbers and dates."""
     more = [f"{int(hour) - 12}:{minute}pm" for hour, minute in _AFTERNOON.findall(text)]
-    for day in _DAY.findall(text):
+    for day in ISO_DAY.findall(text):
         with suppress(ValueError):
             more.append(f"{date.fromisoformat(day):%A %B} {int(day[-2:])}")
     return " ".join([_in_figures(text), *more])

@@ -102,6 +102,10 @@ def subject(tool: Scene) -> tuple[str, str] | None:
     return next(((name, kind) for name, kind in kinds if kind in SUBJECTS), None)
 
 
+def kind_of_subject(tool: Scene) -> str:
+    return (subject(tool) or ("", ""))[1]
+
+
 def free_text(tool: Scene) -> str | None:
     """The one argument that takes some of the request's words as they are."""
     names = [
@@ -126,11 +130,9 @@ def takes_words(tool: Scene) -> bool:
     return plain == [free_text(tool)] or (not plain and subject(tool) is not None)
 
 
-def takes_time(tool: Scene) -> bool:
-    """Whether it needs a time of day."""
-    return any(
-        properties(tool).get(name, {}).get("format") == "time" for name in tool.args.get("required", [])
-    )
+def requires(tool: Scene, kind: str) -> bool:
+    """Whether it needs an argument of that format, such as a "date" or a "time" of day."""
+    return any(properties(tool).get(name, {}).get("format") == kind for name in tool.args.get("required", []))
 
 
 def question_for(tool: Scene, name: str) -> str:
@@ -143,7 +145,10 @@ def question_for(tool: Scene, name: str) -> str:
         return "For which day?"
     if schema.get("format") == "time":
         return "At what time?"
-    hint = f" ({schema['description'].rstrip('.')}.)" if schema.get("description") else ""
+    about = schema.get("description", "").rstrip(".")
+    if about.startswith("What "):
+        return f"{about}?"
+    hint = f" ({about}.)" if about else ""
     return f"What should the {name.replace('_', ' ')} be?{hint}"
 
 
@@ -167,7 +172,7 @@ class Fill:
         dated = [name for name, p in properties(self.tool).items() if p.get("format") == "date"]
         find = wording.deadlines if self.writes else wording.date_spans
         dates = find(self.request, self.now.date()) if dated else []
-        if takes_time(self.tool) and (time := wording.time_span(self.request, self.now)):
+        if requires(self.tool, "time") and (time := wording.time_span(self.request, self.now)):
             dates = [time]
         fields = {name: self._field(name, dates, len(dated)) for name in _filled(self.tool)}
         required = [n for n in fields if _blank(self.tool, n) or n in self._required()]
@@ -180,7 +185,13 @@ class Fill:
         if schema.get("format") == "date" and _blank(self.tool, name):
             phrases = [self.request[start:end] for start, end in dates]
             settled = len(phrases) == dated == 1 and "examples" not in schema
-            return _one_of(phrases if settled else ["", *phrases, *schema.get("examples", [])])
+            # Asked about tomorrow, a small model would often take "today", which it has seen more.
+            usual = [
+                each
+                for each in schema.get("examples", [])
+                if not (phrases and wording.date_spans(each, self.now.date())) or each in self.request.lower()
+            ]
+            return _one_of(phrases if settled else ["", *phrases, *usual])
         if schema.get("format") == "time" and _blank(self.tool, name):
             return _one_of([self.request[start:end] for start, end in dates] or [""])
         aside = self._is_aside(name)

@@ -19,7 +19,6 @@ MOST_ITEMS = 100
 # An earlier answer up to this long is added to text that points at it.
 ASIDE_CHARACTERS = 200
 LOOK_UPS = ("search_knowledge", "calculate")
-ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 THAT_DAY = re.compile(r"\b(?:(?:that|the same) (?:day|date)|(?:for|by|due|until) then)\b", re.I)
 
 
@@ -122,6 +121,8 @@ class Focus:
             kind, value = schema.get("format"), args.get(name)
             if kind in fill.SUBJECTS:
                 implied = wording.refers_back(request) or (kind == "note" and note)
+                # In "quiz me", that is who and not what.
+                value = "it" if value == "me" else value
                 if value is None and name in tool.args.get("required", []):
                     among = wording.AMONG.search(request)
                     value = among[0] if among else "it" if implied else None
@@ -152,7 +153,7 @@ class Focus:
 
     def _day(self, today: date) -> str | None:
         # A receipt gives a weekday beside its date.
-        days = set(ISO_DAY.findall(self.answer))
+        days = set(wording.ISO_DAY.findall(self.answer))
         days = days or {self.answer[slice(*span)] for span in wording.date_spans(self.answer, today)}
         return days.pop() if len(days) == 1 else None
 
@@ -166,6 +167,8 @@ class Focus:
         """What a message has just looked up goes into the text that it then asks for, if that is about it."""
         if self.tool not in LOOK_UPS or not 0 < len(self.answer) <= ASIDE_CHARACTERS:
             return text
+        if text and wording.THE_RESULT.fullmatch(text):
+            return self.answer
         points = wording.points_back(THAT_DAY.sub("", request))
         if text is None:
             return self.answer if points else None

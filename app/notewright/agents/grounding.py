@@ -46,12 +46,12 @@ def in_view(turn: Turn, kind: str, request: str, chances: dict[str, float]) -> d
     """Weigh the chances by what "it" would be: a "task", a "note", or neither."""
     if not (kind and wording.points_back(request)):
         return ranked(chances)
-    fitting = [name for name, tool in turn.tools.items() if (fill.subject(tool) or ("", ""))[1] == kind]
+    fitting = [name for name, tool in turn.tools.items() if fill.kind_of_subject(tool) == kind]
     return ranked({name: p * (IN_VIEW if name in fitting else 1) for name, p in chances.items()})
 
 
 def same_note(turn: Turn, tool: Scene, request: str, args: dict[str, Any]) -> dict[str, Any]:
-    """A message that has just changed a note, and names no other, goes on with that one."""
+    """A message that has just shown or changed a note, and names no other, goes on with that one."""
     argument, kind = fill.subject(tool) or ("", "")
     words = args.get(argument)
     named = words and (wording.names_a_note(words, request) or exists(turn, "note", words))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from notewright.agents import fill, grounding, lent, wording
+from notewright.agents import fill, grounding, itself, lent, wording
 from notewright.agents.acting import Acting
 from notewright.agents.answer import HISTORY_TOKENS, Answer
 from notewright.agents.choices import (
@@ -67,7 +67,10 @@ class Guided:
         turn, focus = self._turn, self._focus
         turn.budget().require("The message", turn.prompt, turn.message)
         asked, focus.asked, focus.despite = focus.asked, {}, ""
-        if asked and self._settle(asked):
+        if about := itself.answer(turn):
+            self._answer.say(about)
+            requests = []
+        elif asked and self._settle(asked):
             requests = asked["rest"]
         else:
             requests = self._chooser.split(turn.message, bool(focus.request))
@@ -134,7 +137,10 @@ class Guided:
             # What is left is to look something up, or to talk.
             chances = ranked({each: p for each, p in chances.items() if not turn.writes(each)})
             name = next(iter(chances)) if "?" in request else TALK
-        elif name == UNABLE and second == SEARCH and chances[name] < SURE_TO_WRITE and "?" in request:
+        elif name == UNABLE and (
+            (second == SEARCH and chances[name] < SURE_TO_WRITE and "?" in request)
+            or (wording.IN_MY_NOTES.search(request) and wording.as_question(request) != request)
+        ):
             # Looking costs less than wrongly declining.
             name, chances = SEARCH, {SEARCH: 1}
         if name == last and not turn.writes(name) and wording.AMONG_THEM.search(request):
@@ -147,7 +153,7 @@ class Guided:
         elif tool:
             self._acting.use(tool, request, name == follows)
         elif name == UNABLE:
-            self._answer.give_up("I can't do that: I have no tool for it.")
+            self._answer.give_up(itself.refusal(request))
         else:
             query = focus.in_full(request, name == follows)
             self._answer.write(request, turn.knowledge(query), HISTORY_TOKENS)
@@ -165,7 +171,7 @@ class Guided:
             acts and chances[name] >= (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ)
         ):
             return False
-        if not turn.recall.only_tells(request):
+        if not turn.recall.only_tells(request, surely=name == UNABLE and wording.only_states(request)):
             return False
         self._answer.say(NOTED)
         self._focus.look_at(request, NOTED)

@@ -24,6 +24,7 @@ RECALLED_SHARE, WINDOW_SHARE = 0.3, 0.2
 RELEVANT, NEIGHBOURS, SURE_TO_REPLACE = 0.33, 0.42, 0.6
 # A statement that is this likely to be about the moment is not kept.
 PASSING = 0.8
+MOST_LISTED = 20
 _FORBIDS = re.compile(r"(?i)\b(?:never|not|no|only|avoid|always|rather)\b|n['’]t\b")
 _SAID_BY = {"person": "The user said", "agent": "You noted", "untrusted": "An outside source claimed"}
 
@@ -87,6 +88,16 @@ class Recall:
             self._found[query] = self._evaluation.trail.step_if_any("memory", "recall", work, query)
         return self._found[query]
 
+    def newest(self) -> list[str]:
+        def work() -> list[dict[str, Any]]:
+            known = self._memory.facts() if is_whole(self._evaluation.caller.grant) else self._memory.core()
+            own = (each for each in known if each.origin != "untrusted")
+            return [each.to_json() for each in sorted(own, key=lambda each: -each.at)[:MOST_LISTED]]
+
+        found = self._evaluation.trail.step_if_any("memory", "recall", work)
+        self._use(found)
+        return [each["text"] for each in found]
+
     def text(self, query: str) -> str:
         """For a prompt: the best that fit the budget, the oldest first."""
         room, kept = self._room - self._calls.model.count(self.core), []
@@ -125,11 +136,11 @@ class Recall:
                 return str(text)
         return ""
 
-    def only_tells(self, message: str) -> bool:
-        """Whether all of the message is something lasting, which `take` will keep."""
+    def only_tells(self, message: str, surely: bool) -> bool:
+        """Whether all of the message is something lasting, or `surely` no request, which `take` will keep."""
         if not self._listens or len(statements(message)) != len(sentences(message)):
             return False
-        if is_preference(message):
+        if surely or is_preference(message):
             return True
         return self._calls.decide("lasting", matter("lasting"), message).chances["passing"] < PASSING
 

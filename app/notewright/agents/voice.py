@@ -52,9 +52,11 @@ class Voice:
             self._filled[tool.id, request] = filling.read(reply.text)
         return self._filled[tool.id, request]
 
-    def answer(self, request: str, found: str, history: int) -> str:
+    def answer(self, request: str, found: str, history: int, with_context: bool = True) -> str:
         """From the context and what was found, streamed."""
-        return self._turn.answer_of(self._reply(request, self._turn.context, found, history, ()))
+        return self._turn.answer_of(
+            self._reply(request, self._turn.context * with_context, found, history, ())
+        )
 
     def look_up(self, request: str, found: Sequence[Sentence], history: int) -> str:
         """From what was found alone. It is not streamed, since it has yet to be verified."""

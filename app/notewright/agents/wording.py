@@ -58,7 +58,7 @@ DICTATED = re.compile(
     r"|\bthat (?:(?i:the|my|our|i|we|he|she|it|they|there)|[A-Z]\w+)\b.*"
 )
 IN_THERE = re.compile(r"(?i)\b(?:in|into|on|to|under) (?:there|it|that (?:note|page|list))\b")
-CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather"}
+CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather", "make"}
 # A part of the day alone, as in "take the bins out tonight", is a task's due day rather than a time.
 _TIME_WORDS = re.compile(
     rf"(?i)\d ?[ap]\.?m\b|\d[:.]\d\d|\b(?:at|around|past) (?:\d|(?:{'|'.join(COUNTS)}|eleven|twelve)\b)"
@@ -69,6 +69,16 @@ _LOOK_UP = re.compile(
     r"(?:find(?: out| me)?|check|look up|dig out|grab|get) "
     r"(?=(?:wh(?!ether)\w+|how|the|my|our|his|her|their|\w+['’]s) [^,.!?]+[.?!]?$)"
 )
+COPY = re.compile(
+    r"(?i)((?:(?:could|can|would) you |please )*copy )"
+    r"((?:the|my|our|\w+['’]s) (?:(?!(?:answer|result|text|note|first|second|third|last)\b)[\w'’-]+ ?){1,5}?)"
+    r"(?= (?:in|on)?to )"
+)
+ONLY_A_LINK = re.compile(r"(?:\w+ ){1,3}\[\[[^\[\]]+\]\]\W*")
+ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+IN_MY_NOTES = re.compile(r"(?i)\b(?:from|in) my notes\b")
+SUM = re.compile(r"(?i)\d ?(?:(?:%|per ?cent) off?|times|plus|minus|divided by|[+*×÷]) ?\W?\d")
+THE_RESULT = re.compile(r"(?i)(?:the|that) (?:result|answer|total|figure|number|amount)")
 PLACING = {"in", "into", "to", "under", "on", "for", "at", "inside", "project"}
 SINGULAR = {"it", "that", "this", "there", "same"}
 PLURAL = {"them", "those", "these", "both", "all"}
@@ -153,6 +163,13 @@ def is_question(text: str) -> bool:
     return "?" in text or bool(
         re.match(r"(?i)\W*(?:wh\w+|how|tell me|remind me (?:wh|how|of)|do|did|does|am|is|are)\b", text)
     )
+
+
+def only_states(text: str) -> bool:
+    """Whether each clause is about the person, and none asks or wishes for anything."""
+    clauses = [each for each in re.split(r"[,;.!] *| (?:and|so) ", text) if set(words(each)) - CORRECTING]
+    about_them = all(re.match(r"(?i)(?:i|we|my|our)\b", each) for each in clauses)
+    return about_them and not re.search(r"(?i)\?|\b(?:need|want|like|must|should|have to|you)\b", text)
 
 
 def is_personal(text: str) -> bool:
@@ -263,6 +280,6 @@ def is_grounded(value: Any, text: str) -> bool:
         }
         spelt = [NUMBERS[word] for word in said if word in NUMBERS]
         return digits in written | {str(number).strip("0") for number in spelt} or len(spelt) > 1
-    stems = {word[:4] for word in said}
+    stems = {word[:4] for word in [*said, *words(text.replace(",", ""))]}
     initials = "".join(word[0] for word in said)
     return any(word[:4] in stems or (len(word) > 1 and word in initials) for word in words(value))

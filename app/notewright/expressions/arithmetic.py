@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 
 from notewright.errors import BadInput
@@ -43,6 +45,7 @@ _REWRITES = (
     (r"(?<=[\d)]) of\b", " *"),
     (rf"({_NUMBER}|\)) ?(?=\(|pi\b|sqrt\b)", r"\1 * "),
 )
+_NAMED = re.compile(r"((?:^|[-+*/(]) ?)(?:(?:the|my|our) )?([a-z][a-z_'’ ]+[a-z])(?= ?(?:$|[-+*/)]))")
 
 
 def calculate(text: str, now: datetime) -> int | float:
@@ -52,6 +55,18 @@ def calculate(text: str, now: datetime) -> int | float:
     if isinstance(result, bool) or not isinstance(result, int | float):
         raise BadInput(f"“{text}” does not give a number. Write a calculation such as 12 * (3 + 4).")
     return result
+
+
+def with_figures(text: str, figure: Callable[[str], str | None]) -> str:
+    """With a number for each operand that is only named, as in "15% of the rent", if `figure` has one."""
+
+    def filled(found: re.Match[str]) -> str:
+        return found[1] + (figure(found[2].replace("_", " ")) or found[2])
+
+    with suppress(BadInput):
+        if '"' not in text and _NAMED.search(expression := _as_expression(text)):
+            return _NAMED.sub(filled, expression)
+    return text
 
 
 def _as_expression(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from notewright.agents import wording
 from notewright.agents.choices import NEVER, Chooser
-from notewright.agents.focus import Focus
+from notewright.agents.focus import LOOK_UPS, Focus
 from notewright.agents.tabular.picking import synonyms
 from notewright.agents.tabular.queries import SUPERLATIVE, Querying
 from notewright.agents.tabular.reading import Piece, Reading
@@ -53,6 +53,12 @@ class TableRequests:
         goes_on = reading.table["path"] == last
         evidence = reading.evidence() + IN_FOCUS * goes_on
         if evidence < LEAST_EVIDENCE or not reading.pieces:
+            return []
+        # A sum, or "ten of them" after a look-up, may share a word with some cell.
+        on_finding = turn.steps and focus.tool in LOOK_UPS and wording.refers_back(request)
+        if not any(each.share for each in reading.of("table")) and (
+            on_finding or wording.SUM.search(request)
+        ):
             return []
         if not reading.of("table") and self._is_claimed(request, rival):
             return []
@@ -131,7 +137,7 @@ class TableRequests:
             priced = each.kind != "number" or not reading.text(each).isdecimal()
             if start < each.start < named.end and priced and each.share:
                 named = replace(named, end=each.start)
-        title = re.sub(r"(?i)(?:\W+(?:for|to|in|on|at|my|the|as|an?))*\W*$", "", reading.text(named))
+        title = re.sub(r"(?:\W+(?:for|to|in|on|at|my|the|as|an?))*[\s,.;:(\-–—]*$", "", reading.text(named))
         reading = reading.read([each for each in reading.pieces if not each.share], without=named)
         reading.pieces.append(named)
         cells = dict(self._cells(reading))
@@ -144,13 +150,19 @@ class TableRequests:
         names = names or [title_of(path) for path in self._focus.notes_meant(reading.request)]
         # "From 3 to 4" gives two values for one field, and the last is the new one.
         cells = dict(self._cells(reading))
+        # A verb in a row's name, or in the text to be written, asks for nothing.
+        asking = reading.masked()
         if not cells and (fields := reading.of("field")):
             text = re.match(r"(?i).*?(?:\b(?:to|as|is)\b|[=:]) *(.+)", reading.after(fields[-1]))
-            cleared = re.search(r"(?i)\b(?:clear|remove|delete|unset|empty)\b", reading.request)
+            if text:
+                asking = re.sub(
+                    r"(?i)(\[\w+\].*?(?:\b(?:to|as|is)\b|[=:])) *(?! *empty\W*$).*", r"\1", asking
+                )
+            cleared = re.search(r"(?i)\b(?:clear|remove|delete|unset|empty)\b", asking)
             if not (cleared or text):
                 return [(SET, table | {"field": fields[-1].field} | ({"row": names[0]} if names else {}))]
             cells = {fields[-1].field: text[1].strip(wording.EDGES) if text and not cleared else ""}
-        mode = "remove" if re.search(r"(?i)\b(?:remove|take|drop)\b", reading.request) else "add"
+        mode = "remove" if re.search(r"(?i)\b(?:remove|take|drop)\b", asking) else "add"
         return [
             (SET, table | row | {"field": name, "value": value} | ({"mode": mode} if is_list else {}))
             for row in ([{"row": each} for each in names] or [{}])
