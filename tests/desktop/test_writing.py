@@ -65,11 +65,21 @@ def test_a_key_makes_its_change_in_one_undo_step(write, before, keys, after):
     assert view.note.text() == was
 
 
-def test_formatting_keys_in_the_console_leave_the_note_alone(write):
+@pytest.mark.parametrize("away", ["Ctrl+3", "Ctrl+Shift+F", "Ctrl+F", "Ctrl+1", "Ctrl+E"])
+def test_formatting_keys_elsewhere_leave_the_note_alone(write, away):
     app, view = write("«word»")
-    app.shortcut("Ctrl+3")
+    app.shortcut(away)
+    app.settle()
     app.shortcut("Ctrl+B")
     assert view.note.text() == "word"
+
+
+def test_the_palette_formats_the_note_that_it_was_opened_from(write):
+    app, view = write("«word»")
+    app.shortcut("Ctrl+P")
+    app.qtbot.keyClicks(app.window.findChild(Picker).query, "bold\r")
+    app.settle()
+    assert view.note.text() == "**word**"
 
 
 def test_find_and_replace_take_text_as_text(write):
@@ -98,7 +108,7 @@ def test_images_and_files_go_to_obsidians_folder_and_replace_nothing(write, furn
         view.insertFromMimeData(data)
         app.settle()
     name = "Pasted image 20260302091400"
-    assert view.note.text() == f"![[{name}.png]]![[{name} 1.png]][[a 1.pdf]]"
+    assert view.note.text() == f"![[{name}.png]] ![[{name} 1.png]] [[a 1.pdf]]"
     assert len(list((furnished / "Files").iterdir())) == 3
 
 
@@ -292,10 +302,10 @@ def test_tab_leads_from_find_to_replace_and_escape_closes_from_a_button(write):
     assert bar.isHidden() and view.hasFocus()
 
 
-def drop(view, data):
+def drop(view, data, place=None):
     moving, buttons = Qt.DropAction.MoveAction, Qt.MouseButton.LeftButton
     facts = moving | Qt.DropAction.CopyAction, data, buttons, Qt.KeyboardModifier.ShiftModifier
-    at = QPointF(view.cursorRect().center())
+    at = QPointF((place or view.cursorRect()).center())
     for event in (QDragEnterEvent(at, *facts), QDragMoveEvent(at, *facts), QDropEvent(at, *facts)):
         assert event.proposedAction() == moving
         QApplication.sendEvent(view.viewport(), event)
@@ -334,3 +344,79 @@ def test_a_property_that_is_removed_added_and_removed_again_goes(write):
     app.press("Save", dialog)
     app.settle()
     assert view.note.text() == "---\nb: 2\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "items"),
+    [
+        ("files", ['"![[a.png]]"', '"[[a.png]]"', '"[[b#c|d]]"', "plain"]),
+        ("times", ["2026-03-02T10:00+05:00", "2026-03-02 09:00", "2026-03-04"]),
+        ("tags", ['"#x"', "007", "1.50", "true", '" padded "', '"a, b"', '"two\\nlines"']),
+    ],
+)
+def test_changing_one_item_of_a_list_leaves_the_others_as_written(write, key, items):
+    front = f"---\n{key}:\n" + "".join(f"  - {item}\n" for item in items)
+    app, view = write(f"{front}  - 2026-01-01\n---\n¦")
+    app.shortcut("Ctrl+;")
+    dialog = app.dialog()
+    editor = dialog.properties[key].editor
+    editor.setText(editor.text().removesuffix(", 2026-01-01"))
+    app.press("Save", dialog)
+    app.settle()
+    assert view.note.text() == f"{front}---\n"
+
+
+@pytest.mark.parametrize(
+    ("note", "front", "after", "told"),
+    [
+        ("Old ¦", "a: 1\nb: [", "---\na: 1\n---\nOld New", "T.md"),
+        ("---\na: [\n---\n¦", "a: 1", "---\na: [\n---\nNew", ""),
+        ("---\na: [\n---\n¦", "b: 1", "---\na: [\n---\nNew", "“b”"),
+    ],
+)
+def test_a_templates_properties_are_not_dropped_in_silence(write, furnished, note, front, after, told):
+    (furnished / "Templates").mkdir()
+    (furnished / "Templates/T.md").write_text(f"---\n{front}\n---\nNew")
+    app, view = write(note)
+    page, said = app.window.tabs.current_page(), []
+    page.buffer.message.connect(said.append)
+    choose_template(app.window.workspace, page)
+    app.settle()
+    app.qtbot.keyClick(app.window.findChild(Picker).query, Qt.Key.Key_Return)
+    app.settle()
+    assert view.note.text() == after
+    assert [told in each for each in said] == [True] * bool(told)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("¦Top", "[[a.pdf]] Top"),
+        ("Look!¦", "Look! [[a.pdf]]"),
+        ("🙂¦here", "🙂 [[a.pdf]] here"),
+        ("a\n(«this»).", "a\n([[a.pdf]])."),
+        ("a\n¦\nb", "a\n[[a.pdf]]\nb"),
+    ],
+)
+def test_an_attachment_stands_apart_from_the_words_beside_it(write, tmp_path, before, after):
+    app, view = write(before)
+    (tmp_path / "a.pdf").write_bytes(b"%PDF")
+    view.attached.emit([tmp_path / "a.pdf"])
+    app.settle()
+    assert view.note.text() == after
+
+
+def test_files_dropped_on_the_tree_are_copied_there_and_replace_nothing(write, furnished, tmp_path):
+    app, _ = write("¦")
+    tree, said, plan = app.window.sidebar.tree, [], (furnished / "Garden/Plan.md").read_text()
+    tree.message.connect(said.append)
+    (tmp_path / "Album").mkdir()
+    (tmp_path / "plan.md").write_text("Another.")
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(tmp_path / name) for name in ("Album", "plan.md")])
+    event = drop(tree, data, tree.visualItemRect(tree.topLevelItem(0)))
+    assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
+    app.until(lambda: "Garden/plan 1.md" in tree.paths() and said)
+    assert (furnished / "Garden/plan 1.md").read_text() == (tmp_path / "plan.md").read_text()
+    assert (furnished / "Garden/Plan.md").read_text() == plan and (furnished / "Note.md").exists()
+    assert "Album is a folder" in said[0] and "Garden/plan 1.md" in said[0]

@@ -4,16 +4,19 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QPoint, QSize, Qt, QTimer, QUrl, Signal
-from PySide6.QtGui import QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QTreeWidgetItem
 
 from notewright.desktop.dialogs import NameDialog
 from notewright.desktop.side_tree import SideTree
 from notewright.desktop.theme import file_icon, icon
-from notewright.desktop.widgets import confirm, message_box, tip
+from notewright.desktop.widgets import confirm, local_files, message_box, tip
 from notewright.desktop.worker import background, explain, on_ui
+from notewright.errors import NotewrightError
+from notewright.vault.attachments import copy_into
 from notewright.vault.files import is_base, is_listed, is_markdown, is_note_or_document, scan, title_of
 from notewright.vault.history import PERSON
 from notewright.vault.relinking import after_move
@@ -163,9 +166,18 @@ class FileTree(SideTree):
         """No other program may take a file out of the vault."""
         return Qt.DropAction.CopyAction
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        super().dragEnterEvent(event)
+        self._take_as_copy(event)
+
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         super().dragMoveEvent(event)
-        event.setAccepted(event.source() is self)
+        self._take_as_copy(event)
+
+    def _take_as_copy(self, event: QDropEvent) -> None:
+        """Told of a move, a file manager would delete the originals."""
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(bool(local_files(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
         """The rows follow the disk, so Qt must not move them."""
@@ -173,8 +185,31 @@ class FileTree(SideTree):
         self.stopAutoScroll()
         self.setState(SideTree.State.NoState)
         event.ignore()
-        if path := self.selected():
-            self.dropped.emit(path, posixpath.dirname(item.data(0, PATH)) if item else "")
+        folder = posixpath.dirname(item.data(0, PATH)) if item else ""
+        if event.source() is not self and (sources := local_files(event.mimeData())):
+            self._take_as_copy(event)
+            self._copy(sources, folder)
+        elif path := self.selected():
+            self.dropped.emit(path, folder)
+
+    def _copy(self, sources: list[Path], folder: str) -> None:
+        root = self._workspace.vault.root
+
+        def work() -> str:
+            copies, faults = [], []
+            for source in sources:
+                try:
+                    copies.append(copy_into(root, folder, source))
+                except NotewrightError as error:
+                    faults.append(str(error))
+            return " ".join([*faults, f"Copied to {', '.join(copies)}." * bool(copies)]).strip()
+
+        def done(said: str) -> None:
+            self.message.emit(said)
+            self.unfold([f"{folder}/"])
+            self.note_changes({""})
+
+        background(self, work, done)
 
     def selected(self) -> str:
         return next((str(item.data(0, PATH)) for item in self.selectedItems()), "")

@@ -2,9 +2,10 @@
 
 import html
 from collections.abc import Callable
+from pathlib import Path
 
-from PySide6.QtCore import QRect, QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtCore import QMimeData, QRect, QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -14,7 +15,10 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QSizePolicy,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -153,6 +157,11 @@ def show_folder(folder: str) -> str:
     return "" if opened else f"No program is set to open folders. This one is at {folder}"
 
 
+def local_files(data: QMimeData) -> list[Path]:
+    """Those that were dropped or pasted."""
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
 class Choice(QComboBox):
     """A combo box with the theme's chevron, whose width does not depend on its longest item."""
 
@@ -168,9 +177,23 @@ class Choice(QComboBox):
     def choose(self, data: object) -> None:
         self.setCurrentIndex(max(0, self.findData(data)))
 
+    def fitted(self) -> QStyleOptionComboBox:
+        """What is drawn. Qt would cut a long text in the middle of a letter."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        field = self.style().subControlRect(
+            QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField, self
+        )
+        room = field.width() - (0 if option.currentIcon.isNull() else option.iconSize.width() + 4)
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+        return option
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        with QPainter(self) as painter:
+        option, painter = self.fitted(), QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
             self._chevron.paint(painter, QRect(self.width() - 23, (self.height() - 16) // 2, 16, 16))
 
 

@@ -1,4 +1,4 @@
-"""Files that are pasted or dropped into a note. None ever takes the place of another."""
+"""Files that are pasted or dropped into the vault. None ever takes the place of another."""
 
 import os
 import posixpath
@@ -27,27 +27,42 @@ def attachment_folder(root: Path, note: str) -> str:
 
 def attach_file(root: Path, note: str, source: Path) -> str:
     """The path of a copy in the vault, or of the file itself if it is there already."""
-    with explained(f"attach {source.name}"):
-        if source.is_dir():
-            raise BadInput(f"{source.name} is a folder. Attach the files that are in it.")
-        if not source.is_file():
-            raise BadInput(f"{source} is not a file that can be attached.")
-        real = source.resolve()
+    real = _real_file(source)
     path = real.relative_to(root).as_posix() if real.is_relative_to(root) else ""
     if path and "/." not in "/" + path and files.is_text(path):
         return path
     return attach(root, note, source.name, source)
 
 
+def copy_into(root: Path, folder: str, source: Path) -> str:
+    """The path of the copy."""
+    check_inside(root, posixpath.join(folder, "".join(_fit(source.name))))
+    return _store(root, folder, source.name, _real_file(source))
+
+
 def attach(root: Path, note: str, name: str, content: bytes | Path) -> str:
-    """Store it under the name, or with a number if that is taken. Gives its path."""
-    folder, (stem, suffix) = attachment_folder(root, note), _fit(name)
+    folder = attachment_folder(root, note)
     try:
-        check_inside(root, posixpath.join(folder, stem + suffix))
+        check_inside(root, posixpath.join(folder, "".join(_fit(name))))
     except BadInput as error:
         raise BadInput(f"The attachment folder that is set in Obsidian cannot be used. {error}") from None
+    return _store(root, folder, name, content)
+
+
+def _real_file(source: Path) -> Path:
+    with explained(f"read {source.name}"):
+        if source.is_dir():
+            raise BadInput(f"{source.name} is a folder. Choose the files that are in it.")
+        if not source.is_file():
+            raise BadInput(f"{source} is not a file that can be copied.")
+        return source.resolve()
+
+
+def _store(root: Path, folder: str, name: str, content: bytes | Path) -> str:
+    """Under the name, or with a number if that is taken. Gives its path."""
+    stem, suffix = _fit(name)
     # The draft would take the permissions of a file with its target's name.
-    with explained(f"attach {name}"), files.drafted(root / folder / ".new", b"") as draft:
+    with explained(f"copy {name}"), files.drafted(root / folder / ".new", b"") as draft:
         with draft.open("wb") as stream:
             if isinstance(content, bytes):
                 stream.write(content)

@@ -1,7 +1,6 @@
 """The text widget: a centred column of Markdown in live preview."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -32,6 +31,7 @@ from notewright.desktop.editor.offsets import from_qt, to_qt
 from notewright.desktop.editor.preview import Preview
 from notewright.desktop.editor.structure import Structure
 from notewright.desktop.theme import colors
+from notewright.desktop.widgets import local_files
 from notewright.desktop.zoom import zoom
 from notewright.vault.formatting import WEB_ADDRESS, link_to_address
 from notewright.vault.lists import new_code_line, new_line, shift_items, shift_lines
@@ -304,7 +304,7 @@ class NoteView(QPlainTextEdit):
         text, (start, end) = source.text(), self.selection()
         if self.isReadOnly():
             return
-        if files := [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]:
+        if files := local_files(source):
             self.attached.emit(files)
         # Spreadsheets offer a picture of their cells too, and browsers the address of their picture.
         elif source.hasImage() and (not text or WEB_ADDRESS.fullmatch(text)):

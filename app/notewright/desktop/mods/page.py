@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
@@ -19,7 +19,7 @@ from notewright.desktop.listing import Listing, Row
 from notewright.desktop.mods.detail import STATUSES, Detail
 from notewright.desktop.mods.polling import Polled
 from notewright.desktop.screens import Nothing
-from notewright.desktop.widgets import button, column, discard, label, row
+from notewright.desktop.widgets import button, column, discard, label, local_files, row
 from notewright.desktop.worker import background, explain
 from notewright.errors import BadInput
 from notewright.mods.mods import Summary
@@ -128,12 +128,12 @@ class ModsPage(QWidget):
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # Always as a copy: after a move, the file manager would delete the original.
         event.setDropAction(Qt.DropAction.CopyAction)
-        event.setAccepted(bool(_dropped(event.mimeData())))
+        event.setAccepted(bool(local_files(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.install(_dropped(event.mimeData()))
+        self.install(local_files(event.mimeData()))
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         """Qt puts new widgets last in the screen's order. A mod's go as they are read, after the list."""
@@ -216,7 +216,3 @@ def _find(workspace: Workspace, chosen: str) -> _Found:
 def _row(mod: Summary) -> Row:
     words, picture, ink = STATUSES[mod["status"]]
     return Row(mod["id"], mod["name"], " · ".join(filter(None, [words, mod["description"]])), picture, ink)
-
-
-def _dropped(data: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

@@ -76,7 +76,7 @@ class ValueEdit(QLineEdit):
         if not self._column.multiple:
             return text
         # An item that has a comma in it stays one item.
-        kept = {_written(each): each for each in self._items}
+        kept = {_written(each).strip(): each for each in self._items}
         whole = "".join(f"{re.escape(each)}(?=\\s*(?:,|$))|" for each in kept if "," in each)
         found = re.findall(rf"\s*({whole}(?:\[\[.*?\]\]|[^,])+)", text)
         return [kept.get(each.strip(), each.strip()) for each in found if each.strip()]

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer
-from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtGui import QImage, QPixmap, QTextCursor
 
 from notewright.desktop.editor.page import NotePage
 from notewright.desktop.editor.view import NoteView
@@ -34,6 +34,17 @@ def _below_properties(view: NoteView) -> tuple[Place, Place, str]:
     return here, here, "\n" * (front == len(texts))
 
 
+def _apart(link: str, cursor: QTextCursor) -> str:
+    """With a space towards any word beside it. After a "!" a link would even become an embed."""
+    at = cursor.document().characterAt
+    before = at(start - 1) if (start := cursor.selectionStart()) else " "
+    return (
+        " " * (not before.isspace() and before not in "([{“‘")
+        + link
+        + " " * at(cursor.selectionEnd()).isalnum()
+    )
+
+
 def _at_cursor(page: NotePage, work: Callable[[], str]) -> None:
     """What `work` gives goes where the cursor is now, whatever is typed meanwhile."""
     view = page.view
@@ -42,7 +53,7 @@ def _at_cursor(page: NotePage, work: Callable[[], str]) -> None:
 
     def insert(text: str) -> None:
         if not view.isReadOnly():
-            view.note.insert(cursor, gap + text + "\n" * moved)
+            view.note.insert(cursor, gap + text + "\n" if moved else _apart(text, cursor))
 
     background(page, work, insert, lambda error: page.buffer.message.emit(explain(error)))
 
@@ -103,10 +114,22 @@ def _insert_template(workspace: Workspace, page: NotePage, template: str) -> Non
         lines_after, tail = len(texts) - end.line, len(texts[end.line]) - end.column
         body = "".join(split_lines(text)[front_length(bare_lines(text)) :]) if lines else text
         whole = whole[:first] + with_newline(gap + body, newline_of(whole)) + whole[last:]
-        for key, value in front_of(text).properties.items():
-            if key not in front_of(whole).properties:
+        given, own = front_of(text), front_of(whole)
+        # An empty note takes the template as it is written.
+        left_out = [
+            f"Not every property of {template} was inserted. {cause}"
+            for cause in given.broken.values()
+            if lines
+        ]
+        for key, value in given.properties.items():
+            if key not in own.properties and key not in own.broken:
                 is_day = isinstance(value, str) and DATE.fullmatch(value)
-                whole = set_property(whole, key, Bare(value) if is_day else value)
+                try:
+                    whole = set_property(whole, key, Bare(value) if is_day else value)
+                except BadInput as error:
+                    left_out.append(f"The template's property “{key}” was not inserted. {error}")
+        if left_out:
+            page.buffer.message.emit(" ".join(left_out))
         view.splice(whole)
         number = len(view.structure.texts) - lines_after
         here = Place(number, len(view.structure.texts[number]) - tail)

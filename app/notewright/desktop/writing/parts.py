@@ -133,8 +133,11 @@ class WritingParts(QObject):
 
     def _on_page(self, act: Act, formats: bool) -> None:
         page, focused = self._window.tabs.current_page(), QApplication.focusWidget()
-        # Ctrl+B while writing a message must not change the note.
-        if page is None or (formats and focused and self._window.console.isAncestorOf(focused)):
+        if page is None:
+            return
+        # Ctrl+B in a message, a search or any other field must not change the note.
+        if formats and focused not in (None, page.view):
+            self._window.status.tell("Put the cursor in the note to format it.")
             return
         page.set_reading(False)
         page.view.setFocus()

@@ -17,7 +17,7 @@ from notewright.desktop.theme import icon
 from notewright.desktop.widgets import Choice, button, column, icon_button, label, row, say
 from notewright.expressions.values import to_text
 from notewright.tables.base import Field, Setting
-from notewright.tables.fields import column_of, obsidian_types, stored
+from notewright.tables.fields import column_of, held_in, obsidian_types, stored
 from notewright.tables.front import front_of, remove_property, set_property
 from notewright.tables.notes import Notes
 from notewright.tables.result import Column
@@ -124,7 +124,8 @@ class PropertiesDialog(WorkDialog):
             elif isinstance(editor, QCheckBox) and (each.is_new or editor.isChecked() != bool(each.was)):
                 changes.append(partial(set_property, key=key, value=editor.isChecked()))
             elif isinstance(editor, ValueEdit) and editor.is_changed:
-                data = stored(each.column, editor.value(), (), lambda name: f"[[{name}]]")
+                held = held_in(each.was, self._before.get(key)) if each.column.multiple else ()
+                data = stored(each.column, editor.value(), (), lambda name: f"[[{name}]]", held)
                 changes.append(partial(set_property, key=key, value=data))
             elif each.is_new:
                 changes.append(partial(set_property, key=key, value=[] if each.column.multiple else ""))
