@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from notewright.errors import ModelError
 from notewright.runs.events import Progress, Text
+from notewright.runs.tree import tree
 from notewright.workspace import Workspace
 from tests.desktop.driver import MORE, Held
 from tests.scripted import Scripted, call
@@ -228,6 +229,15 @@ def test_a_denial_changes_nothing(launch, furnished):
     assert app.console.composer.input.hasFocus()
     assert card.verdict.text() == "Denied"
     assert "Sam" not in inbox(furnished)
+    [turn] = app.turns
+    assert turn.rows[0].header.accessibleName().startswith("append_note declined · ")
+    assert turn.ending.text() == "You declined the change."
+    assert turn.run.steps[0].keys() == {"kind", "name", "args", "error"}
+    branches = tree(app.window.workspace.runs.trail(turn.run.id))
+    [tool] = [each for each in branches if each.kind == "tool"]
+    assert not tool.failed and [(c.title, c.failed) for c in tool.children] == [
+        ("notes.append: declined", False)
+    ]
 
 
 def test_an_approval_waits_through_a_restart(launch, furnished):
@@ -297,7 +307,7 @@ def test_a_blocks_card_says_that_its_change_was_denied(launch, furnished):
     [job] = app.window.tabs.current_page().blocks.jobs
     app.press("Deny")
     app.settle()
-    assert job.card.message.text() == "You denied the change."
+    assert (job.card.status.text(), job.card.message.text()) == ("Declined", "You denied the change.")
     assert "Sam" not in inbox(furnished)
 
 

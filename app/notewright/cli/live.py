@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from notewright.cancel import Cancel
 from notewright.cli.output import console, safe, say, tell
 from notewright.runs.events import Event, Notice, Progress, Text, ToolFinished, ToolStarted
-from notewright.runs.run import Step
+from notewright.runs.run import Step, is_declined
 from notewright.strings import brief
 
 if TYPE_CHECKING:
@@ -100,7 +100,10 @@ class Live:
                     self._steps.append(step)
                 if "error" in step:
                     self._clear()
-                    tell(textwrap.indent(step["error"], INDENT * (depth + 1)), "yellow")
+                    tell(
+                        textwrap.indent(step["error"], INDENT * (depth + 1)),
+                        "dim" if is_declined(step) else "yellow",
+                    )
 
     def _progress(self, event: Progress) -> None:
         if event.what != self._what:

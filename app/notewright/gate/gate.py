@@ -10,6 +10,7 @@ from notewright.gate.approvals import Approvals
 from notewright.gate.capability import Caller, Capability, Proposal
 from notewright.gate.grant import LOOK_UP, READ, WRITE, Grant
 from notewright.gate.rules import Rules
+from notewright.runs.run import DECLINED, DECLINED_AGAIN
 from notewright.runs.trail import Trail
 
 # How often a change is worked out again because another writer came first.
@@ -77,8 +78,7 @@ class Gate:
         if status:
             trail.append("approval", name, {"id": asked, "status": status})
         if status == "denied":
-            declined = "The change was declined, so it was not made."
-            raise Denied(f"{UNKNOWN_OUTCOME} Doing it again was declined." if begun else declined)
+            raise Denied(f"{UNKNOWN_OUTCOME} {DECLINED_AGAIN}" if begun else DECLINED)
         try:
             proposal = self._prepare(name, args, caller)
         except NotewrightError as error:

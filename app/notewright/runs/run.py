@@ -21,6 +21,10 @@ Status = Literal[
 # While one of those waits for an approval, it is "open", and its result is null.
 Step = dict[str, Any]
 
+# The error of a call that the person denied ends in one of these.
+DECLINED = "The change was declined, so it was not made."
+DECLINED_AGAIN = "Doing it again was declined."
+
 
 @dataclass
 class Run:
@@ -79,6 +83,10 @@ def receipts(steps: list[Step]) -> list[str]:
     return found
 
 
+def is_declined(step: Step) -> bool:
+    return str(step.get("error")).endswith((DECLINED, DECLINED_AGAIN))
+
+
 def call_words(step: Step) -> str:
     """A tool call on one line."""
 
@@ -90,5 +98,5 @@ def call_words(step: Step) -> str:
     args = step.get("args")
     values = args.values() if isinstance(args, dict) else [args]
     brief = " ".join(", ".join(flat(value)[:80] for value in values if value not in (None, "")).split())
-    name = f"{step['name']} failed" if "error" in step else step["name"]
+    name = step["name"] + (" declined" if is_declined(step) else " failed" if "error" in step else "")
     return f"{name} · {brief}" if brief else str(name)

@@ -1,6 +1,6 @@
 """How a run stands, in the words that the window and the terminal share."""
 
-from notewright.runs.run import Run
+from notewright.runs.run import Run, every_step, is_declined
 
 WORDS = {
     "running": "Running",
@@ -26,4 +26,7 @@ def ending(run: Run) -> str:
         return "Notewright closed during this run. What it had done is not repeated."
     if run.error or run.status != "done":
         return run.error or f"{WORDS[run.status]}."
-    return "The request was not completed." if run.undone and not run.question else ""
+    if not run.undone or run.question:
+        return ""
+    last = list(every_step(run.steps))[-1:]
+    return "You declined the change." if any(map(is_declined, last)) else "The request was not completed."

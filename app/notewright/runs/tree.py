@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from notewright.runs.run import is_declined
 from notewright.strings import as_text
 
 ALLOWED = {
@@ -47,7 +48,7 @@ def tree(trail: list[dict[str, Any]]) -> list[Branch]:
         kind, name, at = entry["kind"], entry["name"], entry["at"]
         if kind == "end" and name == "needs_approval":
             continue
-        siblings = top
+        siblings, branch = top, _branch(entry)
         for depth, scene in enumerate(entry["within"], 1):
             if (key := tuple(entry["within"][:depth])) not in tools:
                 if scene.partition(" ")[2] != asked or not siblings or siblings[-1].kind != "peer":
@@ -55,9 +56,8 @@ def tree(trail: list[dict[str, Any]]) -> list[Branch]:
                 tools[key], asked = siblings[-1], ""
             tools[key].seconds += entry["seconds"]
             # A peer may recover from the failure of one of its tools.
-            tools[key].failed |= kind == "call" and "error" in entry["data"] and tools[key].kind == "tool"
+            tools[key].failed |= kind == "call" and branch.failed and tools[key].kind == "tool"
             siblings = tools[key].children
-        branch = _branch(entry)
         asked = name if kind == "peer" and not branch.failed else ""
         if kind in ("approval", "applying"):
             if call is None:
@@ -85,7 +85,7 @@ def _branch(entry: dict[str, Any]) -> Branch:
     kind, name, data = entry["kind"], entry["name"], entry["data"]
     given, result = data.get("given"), data.get("result")
     details: list[tuple[str, Any]] = [("Given", given), ("Result", result)]
-    title = name if kind == "call" else f"{kind.capitalize()}: {name}"
+    title = f"{kind.capitalize()}: {name}"
     if kind == "model":
         title, details = _MODEL.get(name, title), _request(given)
         if result:
@@ -115,7 +115,7 @@ def _branch(entry: dict[str, Any]) -> Branch:
     elif kind in ("memory", "advice"):
         title = "Took advice from earlier runs" if kind == "advice" else "Looked in memory"
     elif kind == "call":
-        details[0] = ("Arguments", given)
+        title, details[0] = name + ": declined" * is_declined(data), ("Arguments", given)
     elif kind == "approval":
         title = _VERDICTS[data["status"]]
         details = [("Change", data.get("summary")), ("Approval", data["id"])]
@@ -128,7 +128,8 @@ def _branch(entry: dict[str, Any]) -> Branch:
         title, details = f"Ended: {name.replace('_', ' ')}", [("Answer", data["answer"])]
     details.insert(0, ("Error", data.get("error")))
     shown = [(caption, as_text(value, indent=2)) for caption, value in details if value not in (None, "")]
-    return Branch(kind, title, entry["at"], entry["seconds"], bool(data.get("error")), shown)
+    failed = bool(data.get("error")) and not is_declined(data)
+    return Branch(kind, title, entry["at"], entry["seconds"], failed, shown)
 
 
 def _request(request: dict[str, Any]) -> list[tuple[str, Any]]:

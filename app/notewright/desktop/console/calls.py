@@ -3,12 +3,12 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from notewright.desktop.console.cards import pretty
 from notewright.desktop.console.markup import answer_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.theme import icon
 from notewright.desktop.widgets import WideButton, column, discard
-from notewright.runs.run import Step, call_words
+from notewright.runs.run import Step, call_words, is_declined
+from notewright.strings import as_text
 
 LONGEST_RESULT = 20_000
 INDENT = 20
@@ -78,7 +78,9 @@ class ToolRow(QWidget):
 
     def show_step(self, step: Step) -> None:
         self.step = step
-        if "error" in step:
+        if is_declined(step):
+            self.header.setIcon(icon("minus-circle-outline"))
+        elif "error" in step:
             self.header.setIcon(icon("alert-circle-outline", "danger"))
         elif not self.finished:
             self.header.setIcon(icon("dots-horizontal"))
@@ -106,10 +108,10 @@ class ToolRow(QWidget):
             ("peer", "Agent"),
             ("args", "Arguments"),
             ("result", "Result"),
-            ("error", "Error"),
+            ("error", "Outcome" if is_declined(self.step) else "Error"),
         ):
             if key in self.step and (key != "result" or self.finished):
-                text = pretty(self.step[key])
+                text = as_text(self.step[key], indent=2)
                 parts += [plain_html(caption, "caption"), plain_html(text[:LONGEST_RESULT], "mono")]
                 if len(text) > LONGEST_RESULT:
                     parts.append(plain_html(f"and {len(text) - LONGEST_RESULT:,} more characters", "caption"))

@@ -1,6 +1,5 @@
 """Cards in a thread: an approval, and rows."""
 
-import json
 from html import escape
 from urllib.parse import quote
 
@@ -13,10 +12,7 @@ from notewright.desktop.console.markup import diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
 from notewright.desktop.widgets import button, column, label, row, say, set_role
 from notewright.gate.approvals import Approval
-
-
-def pretty(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+from notewright.strings import as_text
 
 
 class TableCard(TextView):
@@ -53,7 +49,7 @@ class ApprovalCard(QFrame):
         self.verdict = label(role="muted")
         self.diff = TextView("Proposed change", "code", margin=6, tallest=240)
         self.diff.show_html(
-            diff_html(approval.diff) if approval.diff else plain_html(pretty(approval.args), "mono")
+            diff_html(approval.diff) if approval.diff else plain_html(as_text(approval.args, 2), "mono")
         )
         self.approve = button("Approve", lambda: self.decided.emit(True), "primary")
         self.deny = button("Deny", lambda: self.decided.emit(False))

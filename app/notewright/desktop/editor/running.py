@@ -175,7 +175,9 @@ class BlockRunner(QObject):
             job.card.conclude("Did not finish", run.error, [*(wider or [retry]), console], words)
         elif run.status == "done" and (run.refused or run.question or run.undone):
             status = "Was stopped" if run.refused else "Has a question" if run.question else "Not completed"
-            job.card.conclude(status, " ".join(reasons), [*wider, console])
+            job.card.conclude(
+                "Declined" if run.refused == ["denied"] else status, " ".join(reasons), [*wider, console]
+            )
         else:
             self._remove(job)
         self._view.viewport().update()
