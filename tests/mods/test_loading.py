@@ -6,6 +6,7 @@ import pytest
 
 from notewright.errors import BadInput
 from notewright.mods import installed, mod
+from notewright.mods.terms import Terms
 from tests.mods import kit
 from tests.mods.kit import capability, scene
 from tests.scripted import call
@@ -329,3 +330,15 @@ def test_search_that_comes_with_no_longer_sending_is_asked_for(workspace, enable
     kit.edit(enable("a", permissions=["test.post"]), permissions=[])
     [new] = workspace.mods.get("a")["new"]
     assert "knowledge.search" in new and workspace.mods.enable("a")["enabled"]
+
+
+def test_the_vault_is_named_only_to_a_mod_that_can_reach_it(workspace, enable):
+    anywhere = "Work anywhere in the vault."
+    folder = enable("a", scene("hi"), permissions=["http.request"], hosts=["a.test"])
+    assert anywhere not in workspace.mods.get("a")["may"]
+    grant = Terms(permissions=["http.request"]).grant("a", known := workspace.catalog.capabilities)
+    assert set(filter(grant.can_use, known)) == {"http.request", "clock.now"}
+    # A mod that sends nothing out may search without asking.
+    for permissions in ([], ["http.request", "knowledge.search"]):
+        kit.edit(folder, permissions=permissions)
+        assert anywhere in workspace.mods.get("a")["new"]

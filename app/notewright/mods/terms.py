@@ -9,6 +9,8 @@ from notewright.gate.capability import Capability
 from notewright.gate.grant import LOOK_UP, WRITE, Grant
 
 SEARCH = INTRINSICS["search_knowledge"]
+# These read and write nothing in a vault. Any other is taken to.
+_APART = {"http.request", "clock.now", "math.calculate", "notify.send"}
 
 
 class Terms(BaseModel):
@@ -34,10 +36,14 @@ class Terms(BaseModel):
         free = [] if self._sends(known) or SEARCH in self.permissions else [SEARCH]
         return [*self.permissions, *free]
 
+    def _places(self, known: Mapping[str, Capability]) -> list[str]:
+        """The folders that it can reach. The empty one is the whole vault."""
+        return [] if _APART.issuperset(self._usable(known)) else self.folders or [""]
+
     def words(self, known: Mapping[str, Capability]) -> list[str]:
         """All that it may do, a line for each thing."""
         lines = [_permission(name, known) for name in self._usable(known)]
-        return [*lines, *map(_host, self.hosts), *map(_folder, self.folders or [""])]
+        return [*lines, *map(_host, self.hosts), *map(_folder, self._places(known))]
 
     def grave(self, known: Mapping[str, Capability]) -> list[str]:
         """The lines for what leaves the machine or cannot be undone."""
@@ -46,12 +52,12 @@ class Terms(BaseModel):
 
     def beyond(self, agreed: "Terms", known: Mapping[str, Capability]) -> list[str]:
         """The lines for what is wider than was agreed."""
-        reach = Grant(folders=tuple(agreed.folders) or None)
+        reach = Grant(folders=tuple(agreed._places(known)))
         allowed = agreed._usable(known)
         return [
             *(_permission(name, known) for name in self._usable(known) if name not in allowed),
             *(_host(host) for host in self.hosts if host not in agreed.hosts),
-            *(_folder(folder) for folder in self.folders or [""] if not reach.can_write(folder + "/")),
+            *(_folder(folder) for folder in self._places(known) if not reach.can_write(folder + "/")),
         ]
 
 
