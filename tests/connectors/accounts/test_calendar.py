@@ -241,3 +241,14 @@ def test_a_rule_of_too_many_times_is_not_written_out(workspace, tmp_path, start,
     workspace.connect("calendar", {"feeds": [str(tmp_path / "busy.ics")]})
     with pytest.raises(NotewrightError, match=fault):
         workspace.call("calendar.read", {"when": "2026-03-23 to 2027-03-01"})
+
+
+@pytest.mark.parametrize(
+    "rule", ["SECONDLY;BYSETPOS=2", "MINUTELY;BYMONTH=2;BYMONTHDAY=30", "HOURLY;BYSETPOS=2"]
+)
+def test_a_rule_that_may_never_give_a_time_is_not_followed(workspace, tmp_path, rule):
+    event = f"BEGIN:VEVENT\nUID:1\nSUMMARY:Tick\nDTSTART:20260320T090000Z\nRRULE:FREQ={rule}\nEND:VEVENT"
+    (tmp_path / "stuck.ics").write_text(f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR\n")
+    workspace.connect("calendar", {"feeds": [str(tmp_path / "stuck.ics")]})
+    with pytest.raises(NotewrightError, match="“Tick” in the calendar stuck repeats by a rule"):
+        workspace.call("calendar.read", {})

@@ -105,6 +105,14 @@ def stands_still(rule: Any) -> bool:
     return isinstance(rule, icalendar.vRecur) and any(step < 1 for step in rule.get("INTERVAL", ()))
 
 
+def _may_spin(rule: Any) -> bool:
+    """If its filters leave no time, dateutil tries each second, minute or hour up to the year 9999."""
+    if not isinstance(rule, icalendar.vRecur):
+        return False
+    often, filters = set(rule.get("FREQ", ())), {key for key in rule if key.startswith("BY")}
+    return bool(filters and often & {"SECONDLY", "MINUTELY"}) or ("BYSETPOS" in filters and "HOURLY" in often)
+
+
 def address(person: Any) -> str:
     return one_line(str(person)).lower().removeprefix("mailto:")
 
@@ -161,8 +169,15 @@ def occurrences(stored: Stored, span: Span) -> list[Event]:
         series = {
             str(each.get("UID")) for each in calendar.walk("VEVENT") if "RRULE" in each or "RDATE" in each
         }
-        if any(stands_still(rule) for each in calendar.walk("VEVENT") for rule in _all(each, "RRULE")):
-            raise ValueError
+        for each in calendar.walk("VEVENT"):
+            if any(map(stands_still, _all(each, "RRULE"))):
+                raise ValueError
+            if any(map(_may_spin, _all(each, "RRULE"))):
+                title = one_line(str(each.get("SUMMARY", "")))[:80]
+                raise NotewrightError(
+                    f"“{title}” in the calendar {stored.calendar} repeats by a rule that picks among "
+                    "seconds, minutes or hours, which cannot be listed. Simplify it."
+                )
         query = recurring_ical_events.of(calendar, skip_bad_series=True)
         # Wider, since the library knows nothing of the person's zone.
         first, end_day = span[0].date() - day, span[1].date() + 2 * day
