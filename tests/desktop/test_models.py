@@ -192,6 +192,8 @@ def test_a_new_theme_does_not_warm_the_model_again_but_a_new_window_does(launch)
     app = launch(model=model)
     for change, again in (
         (lambda dialog: dialog.theme.choose("dark"), False),
+        (lambda dialog: dialog.agents.keep_days.setValue(7), False),
+        (lambda _: app.window.workspace.settings.change(zoom=120), False),
         (lambda dialog: dialog.window_tokens.setValue(2048), True),
     ):
         warmed.clear()

@@ -153,7 +153,7 @@ def test_a_version_and_a_trashed_note_are_restored(launch, root):
     app.window.workspace.call("notes.trash", {"path": "Inbox.md"})
     app.window.records.show_trash()
     app.settle()
-    app.press("Restore this note", app.dialog())
+    app.qtbot.keyClicks(app.dialog().listing, "\r")
     app.until(lambda: app.window.tabs.current_path() == "Inbox.md")
     assert disk(root, "Inbox.md") == NOTES["Inbox.md"]
 

@@ -273,3 +273,15 @@ def test_a_long_field_shows_its_start(studio):
     studio.pick("assistant")
     field = studio.editor.inspector.form.editor("description")
     assert field.text() and field.cursorPosition() == 0
+
+
+def test_removing_the_node_that_feeds_the_output_says_what_to_do(studio):
+    studio.click("add")
+    studio.key("Del")
+    assert any("output: nothing is connected to it" in str(each) for each in studio.editor.draft.faults)
+
+
+def test_the_builders_own_scenes_are_listed_last(studio):
+    titles = [each.title for each in studio.page.listing.rows]
+    inner = [each for each in titles if each.startswith("build_")]
+    assert inner and titles[-len(inner) :] == inner

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from notewright.cancel import Cancel
 from notewright.connectors.offered import Connectors
@@ -52,10 +52,12 @@ class ConnectorSettings(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # The dialog would take Enter for Save, and close without what was typed here.
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.on.click()
-        else:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
+        elif isinstance(focused := self.focusWidget(), QPushButton):
+            focused.click()
+        elif focused is not self.which:
+            self.on.click()
 
     def _touch(self) -> None:
         self.is_edited = True

@@ -15,7 +15,7 @@ from notewright.runs.events import Event, Notice, Progress
 from notewright.workspace import Workspace
 
 NOT_THE_MODELS = {"theme", "source_mode", "last_vault", "embedder", "skip", "learning", "prices"}
-NOT_THE_MODELS |= {"run_budget_usd", "month_budget_usd"}
+NOT_THE_MODELS |= {"run_budget_usd", "month_budget_usd", "zoom", "recent_vaults", "keep_days", "stay_in_tray"}
 
 
 class ModelState(QObject):

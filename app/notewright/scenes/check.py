@@ -115,7 +115,8 @@ def _faults(file: Path, data: Any, catalog: "Catalog", pack: Pack | None) -> Ite
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
         yield f"field 'format': format {data['format']} needs a newer Notewright."
         return
-    shape = misfits(SHAPE, data)
+    unfed = 'nothing is connected to it. Connect the node that gives the result, as in "$text".'
+    shape = [(path, unfed if path == "output" else why, part) for path, why, part in misfits(SHAPE, data)]
     yield from (f"field {path!r}: {message}" if path else message for path, message, _ in shape)
     if not isinstance(data, dict) or not isinstance(data.get("nodes"), dict):
         return

@@ -156,7 +156,9 @@ def _misfits(checker: Draft202012Validator, value: Any) -> list[Misfit]:
 
 
 def _worded(error: Any) -> str:
-    """Few can read a pattern, so what the field is for is said too."""
+    if error.validator == "not":
+        return "it needs a value" if error.instance is None else f"{error.instance!r:.200} is not allowed"
+    # Few can read a pattern, so what the field is for is said too.
     about = error.schema.get("description") if error.validator == "pattern" else None
     return f"{error.message[:300]}. {about}" if about else str(error.message[:300])
 

@@ -17,7 +17,7 @@ from notewright.desktop.widgets import button, column, discard, label, row, say,
 from notewright.desktop.wording import when
 from notewright.gate.approvals import Approval
 from notewright.runs.run import Run
-from notewright.runs.statuses import status_words
+from notewright.runs.statuses import ending, status_words
 from notewright.runs.tree import Branch, duration, tree
 from notewright.workspace import Workspace
 
@@ -130,12 +130,7 @@ class Detail(QWidget):
         self.open_thread.setVisible(run.thread is not None)
         self.graph.setVisible(not record.expired)
         interrupted = run.status == "interrupted"
-        say(
-            self.error,
-            "Notewright closed during this run. What it had done is not repeated."
-            if interrupted
-            else run.error,
-        )
+        say(self.error, ending(run) if interrupted else run.error)
         set_role(self.error, "muted" if interrupted else "danger")
         self.answer.show_html(answer_html(record.answer[:LONGEST_DIFF]))
         self.answer.setVisible(bool(record.answer))

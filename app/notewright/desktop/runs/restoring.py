@@ -123,6 +123,7 @@ class RestoreDialog(QDialog):
         self.heading, self.problem = label(role="title"), label(role="danger")
         self.preview = TextView("Preview", "code", margin=10)
         self.restore = button(source.action, self._restore, "primary")
+        self.restore.setDefault(True)
         self.nothing, chosen, self._pages = Nothing(), QWidget(), QStackedWidget()
         about = column(self.heading, label(source.caption, "muted"), spacing=4)
         chosen.setLayout(column(about, scrolling(column(self.preview, None)), spacing=12))

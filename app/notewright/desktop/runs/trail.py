@@ -1,14 +1,13 @@
 """A run's trail: the tree, and beside it everything that the chosen entry holds."""
 
-from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from notewright.desktop.console.markup import boxed, diff_html, plain_html
 from notewright.desktop.console.text_view import TextView
-from notewright.desktop.listing import Index
 from notewright.desktop.screens import scrolling, side_by_side
-from notewright.desktop.theme import colors, icon
+from notewright.desktop.side_tree import SideTree
+from notewright.desktop.theme import icon
 from notewright.desktop.widgets import column, label, tip
 from notewright.runs.tree import Branch, duration
 
@@ -29,27 +28,16 @@ PICTURES = {
 }
 
 
-class _Tree(QTreeWidget):
-    def drawBranches(self, painter: QPainter, rect: QRect, index: Index) -> None:
-        painter.fillRect(rect, QColor(colors().window))
-        if self.model().hasChildren(index):
-            place = QRect(rect.right() - 15, rect.center().y() - 7, 16, 16)
-            icon("chevron-down" if self.isExpanded(index) else "chevron-right").paint(painter, place)
-
-
 class TrailView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[str, list[Branch]] = ("", [])
         self.items: list[tuple[QTreeWidgetItem, Branch]] = []
-        self.tree = tree = _Tree()
-        tree.setAccessibleName("Trail")
-        tree.setProperty("role", "side")
+        self.tree = tree = SideTree("Trail")
+        tree.setExpandsOnDoubleClick(True)
         # A row is two cells, which must look like one.
         tree.setStyleSheet("QTreeView::item { border-radius: 0; border: none; padding: 5px 4px; }")
         tree.setColumnCount(2)
-        tree.setHeaderHidden(True)
-        tree.setUniformRowHeights(True)
         tree.setIndentation(18)
         tree.setIconSize(QSize(16, 16))
         tree.header().setStretchLastSection(False)

@@ -75,7 +75,8 @@ class SkippedFiles(QDialog):
             name = path.rpartition("/")[2]
             reason = f"It{reason.removeprefix(name)}" if reason.startswith(f"{name} ") else reason
             QListWidgetItem(file_icon(path), f"{path}\n{reason}", self.files)
-        intro = "Search and agents cannot read these files. Each is tried again when it changes."
+        intro = "Search and agents cannot read these files, or parts of them."
+        intro += " Each is tried again when it changes."
         close = button("Close", self.accept)
         close.setDefault(True)
         heading = label(intro if skipped else "No file was skipped.", "muted")

@@ -87,7 +87,7 @@ def held_by(file: Path) -> bytes:
 
 
 def list_scenes(catalog: Catalog, mods: Mods) -> list[Entry]:
-    """The person's own first. Those of mods that are off, and those with faults, are among them."""
+    """The person's own first, the builder's last. Those that are off or have faults are among them."""
     own = []
     for file in scene_files(home_dir() / "scenes"):
         data = {}
@@ -99,7 +99,7 @@ def list_scenes(catalog: Catalog, mods: Mods) -> list[Entry]:
         mod = Mod(folder := Path(summary["path"]), scan(folder), catalog)
         entries = [Entry(each.id, each.kind, summary["name"], each.file) for each in mod.pack.scenes.values()]
         (shipped_ones if summary["bundled"] else own).extend(entries)
-    return own + shipped_ones
+    return own + sorted(shipped_ones, key=lambda each: each.file.parent == shipped("scenes") / "studio")
 
 
 def find_scene(source: Path | str, catalog: Catalog, mods: Mods) -> Opened:

@@ -57,12 +57,8 @@ class Trial(Actions):
 
     def _run(self) -> None:
         if self._enabled and not self.busy and (args := self.form.values()) is not None:
-            self._start(self._target, args)
-
-    def _start(self, name: Path | str, args: dict[str, Any]) -> None:
-        if self._enabled and not self.busy:
             self.started.emit()
-            super()._start(name, args)
+            self._start(self._target, args)
 
     def _drive(self, turn: Turn, work: Work) -> None:
         tell = on_ui(self, self.node_changed.emit)
