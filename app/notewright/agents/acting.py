@@ -5,7 +5,7 @@ from typing import Any
 
 from notewright.agents import account, fill, grounding, wording
 from notewright.agents.answer import HISTORY_TOKENS, Answer
-from notewright.agents.choices import CALLS_FOR, SEARCH
+from notewright.agents.choices import CALCULATE, CALLS_FOR, SEARCH
 from notewright.agents.focus import Focus
 from notewright.agents.looking import Looking
 from notewright.agents.turn import Turn, material
@@ -16,7 +16,6 @@ from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 from notewright.vault.links import by_label
 
-CALCULATE = "calculate"
 FIGURE = re.compile(r"(?<![\w.])-?\d(?:[\d,]*\d)?(?:\.\d+)?%?")
 
 

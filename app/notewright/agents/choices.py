@@ -15,6 +15,7 @@ TALK = "talk"
 UNABLE = "unable"
 FOLLOW_UP = "follow_up"
 SEARCH = "search_knowledge"
+CALCULATE = "calculate"
 
 # Leans, in log-probability.
 NEVER = -30.0
@@ -75,6 +76,9 @@ class Chooser:
         if leans or (request, may_follow) not in self._decided:
             known = {FOLLOW_UP: 0 if may_follow else NEVER, TALK: IN_A_NOTE if self._turn.context else 0}
             known[FOLLOW_UP] += self._verbless.get(request, 0)
+            if wording.as_question(request) != request and not re.search(r"\d", request):
+                # "Find the rate" is no sum yet.
+                known[CALCULATE] = -2 * LIKELY
             known |= self._dated(request) | self._turn.skill_leans(request)
             for name, lean in self._advised(request).items():
                 known[name] = known.get(name, 0) + lean

@@ -183,15 +183,7 @@ class Fill:
         if is_copied(self.tool, name):
             return _one_of([self.request])
         if schema.get("format") == "date" and _blank(self.tool, name):
-            phrases = [self.request[start:end] for start, end in dates]
-            settled = len(phrases) == dated == 1 and "examples" not in schema
-            # Asked about tomorrow, a small model would often take "today", which it has seen more.
-            usual = [
-                each
-                for each in schema.get("examples", [])
-                if not (phrases and wording.date_spans(each, self.now.date())) or each in self.request.lower()
-            ]
-            return _one_of(phrases if settled else ["", *phrases, *usual])
+            return _one_of(self._days(schema, dates, dated))
         if schema.get("format") == "time" and _blank(self.tool, name):
             return _one_of([self.request[start:end] for start, end in dates] or [""])
         aside = self._is_aside(name)
@@ -214,6 +206,19 @@ class Fill:
                 ]
             )
         return {key: value for key, value in schema.items() if key not in ("format", "examples", "default")}
+
+    def _days(self, schema: dict[str, Any], dates: list[wording.Span], dated: int) -> list[str]:
+        """The request's own days, and those of the argument's examples that they leave open."""
+        phrases, usual = [self.request[start:end] for start, end in dates], schema.get("examples", [])
+        if not phrases:
+            return ["", *usual]
+        # Asked about tomorrow, a small model would often take "today", which it has seen more.
+        said = self.request.lower().rstrip(wording.EDGES)
+        usual = [each for each in usual if each in said or not wording.date_spans(each, self.now.date())]
+        # A day earlier on may be a remark: "I'm away on Friday, show everything".
+        if len(phrases) == dated == 1 and ("examples" not in schema or dates[0][1] == len(said)):
+            return [*phrases, *(each for each in usual if each != schema.get("default"))]
+        return ["", *phrases, *usual]
 
     def read(self, reply: str) -> dict[str, Any]:
         """The arguments that the request really gave."""

@@ -121,8 +121,7 @@ class Focus:
             kind, value = schema.get("format"), args.get(name)
             if kind in fill.SUBJECTS:
                 implied = wording.refers_back(request) or (kind == "note" and note)
-                # In "quiz me", that is who and not what.
-                value = "it" if value == "me" else value
+                value = "it" if isinstance(value, str) and wording.names_nothing(value, request) else value
                 if value is None and name in tool.args.get("required", []):
                     among = wording.AMONG.search(request)
                     value = among[0] if among else "it" if implied else None

@@ -58,12 +58,13 @@ DICTATED = re.compile(
     r"|\bthat (?:(?i:the|my|our|i|we|he|she|it|they|there)|[A-Z]\w+)\b.*"
 )
 IN_THERE = re.compile(r"(?i)\b(?:in|into|on|to|under) (?:there|it|that (?:note|page|list))\b")
-CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather", "make"}
+CORRECTING = {"no", "nope", "actually", "sorry", "wait", "oops", "instead", "rather"}
 # A part of the day alone, as in "take the bins out tonight", is a task's due day rather than a time.
 _TIME_WORDS = re.compile(
     rf"(?i)\d ?[ap]\.?m\b|\d[:.]\d\d|\b(?:at|around|past) (?:\d|(?:{'|'.join(COUNTS)}|eleven|twelve)\b)"
     r"|clock\b|\b(?:noon|midday|midnight)\b|(?:\b|\d)(?:h|hr|hour|min|minute|sec|second)s?\b"
 )
+_PARTICLES = "(?:off|back|forward|up|out|done)"
 _LOOK_UP = re.compile(
     r"(?i)(?:^|(?<=[.!] ))(?:(?:could|can|would) you |please )*"
     r"(?:find(?: out| me)?|check|look up|dig out|grab|get) "
@@ -249,6 +250,15 @@ def is_reference(text: str) -> bool:
         return words(text)[:1] == ["the"] and len({*words(text)} - {"the", "whole", "new"}) <= 1
     several = SEVERAL.search(text) and set(words(SEVERAL.sub("", text))) <= EMPTY_WORDS | PLURAL
     return bool(several) or place(text) is not None or rest <= SINGULAR | PLURAL | CORRECTING
+
+
+def names_nothing(text: str, request: str) -> bool:
+    """Whether words that were taken for a name only stand by a pronoun: "bring it forward", "quiz me"."""
+    if re.fullmatch(_PARTICLES, text):
+        return f" it {text}" in request
+    # Only a verb opens its clause. In "open About me", the words are a name.
+    opens = re.search(rf"(?i)(?:^|[,.] |\b(?:and|then|actually|no|so|please|you) ){re.escape(text)}", request)
+    return text == "me" or bool(opens and re.fullmatch(rf"(?i)\w+ (?:it|that|me)(?: {_PARTICLES})?", text))
 
 
 def referents(text: str, listed: Sequence[Any], latest: Sequence[Any]) -> list[Any]:
