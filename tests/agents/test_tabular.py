@@ -150,6 +150,9 @@ def test_a_verb_in_a_name_or_a_value_asks_for_nothing(ask, root):
     ask("set the comment of Take Five to a clear favourite", picks=["change"])
     ask("add funny to the moods of Take Five", picks=["change"])
     assert note.read_text() == "---\ncomment: a clear favourite\nmoods:\n  - sad\n  - funny\n---\n"
+    assert (
+        ask("set the comment of Take Five to empty please", picks=["change"]).steps[0]["args"]["value"] == ""
+    )
 
 
 def test_a_sum_is_not_taken_for_a_query(ask):

@@ -1,7 +1,10 @@
 """What the second request in a message takes from the first."""
 
+from datetime import date
+
 import pytest
 
+from notewright.agents import several, wording
 from notewright.agents.focus import Focus
 from tests.agents.conftest import TASKS, text
 
@@ -94,7 +97,16 @@ def test_one_verb_goes_for_each_task_that_is_named(chat, inbox):
 
 
 @pytest.mark.parametrize(
-    "rest", ["write the essay", "show tasks", "the invoice", "the essay can wait", "the Inbox", "the pepper"]
+    "rest",
+    [
+        "write the essay",
+        "show tasks",
+        "the invoice",
+        "the essay can wait",
+        "the Inbox",
+        "the pepper",
+        "the essay is tomorrow",
+    ],
 )
 def test_other_words_after_and_name_no_further_task(chat, inbox, monkeypatch, rest):
     inbox.write_text(f"{TASKS}- [ ] Buy salt and pepper\n", encoding="utf-8")
@@ -133,3 +145,32 @@ def test_a_message_goes_on_with_the_note_that_it_opened(chat, root):
     fills = {"title": "House"}, {"title": "nails", "text": "buy nails"}
     chat("open House and add buy nails at the end", "two", "read_note", "append_note", *fills)
     assert text(root / "House.md").rstrip().endswith("buy nails")
+
+
+@pytest.mark.parametrize(
+    ("tool", "rest"), [("complete_task", "the essay to Friday"), ("reschedule_task", "the essay done")]
+)
+def test_a_further_task_does_not_take_a_verb_that_its_own_words_deny(chat, tool, rest):
+    scene, today = chat.workspace.catalog.get(tool), date(2026, 3, 2)
+    assert several.goes_with(scene, "the essay", today) and not several.goes_with(scene, rest, today)
+
+
+@pytest.mark.parametrize(
+    ("answer", "figure"),
+    [
+        ("It is £3,200.", "3,200"),
+        ("It was set at 640 on 30 June.", "640"),
+        ("It is £3.2k.", None),
+        ("It is 1.5 million.", None),
+        ("It was agreed on the 3rd.", None),
+        ("It was agreed on 30 June.", None),
+        ("It was agreed in 2026.", None),
+    ],
+)
+def test_only_a_plain_figure_goes_into_a_sum(answer, figure):
+    assert wording.only_figure(answer, "What is the budget?", date(2026, 3, 2)) == figure
+
+
+@pytest.mark.parametrize("what", ["the total", "the summary", "my shopping list", "the " + "a" * 300 + "!"])
+def test_what_was_just_said_or_is_a_whole_note_is_not_looked_up(what):
+    assert not wording.COPY.match(f"copy {what} into House")

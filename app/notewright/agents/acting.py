@@ -16,8 +16,6 @@ from notewright.runs.run import Step
 from notewright.scenes.scene import Scene
 from notewright.vault.links import by_label
 
-FIGURE = re.compile(r"(?<![\w.])-?\d(?:[\d,]*\d)?(?:\.\d+)?%?")
-
 
 class Acting:
     def __init__(self, turn: Turn, voice: Voice, focus: Focus, answer: Answer, looking: Looking) -> None:
@@ -84,10 +82,10 @@ class Acting:
         as_typed = re.search(re.escape(name), request, re.I)
         question = f"What is the {as_typed[0] if as_typed else name}?"
         self.run(self._turn.tools[SEARCH], question, {"query": question})
-        figures = set(FIGURE.findall(self._answer.said[-1])) - set(FIGURE.findall(question))
-        if len(figures) != 1 and not self._answer.halted:
+        figure = wording.only_figure(self._answer.said[-1], question, self._turn.evaluation.caller.now.date())
+        if not (figure or self._answer.halted):
             self._answer.give_up(f"I can't tell one figure for “{name}” from that. Give me the number.")
-        return None if self._answer.halted else str(figures.pop())
+        return None if self._answer.halted else figure
 
     def _changed_part(self, tool: Scene, request: str) -> dict[str, Any]:
         """What "and the rice too" changes. The model has only seen whole requests, so code places it."""

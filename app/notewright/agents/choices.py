@@ -176,7 +176,7 @@ class Chooser:
         listed = re.search(r"\band\b|&", joiner + rest) and not re.search(r"[.!?;]", joiner)
         each = several.each_apart(self._turn, first, rest) if listed else []
         tool = self._turn.tools.get(self.tool(each[0], may_follow).choice) if each else None
-        if not (tool and fill.takes_words(tool) and fill.kind_of_subject(tool) == "task"):
+        if not (tool and several.goes_with(tool, rest, self._turn.evaluation.caller.now.date())):
             return []
         self._verbless |= dict.fromkeys(each[1:], -NEVER)
         return each

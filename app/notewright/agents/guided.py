@@ -67,7 +67,7 @@ class Guided:
         turn, focus = self._turn, self._focus
         turn.budget().require("The message", turn.prompt, turn.message)
         asked, focus.asked, focus.despite = focus.asked, {}, ""
-        if about := itself.answer(turn):
+        if "argument" not in asked and (about := itself.answer(turn)):
             self._answer.say(about)
             requests = []
         elif asked and self._settle(asked):
@@ -171,7 +171,7 @@ class Guided:
             acts and chances[name] >= (SURE_TO_WRITE if turn.writes(name) else SURE_TO_READ)
         ):
             return False
-        if not turn.recall.only_tells(request, surely=name == UNABLE and wording.only_states(request)):
+        if not turn.recall.only_tells(request, surely=name == UNABLE and wording.only_corrects(request)):
             return False
         self._answer.say(NOTED)
         self._focus.look_at(request, NOTED)

@@ -1,12 +1,18 @@
 """One verb for several tasks: "move the essay and the dentist to Friday"."""
 
 import re
+from datetime import date
 
-from notewright.agents import wording
+from notewright.agents import fill, wording
 from notewright.agents.turn import Turn
+from notewright.scenes.scene import Scene
 from notewright.vault.matching import Candidate, rank, says_something
 
 _CLOSING = re.compile(r"(?i)(?:,? (?:as|off|done|completed?|finished|too|well|please))*[.!?]*$")
+# Matching passes over these, but "the dentist is tomorrow" is no name.
+_SAYS_MORE = re.compile(
+    r"(?i)\b(?:is|are|was|were|has|have|can|will|should|not)\b|n['’]t\b|['’]s (?:done|due)"
+)
 _BETWEEN = re.compile(r"(?i),? (?:and|&)(?: also)? |, ")
 
 
@@ -15,7 +21,9 @@ def each_apart(turn: Turn, first: str, rest: str) -> list[str]:
     today = turn.evaluation.caller.now.date()
     named = _CLOSING.sub("", rest)
     parts = _BETWEEN.split(named)
-    if not all(_is_a_task(turn, wording.remainder(part, today)[0]) for part in parts):
+    if _SAYS_MORE.search(rest) or not all(
+        _is_a_task(turn, wording.remainder(part, today)[0]) for part in parts
+    ):
         return []
     # The last one's day goes for those before it that have none.
     day = "" if wording.deadlines(first, today) else wording.remainder(parts[-1], today)[1]
@@ -23,12 +31,21 @@ def each_apart(turn: Turn, first: str, rest: str) -> list[str]:
     return [first + rest[len(named) :].rstrip(".!?"), *parts]
 
 
+def goes_with(tool: Scene, rest: str, today: date) -> bool:
+    """Whether the tool acts on a task, and `rest` asks for no other deed, such as a new day."""
+    if not (fill.takes_words(tool) and fill.kind_of_subject(tool) == "task"):
+        return False
+    if fill.requires(tool, "date"):
+        return not re.search(r"(?i)\b(?:off|done|completed?|finished)\W*$", rest)
+    return not wording.deadlines(rest, today)
+
+
 def _is_a_task(turn: Turn, words: str) -> bool:
-    found = turn.open_tasks(words) if says_something(words) else []
+    tasks = [each["text"] for each in turn.open_tasks(words)] if says_something(words) else []
+    # By its own words, and not those of its note or folder.
+    found = [tasks[fit.place] for fit in rank(words, [*map(Candidate, tasks)]) if fit.all_found]
     if len(found) != 1:
         return False
-    said, own = wording.words(words), wording.words(found[0]["text"])
     # With the task's own verb it may be a new one, and "pepper" may be the end of "buy salt and pepper".
-    if said[0] not in ("the", "my", "our", *own[1:]) or _BETWEEN.search(found[0]["text"]):
-        return False
-    return any(fit.all_found for fit in rank(words, [Candidate(found[0]["text"])]))
+    openers = "the", "my", "our", *wording.words(found[0])[1:]
+    return wording.words(words)[0] in openers and not _BETWEEN.search(found[0])

@@ -64,16 +64,21 @@ _TIME_WORDS = re.compile(
     rf"(?i)\d ?[ap]\.?m\b|\d[:.]\d\d|\b(?:at|around|past) (?:\d|(?:{'|'.join(COUNTS)}|eleven|twelve)\b)"
     r"|clock\b|\b(?:noon|midday|midnight)\b|(?:\b|\d)(?:h|hr|hour|min|minute|sec|second)s?\b"
 )
+_FIGURE = re.compile(r"(?<![\w.])-?\d(?:[\d,]*\d)?(?:\.\d+)?%?")
+_NO_PLAIN_FIGURE = re.compile(
+    r"(?i)\d ?(?:k|m|bn|st|nd|rd|th)\b|\b(?:hundred|thousand|[mb]illion|(?:in|for|since) (?:19|20)\d\d)\b"
+)
 _PARTICLES = "(?:off|back|forward|up|out|done)"
 _LOOK_UP = re.compile(
     r"(?i)(?:^|(?<=[.!] ))(?:(?:could|can|would) you |please )*"
     r"(?:find(?: out| me)?|check|look up|dig out|grab|get) "
     r"(?=(?:wh(?!ether)\w+|how|the|my|our|his|her|their|\w+['’]s) [^,.!?]+[.?!]?$)"
 )
+# A fact, and not what was just said or a whole note.
 COPY = re.compile(
-    r"(?i)((?:(?:could|can|would) you |please )*copy )"
-    r"((?:the|my|our|\w+['’]s) (?:(?!(?:answer|result|text|note|first|second|third|last)\b)[\w'’-]+ ?){1,5}?)"
-    r"(?= (?:in|on)?to )"
+    r"(?i)((?:(?:could|can|would) you |please )*copy )(?!the (?:total|figure|number|amount) (?:in|on)?to )"
+    r"((?:the|my|our|\w+['’]s)(?: (?!(?:answer|result|text|summary|note|list|page|first|second|third|last)\b)"
+    r"[\w'’-]+){1,5}?)(?= (?:in|on)?to )"
 )
 ONLY_A_LINK = re.compile(r"(?:\w+ ){1,3}\[\[[^\[\]]+\]\]\W*")
 ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
@@ -166,9 +171,11 @@ def is_question(text: str) -> bool:
     )
 
 
-def only_states(text: str) -> bool:
-    """Whether each clause is about the person, and none asks or wishes for anything."""
+def only_corrects(text: str) -> bool:
+    """Whether it corrects, in clauses that are each about the person, and ask or wish for nothing."""
     clauses = [each for each in re.split(r"[,;.!] *| (?:and|so) ", text) if set(words(each)) - CORRECTING]
+    if not CORRECTING & {*words(text)[:2]} or NEGATION.search(text.partition(" ")[2]):
+        return False
     about_them = all(re.match(r"(?i)(?:i|we|my|our)\b", each) for each in clauses)
     return about_them and not re.search(r"(?i)\?|\b(?:need|want|like|must|should|have to|you)\b", text)
 
@@ -270,6 +277,16 @@ def referents(text: str, listed: Sequence[Any], latest: Sequence[Any]) -> list[A
         meant = {"first": listed[:count], "last": listed[-count:]}.get(several[1], latest)
         return list(meant) if len(meant) == count else []
     return list(latest) if len(latest) == 1 or set(words(text)) & PLURAL else []
+
+
+def only_figure(answer: str, question: str, today: date) -> str | None:
+    """The one plain number that an answer adds. "£3.2k", "1.5 million" and a date are none."""
+    if _NO_PLAIN_FIGURE.search(answer):
+        return None
+    for start, end in reversed(date_spans(answer, today)):
+        answer = answer[:start] + answer[end:]
+    figures: set[str] = {*_FIGURE.findall(answer)} - {*_FIGURE.findall(question)}
+    return figures.pop() if len(figures) == 1 else None
 
 
 def is_grounded(value: Any, text: str) -> bool:

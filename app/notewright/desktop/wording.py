@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from notewright import strings
+
 
 def when(at: str, now: datetime) -> str:
     moment = datetime.fromisoformat(at).astimezone(now.tzinfo)
@@ -16,5 +18,5 @@ def moment(at: str) -> str:
 
 
 def brief(text: str, most: int = 200) -> str:
-    text = " ".join(text[: 4 * most].split())
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """Only the start is looked at, so a huge text costs nothing."""
+    return strings.brief(text[: 4 * most], most)

@@ -56,9 +56,8 @@ class TableRequests:
             return []
         # A sum, or "ten of them" after a look-up, may share a word with some cell.
         on_finding = turn.steps and focus.tool in LOOK_UPS and wording.refers_back(request)
-        if not any(each.share for each in reading.of("table")) and (
-            on_finding or wording.SUM.search(request)
-        ):
+        named = any(each.share for each in reading.of("table")) or (reading.of("row") and reading.of("field"))
+        if not named and (on_finding or wording.SUM.search(request)):
             return []
         if not reading.of("table") and self._is_claimed(request, rival):
             return []
@@ -156,7 +155,9 @@ class TableRequests:
             text = re.match(r"(?i).*?(?:\b(?:to|as|is)\b|[=:]) *(.+)", reading.after(fields[-1]))
             if text:
                 asking = re.sub(
-                    r"(?i)(\[\w+\].*?(?:\b(?:to|as|is)\b|[=:])) *(?! *empty\W*$).*", r"\1", asking
+                    r"(?i)(\[\w+\].*?(?:\b(?:to|as|is)\b|[=:])) *(?! *empty(?:,? please)?\W*$).*",
+                    r"\1",
+                    asking,
                 )
             cleared = re.search(r"(?i)\b(?:clear|remove|delete|unset|empty)\b", asking)
             if not (cleared or text):

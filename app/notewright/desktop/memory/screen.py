@@ -17,7 +17,6 @@ from notewright.desktop.screens import Nothing
 from notewright.desktop.widgets import button, column, label, row, say, set_role
 from notewright.desktop.wording import when
 from notewright.desktop.worker import Latest, background, explain
-from notewright.errors import explained
 from notewright.memory.items import CORE, Item
 from notewright.review import Suggestion
 from notewright.vault import files
@@ -171,11 +170,7 @@ class MemoryScreen(QDialog):
 
     def _export(self) -> None:
         def write(file: Path) -> str:
-            with (
-                explained(f"write {file}"),
-                files.drafted(file, self._memory.export().encode()) as draft,
-            ):
-                draft.replace(file)
+            files.write_whole(file, self._memory.export().encode())
             return f"Exported to {file}"
 
         offered = Path.home() / "Memory.md"
