@@ -151,6 +151,16 @@ def test_notify(desk, notify, told):
     assert desk.read() == before
 
 
+def test_a_watch_tells_when_it_comes_true_and_when_it_breaks(desk, root):
+    desk.approved(block(None, do='tool notes.read{"path": "N.md"}', notify="true"))
+    told = []
+    for text in ("", "Yes", "Yes", None, None, "", None):
+        (root / "N.md").unlink(missing_ok=True) if text is None else desk.write("N.md", text)
+        assert len(desk.due(days=1)) == 1
+        told.append(len(desk.inbox()))
+    assert told == [0, 1, 1, 2, 2, 2, 3]
+
+
 def test_missed_fires_are_one_late_fire(desk):
     desk.approved(block(every="day 9:30"))
     assert [len(desk.due(days=5)), len(desk.due()), len(desk.due(minutes=16))] == [1, 0, 1]

@@ -99,9 +99,13 @@ class Endings:
 
     def _is_news(self, automation: Automation, run: Run, text: str) -> bool:
         notify = run.trigger["notify"]
+        if notify == "true" and run.status != "done":
+            # Silence would say "not yet". Once is enough, until it works again.
+            sql = "SELECT 1 FROM automations WHERE key = ? AND failures = 0"
+            return bool(self._state.query(sql, automation.key))
         if notify == "true":
             before = self._history.last_text(automation.key, done=True)
-            return run.status == "done" and text not in UNTRUE and (before is None or before in UNTRUE)
+            return text not in UNTRUE and (before is None or before in UNTRUE)
         return bool(
             notify == "always" or (notify == "change" and text != self._history.last_text(automation.key))
         )
