@@ -15,7 +15,7 @@ def test_the_daily_briefing_joins_mail_events_and_tasks(workspace, root, post, d
     assert "Old news" not in text and "![" not in text
 
 
-def test_a_watch_notifies_only_as_its_condition_becomes_true(workspace, site):
+def test_a_watch_notifies_only_as_its_condition_becomes_true_or_its_page_fails(workspace, site):
     workspace.mods.enable("monitor")
     workspace.run_scene("watch_page", {"url": f"{site.url}/shop", "words": "In stock"}, approve=True)
     automations, counts = workspace.automations, []
@@ -26,7 +26,8 @@ def test_a_watch_notifies_only_as_its_condition_becomes_true(workspace, site):
         )
         automations.run_now(*automations.current())
         counts.append(workspace.state.query("SELECT count(*) FROM inbox")[0][0])
-    assert counts == [0, 1, 1, 1, 1, 1, 2]
+    # The missing page is told of, and its return is not taken for a change.
+    assert counts == [0, 1, 1, 2, 2, 2, 3]
 
 
 def test_a_mod_says_what_to_connect_and_its_cases_never_reach_the_persons_mail(workspace, post):
