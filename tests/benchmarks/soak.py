@@ -97,8 +97,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--notes", type=int, default=5000)
-    parser.add_argument("--model", default="bundled:smollm2-1.7b")
+    parser.add_argument("--model", default="smollm2-1.7b")
     options, errors, rows = parser.parse_args(), [], []
+    model = f"gguf:{runtimes.model_file(options.model)}"
     runtimes.embedder()
     driver.PATIENCE = 600_000
     qt_api.set_qt_api("pyside6")
@@ -106,7 +107,7 @@ def main():
     logging.getLogger().addHandler(handler)
     sys.excepthook = lambda *fault: (errors.append(repr(fault[1])), sys.__excepthook__(*fault))
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(NOTEWRIGHT_HOME=f"{scratch}/home", NOTEWRIGHT_MODEL=options.model)
+        os.environ.update(NOTEWRIGHT_HOME=f"{scratch}/home", NOTEWRIGHT_MODEL=model)
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
         application, process = QApplication([]), psutil.Process()
         soak = Soak(made_up(Path(scratch), options.notes))

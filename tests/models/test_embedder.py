@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -6,6 +7,22 @@ import pytest
 from notewright.errors import ModelError
 from notewright.models.embedder import Embedder
 from tests.runtimes import embedder
+
+THREADS = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+import psutil
+from notewright.models.embedder import Embedder
+
+model, texts = Embedder(Path(sys.argv[1])), ["word " * size for size in (300, 20, 200, 100, 300, 150) * 2]
+model.embed(texts)
+before = psutil.Process().memory_info().rss
+threads = [ThreadPoolExecutor(1) for _ in range(8)]
+for thread in threads:
+    thread.submit(model.embed, texts).result()
+print((psutil.Process().memory_info().rss - before) // 10**6)
+"""
 
 
 def test_near_meanings_are_near_and_any_text_gives_a_unit_row():
@@ -16,6 +33,11 @@ def test_near_meanings_are_near_and_any_text_gives_a_unit_row():
     assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.3
     assert (model.embed(["tax law"])[0] == rows[2]).all()
     assert model.embed([]).shape == (0, 384)
+
+
+def test_each_new_thread_that_embeds_costs_no_more_memory():
+    grown = subprocess.check_output([sys.executable, "-c", THREADS, embedder()._folder])
+    assert int(grown) < 20
 
 
 def test_damaged_files_are_explained(tmp_path):

@@ -60,7 +60,8 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         # One thread means no pool, so nothing spins beside the language model.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
+        # Without it, the C library keeps some 25 MB for each thread that has ever embedded.
+        options.enable_cpu_mem_arena = True
         options.log_severity_level = 4
         try:
             tokenizer = _tokenizer(self._folder, MAX_TOKENS)
