@@ -1,9 +1,12 @@
+from datetime import date
+
+import icalendar
 import pytest
 
 from notewright.cancel import Cancel
 from notewright.connectors.calendar.changing import _rule
 from notewright.connectors.calendar.dav import Dav, Stored
-from notewright.connectors.calendar.events import length_of
+from notewright.connectors.calendar.events import _is_barren, length_of
 from notewright.errors import BadInput, NotewrightError, Question
 
 
@@ -252,3 +255,31 @@ def test_a_rule_that_may_never_give_a_time_is_not_followed(workspace, tmp_path, 
     workspace.connect("calendar", {"feeds": [str(tmp_path / "stuck.ics")]})
     with pytest.raises(NotewrightError, match="“Tick” in the calendar stuck repeats by a rule"):
         workspace.call("calendar.read", {})
+
+
+@pytest.mark.parametrize(
+    ("rule", "barren"),
+    [
+        ("DAILY;BYMONTH=2;BYMONTHDAY=30", True),
+        ("HOURLY;BYMONTH=4;BYMONTHDAY=31;COUNT=3", True),
+        ("WEEKLY;BYDAY=MO;BYSETPOS=3", True),
+        ("DAILY;INTERVAL=7;BYDAY=TU", True),
+        ("DAILY;INTERVAL=7;BYDAY=FR", False),
+        ("WEEKLY;BYDAY=MO;UNTIL=20260401T000000Z", False),
+        ("YEARLY;BYMONTH=2;BYMONTHDAY=29;BYDAY=MO", False),
+    ],
+)
+def test_a_rule_that_leaves_no_day_is_known(rule, barren):
+    assert _is_barren(icalendar.vRecur.from_ical(f"FREQ={rule}"), date(2026, 3, 20)) is barren
+
+
+def test_an_event_whose_rule_leaves_no_day_happens_once(workspace, tmp_path):
+    rules = "DAILY;BYMONTH=2;BYMONTHDAY=30", "WEEKLY;BYDAY=MO,WE"
+    events = "".join(
+        f"BEGIN:VEVENT\nUID:{n}\nSUMMARY:{n}\nDTSTART:20260323T090000Z\nRRULE:FREQ={rule}\nEND:VEVENT\n"
+        for n, rule in enumerate(rules)
+    )
+    (tmp_path / "odd.ics").write_text(f"BEGIN:VCALENDAR\n{events}END:VCALENDAR\n")
+    workspace.connect("calendar", {"feeds": [str(tmp_path / "odd.ics")]})
+    found = workspace.call("calendar.read", {"when": "2026-03-23 to 2026-03-27"})
+    assert sorted(each["title"] for each in found) == ["0", "1", "1"]

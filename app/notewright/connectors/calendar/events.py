@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import takewhile
@@ -9,6 +10,7 @@ from typing import Any
 
 import icalendar
 import recurring_ical_events
+from dateutil.rrule import rrulestr
 
 from notewright.connectors.calendar.dav import Stored
 from notewright.connectors.mail.messages import one_line
@@ -19,6 +21,8 @@ MOST_EVENTS = 2000
 MOST_REPEATS = 500_000
 # Well inside what a date can hold, so that no sum overflows.
 YEARS = range(1901, 3000)
+# One with the same calendar as 2000, and at least 56 years before the last that a date can hold.
+_LATE_YEAR = 9916
 Span = tuple[datetime, datetime]
 _WORDS = dict(
     zip(
@@ -113,6 +117,19 @@ def _may_spin(rule: Any) -> bool:
     return bool(filters and often & {"SECONDLY", "MINUTELY"}) or ("BYSETPOS" in filters and "HOURLY" in often)
 
 
+def _is_barren(rule: Any, start: date) -> bool:
+    """Whether its filters leave no day, as with 30 February. dateutil would look up to the year 9999."""
+    if not isinstance(rule, icalendar.vRecur) or not any(key.startswith("BY") for key in rule):
+        return False
+    endless: Any = icalendar.vRecur({key: rule[key] for key in rule if key not in ("UNTIL", "COUNT")})
+    # The calendar repeats every 28 years, so the same search can begin where it soon has to end.
+    late = _LATE_YEAR + (start.year - 2000) % 28
+    begun = start if isinstance(start, datetime) else datetime.combine(start, time())
+    with suppress(ValueError):
+        return not any(rrulestr(endless.to_ical().decode(), dtstart=begun.replace(late, tzinfo=None)))
+    return False
+
+
 def address(person: Any) -> str:
     return one_line(str(person)).lower().removeprefix("mailto:")
 
@@ -178,6 +195,11 @@ def occurrences(stored: Stored, span: Span) -> list[Event]:
                     f"“{title}” in the calendar {stored.calendar} repeats by a rule that picks among "
                     "seconds, minutes or hours, which cannot be listed. Simplify it."
                 )
+            if rules := _all(each, "RRULE"):
+                del each["RRULE"]
+                for rule in rules:
+                    if not _is_barren(rule, each["DTSTART"].dt):
+                        each.add("RRULE", rule)
         query = recurring_ical_events.of(calendar, skip_bad_series=True)
         # Wider, since the library knows nothing of the person's zone.
         first, end_day = span[0].date() - day, span[1].date() + 2 * day
