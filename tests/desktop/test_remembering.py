@@ -1,3 +1,6 @@
+from PySide6.QtWidgets import QCheckBox
+
+from notewright.folders import home_dir
 from tests.desktop.test_mods import words
 
 
@@ -33,4 +36,18 @@ def test_a_thumb_is_kept_and_counted_on_the_usage_screen(launch):
     screen = app.window.memory.show_usage()
     app.until(screen.table.rowCount)
     assert (screen.table.item(0, 8).text(), screen.charts[0].accessibleName()) == ("1", "Runs: 1")
+    screen.close()
+
+
+def test_a_switch_that_cannot_be_saved_shows_what_still_holds(launch):
+    app = launch()
+    screen, settings = app.window.memory.show_memory(), app.window.workspace.settings
+    remember, learn = screen.findChildren(QCheckBox)
+    learn.click()
+    app.settle()
+    (home_dir() / "settings.json").write_text("{")
+    remember.click()
+    app.settle()
+    assert "settings.json" in screen.remark.text()
+    assert (remember.isChecked(), learn.isChecked()) == (settings.memory, settings.learning) == (True, False)
     screen.close()

@@ -53,6 +53,7 @@ class MemoryScreen(QDialog):
         super().__init__(parent)
         self._workspace, self._memory = workspace, workspace.memory
         self._found, self._chosen = Found([], []), ""
+        self._switches: dict[str, QCheckBox] = {}
         self._loads: Latest[Found] = Latest(self, self._loaded)
         self.setWindowTitle("Memory")
         self.pages = QTabBar(expanding=False)
@@ -95,11 +96,10 @@ class MemoryScreen(QDialog):
         self.refresh()
 
     def _switch(self, key: str, words: str) -> QCheckBox:
-        box = QCheckBox(words)
-        box.setChecked(getattr(self._workspace.settings, key))
-        box.toggled.connect(
-            lambda wanted: self._do(partial(self._workspace.settings.change, **{key: wanted}))
-        )
+        box, settings = QCheckBox(words), self._workspace.settings
+        self._switches[key] = box
+        box.setChecked(getattr(settings, key))
+        box.clicked.connect(lambda: self._do(partial(settings.change, **{key: box.isChecked()})))
         return box
 
     def _loaded(self, found: Found | Exception) -> None:
@@ -192,6 +192,8 @@ class MemoryScreen(QDialog):
     def _failed(self, error: Exception) -> None:
         say(self.remark, explain(error))
         set_role(self.remark, "danger")
+        for key, box in self._switches.items():
+            box.setChecked(getattr(self._workspace.settings, key))
 
 
 def _find(workspace: Workspace, page: str, query: str) -> Found:
